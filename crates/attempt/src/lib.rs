@@ -1,0 +1,1 @@
+//! One attempt, from a spec to a result.

@@ -1,0 +1,8 @@
+//! Checks and tool fixers.
+
+pub mod command;
+mod dead_link;
+mod inspector;
+mod typo;
+
+pub use inspector::{CheckError, Defect, Inspection, Inspector, Left, Patrol, Remedy};
