@@ -1,0 +1,156 @@
+//! What is asked of the sandbox, and what comes back.
+
+use std::path::PathBuf;
+use std::time::Duration;
+use std::{fmt, io};
+
+use serde::{Deserialize, Serialize};
+
+/// The operator's choices, the same for every job.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Settings {
+    /// Extra files and directories, read-only, each at the path that it has outside.
+    pub mounts: Vec<PathBuf>,
+    /// Never visible, even below a mount.
+    pub hidden: Vec<PathBuf>,
+    pub limits: Limits,
+    /// Hosts that may have a private address. A job must still list them in [`Job::hosts`].
+    pub private_hosts: Vec<String>,
+    pub env: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Limits {
+    /// Memory in use by all processes together. Reserved address space is free.
+    pub memory_bytes: u64,
+    /// Processes and threads alive at once.
+    pub processes: u64,
+    /// The whole workspace: checkout, home, `/tmp`, `/var/tmp` and `/dev/shm`.
+    pub disk_bytes: u64,
+    pub output_bytes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            memory_bytes: 8 << 30,
+            processes: 4096,
+            disk_bytes: 20 << 30,
+            output_bytes: 64 << 20,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Job {
+    /// Run in the checkout by `bash -c`, or by `sh -c` where there is no bash.
+    pub command: String,
+    /// Set last, so these win over the sandbox's and the operator's variables.
+    pub env: Vec<(String, String)>,
+    pub timeout: Duration,
+    /// What the proxy lets through: `name`, `*.suffix` or `*`, each with an optional `:port`
+    /// (otherwise 80 and 443). With none there is no proxy.
+    pub hosts: Vec<String>,
+}
+
+impl Job {
+    /// A job with no network and no variables of its own.
+    pub fn new(command: impl Into<String>, timeout: Duration) -> Self {
+        Self { command: command.into(), env: Vec::new(), timeout, hosts: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finished {
+    pub end: End,
+    /// Standard output and error as they were interleaved; of a long one, its head and tail.
+    pub output: String,
+    pub refused_hosts: Vec<RefusedHost>,
+    pub elapsed: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum End {
+    Exited(i32),
+    Signalled(i32),
+    TimedOut,
+    OverLimit(Limit),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Limit {
+    Memory,
+    Processes,
+    Disk,
+    Output,
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Memory => "memory",
+            Self::Processes => "processes",
+            Self::Disk => "disk",
+            Self::Output => "output",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct RefusedHost {
+    /// Written as the allow-list would need it: with `:port` unless that is 80 or 443.
+    pub host: String,
+    pub why: Refusal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Refusal {
+    /// Not in [`Job::hosts`].
+    NotListed,
+    /// Has no public address, and is not in [`Settings::private_hosts`].
+    Private,
+}
+
+/// The sandbox failed. This says nothing about the command.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("{0:?} is not a host: write `name`, `*.suffix` or `*`, with an optional `:port`")]
+    InvalidHost(String),
+    #[error("{0} does not name an http:// proxy")]
+    InvalidUpstream(String),
+    #[error("the disk that holds the workspace is full")]
+    DiskFull,
+    #[error("the sandbox failed: {0}")]
+    Confinement(String),
+    #[error("the sandbox failed: {0}")]
+    Io(#[from] io::Error),
+}
+
+/// Why there is no sandbox on this machine, and what a person can do about it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{problem}")]
+pub struct Unavailable {
+    pub problem: Problem,
+    pub remedy: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Problem {
+    #[error("the sandbox needs Linux")]
+    NotLinux,
+    #[error("bubblewrap (bwrap) is not installed")]
+    BubblewrapMissing,
+    #[error("user namespaces are turned off")]
+    UserNamespacesOff,
+    #[error("AppArmor keeps bubblewrap from using user namespaces")]
+    AppArmorRestriction,
+    #[error("this container lacks the rights to create a sandbox")]
+    ContainerWithoutRights,
+    #[error("{0}")]
+    InvalidSettings(String),
+    #[error("{0}")]
+    Other(String),
+}
