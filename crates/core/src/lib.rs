@@ -1,5 +1,6 @@
 //! Types and pure rules. Nothing here does I/O or reads a clock.
 
+mod commit;
 mod document;
 mod patch;
 mod path;
@@ -7,6 +8,7 @@ mod scope;
 mod tree;
 mod verdict;
 
+pub use commit::{CommitId, InvalidCommitId};
 pub use document::{Document, Encoding};
 pub use patch::{Digest, FileChange, FileMode, FileVersion, Patch};
 pub use path::{InvalidPath, RepoPath};

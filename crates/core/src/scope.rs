@@ -1,5 +1,7 @@
 //! Which files a fix may touch, and what a repository adds to the gate's rules.
 
+use std::sync::Arc;
+
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 
@@ -11,8 +13,8 @@ use crate::RepoPath;
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]
 pub struct Globs {
     patterns: Vec<String>,
-    exact_case: GlobSet,
-    any_case: GlobSet,
+    exact_case: Arc<GlobSet>,
+    any_case: Arc<GlobSet>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -30,7 +32,7 @@ impl Globs {
                     set.add(glob.literal_separator(true).case_insensitive(any_case).build()?);
                 }
             }
-            set.build()
+            set.build().map(Arc::new)
         };
         Ok(Self { exact_case: build(false)?, any_case: build(true)?, patterns })
     }

@@ -1,1 +1,19 @@
-//! The only place that calls git.
+//! The only place that calls git. It reads objects and writes objects and refs; it never touches
+//! a user's working tree or index, and never lets a repository's hooks or filters run.
+
+mod checkout;
+mod command;
+mod default_branch;
+mod history;
+mod objects;
+mod remote;
+mod repo;
+mod tree;
+mod write;
+
+pub use command::{GitError, version};
+pub use default_branch::{DefaultBranch, NoDefaultBranch, Refs};
+pub use history::LoggedCommit;
+pub use repo::Repo;
+pub use tree::GitTree;
+pub use write::{NewCommit, RefUpdate, Signature};

@@ -1,0 +1,82 @@
+//! Finding a repository and asking it simple questions.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use driveby_core::CommitId;
+
+use crate::command::{Git, GitError, lossy_line};
+use crate::objects::Objects;
+use crate::tree::GitTree;
+
+#[derive(Clone, Debug)]
+pub struct Repo {
+    git_dir: PathBuf,
+    work_tree: Option<PathBuf>,
+    pub(crate) objects: Arc<Objects>,
+}
+
+impl Repo {
+    /// The repository that holds `dir`, be it a clone, a linked worktree or bare.
+    pub fn discover(dir: impl AsRef<Path>) -> Result<Self, GitError> {
+        let dir = dir.as_ref();
+        let ask = |what: &[&str]| {
+            Git::new(dir, "rev-parse").args(["--path-format=absolute"]).args(what).bytes()
+        };
+        let answer = ask(&["--git-common-dir", "--show-toplevel"])
+            .or_else(|_| ask(&["--git-common-dir"]))
+            .map_err(|error| match error {
+                GitError::Failed { stderr, .. }
+                    if stderr.contains("not a git repository") || !dir.is_dir() =>
+                {
+                    GitError::NotARepository(dir.into())
+                }
+                other => other,
+            })?;
+        let mut paths = answer
+            .split(|&byte| byte == b'\n')
+            .filter(|line| !line.is_empty())
+            .map(|line| PathBuf::from(OsStr::from_bytes(line)));
+        let git_dir = paths.next().ok_or_else(|| GitError::Unexpected(lossy_line(&answer)))?;
+        Ok(Self { work_tree: paths.next(), ..Self::at(git_dir) })
+    }
+
+    /// The repository whose [`Repo::git_dir`] this was, if it is still there.
+    pub fn open(git_dir: &Path) -> Option<Self> {
+        git_dir.join("HEAD").is_file().then(|| Self::at(git_dir.into()))
+    }
+
+    pub(crate) fn at(git_dir: PathBuf) -> Self {
+        Self { objects: Arc::new(Objects::new(git_dir.clone())), git_dir, work_tree: None }
+    }
+
+    /// The directory that all worktrees of this clone share.
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
+    pub fn work_tree(&self) -> Option<&Path> {
+        self.work_tree.as_deref()
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        self.git_dir.join("shallow").exists()
+    }
+
+    /// The commit that a revision names, if any.
+    pub fn resolve(&self, revision: &str) -> Result<Option<CommitId>, GitError> {
+        let commit = format!("{revision}^{{commit}}");
+        let git = self.git("rev-parse").args(["--verify", "--quiet", "--end-of-options", &commit]);
+        git.answer()?.map(|id| Ok(lossy_line(&id).parse()?)).transpose()
+    }
+
+    pub fn tree(&self, commit: &CommitId) -> GitTree {
+        GitTree::new(self.clone(), commit.clone())
+    }
+
+    pub(crate) fn git(&self, command: &'static str) -> Git {
+        Git::new(self.work_tree().unwrap_or(&self.git_dir), command)
+    }
+}
