@@ -5,4 +5,5 @@ mod dead_link;
 mod inspector;
 mod typo;
 
+pub use dead_link::DeadLinks;
 pub use inspector::{CheckError, Defect, Inspection, Inspector, Left, Patrol, Remedy};

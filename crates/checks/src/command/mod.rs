@@ -1,1 +1,11 @@
-//! Checks that are commands.
+//! Pure rules about checks that are shell commands.
+
+mod failure;
+mod output;
+mod scripts;
+mod setup;
+mod shell;
+
+pub use failure::{WrongReason, ran_no_test, why_not_a_real_failure};
+pub use scripts::files_named_by;
+pub use setup::{is_dependency_input, propose_setup};
