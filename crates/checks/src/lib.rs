@@ -7,3 +7,4 @@ mod typo;
 
 pub use dead_link::DeadLinks;
 pub use inspector::{CheckError, Defect, Inspection, Inspector, Left, Patrol, Remedy};
+pub use typo::Typos;

@@ -1,6 +1,10 @@
 //! The dictionary of misspellings, shared by the typo check and the gate's proof.
 
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
 use strsim::osa_distance;
+use typos::tokens::{Case, Identifier};
 use unicase::UniCase;
 
 const NEGATING_PREFIXES: [&str; 10] =
@@ -14,6 +18,25 @@ pub fn corrections(word: &str) -> &'static [&'static str] {
         return &[];
     }
     typos_dict::WORD.find(&UniCase::ascii(word)).copied().unwrap_or_default()
+}
+
+/// The misspelt words inside a name such as `recieve_data` or `maxLenght`, with their offsets.
+pub fn misspelt_parts(name: &str) -> impl Iterator<Item = (usize, &str)> {
+    let parts = Identifier::new_unchecked(name, Case::None, 0).split();
+    parts
+        .map(|part| (part.offset(), part.token()))
+        .filter(|(_, part)| !corrections(part).is_empty())
+}
+
+/// Whether the dictionary corrects anything to this lower-case word, which shows that it is one.
+pub fn is_known_word(word: &str) -> bool {
+    // An index of all corrections would take longer to build than most sweeps take.
+    static ANSWERS: Mutex<BTreeMap<String, bool>> = Mutex::new(BTreeMap::new());
+    let search = || typos_dict::WORD.map.values().any(|candidates| candidates.contains(&word));
+    corrections(word).is_empty() && {
+        let mut answers = ANSWERS.lock().unwrap_or_else(PoisonError::into_inner);
+        *answers.entry(word.to_owned()).or_insert_with(search)
+    }
 }
 
 /// `correction` in the letter case of `word`. `None` if `word` is in mixed case.
