@@ -1,17 +1,33 @@
 //! Types and pure rules. Nothing here does I/O or reads a clock.
 
+mod check;
 mod commit;
 mod document;
+mod finding;
+mod id;
+mod landing;
+mod limits;
+mod location;
 mod patch;
 mod path;
+mod records;
 mod scope;
+mod transition;
 mod tree;
 mod verdict;
 
+pub use check::{Builtin, Check, CheckRun, Proof, Verified};
 pub use commit::{CommitId, InvalidCommitId};
 pub use document::{Document, Encoding};
+pub use finding::{Actor, Finding, Hold, Source, State, Status, defect_key};
+pub use id::{AttemptId, FindingId, InvalidId, ProposalId, RepoId, Timestamp};
+pub use landing::ChangedLines;
+pub use limits::{Limits, Usage};
+pub use location::{CitedFile, Likeness, Location, current_path, map_lines};
 pub use patch::{Digest, FileChange, FileMode, FileVersion, Patch};
 pub use path::{InvalidPath, RepoPath};
+pub use records::{Attempt, AttemptStatus, Flood, Member, Proposal, ProposalStatus, Repository};
 pub use scope::{GatePolicy, Globs, InvalidGlob, Scope};
+pub use transition::{Disallowed, Event, EventKind, Step};
 pub use tree::{DirEntry, Entry, MAX_FILE_BYTES, MemoryTree, ReadError, Tree, TreeFile, Visitor};
 pub use verdict::{Class, Judgement, Reason, Verdict};

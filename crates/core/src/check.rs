@@ -1,0 +1,87 @@
+//! What shows a defect, and the record of it doing so.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Class, CommitId, Digest, Judgement};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Builtin {
+    Typo,
+    DeadLink,
+}
+
+impl Builtin {
+    pub const ALL: [Self; 2] = [Self::Typo, Self::DeadLink];
+
+    pub fn class(self) -> Class {
+        match self {
+            Self::Typo => Class::Typo,
+            Self::DeadLink => Class::DeadLink,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.class().name()
+    }
+
+    /// Takes the plural too, since that is what the best-known tools are called.
+    pub fn named(name: &str) -> Option<Self> {
+        let name = name.strip_suffix('s').unwrap_or(name);
+        Self::ALL.into_iter().find(|builtin| builtin.name() == name)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Check {
+    Builtin(Builtin),
+    /// Defined in the repository's config.
+    Named(String),
+    /// A command written by the nominator. It is untrusted, and so is its output.
+    FreeForm(String),
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Builtin(builtin) => f.write_str(builtin.name()),
+            Self::Named(text) | Self::FreeForm(text) => f.write_str(text),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CheckRun {
+    pub exit_code: i32,
+    pub output_digest: Digest,
+}
+
+impl CheckRun {
+    pub fn new(exit_code: i32, output: &str) -> Self {
+        Self { exit_code, output_digest: Digest::of(output.as_bytes()) }
+    }
+}
+
+/// How the repository's `verify` command fared. Green to red is no proof, so it has no variant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verified {
+    NotConfigured,
+    Green,
+    RedBefore,
+}
+
+/// The check failed twice on the base and passed twice with the patch.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Proof {
+    pub base: CommitId,
+    pub before: [CheckRun; 2],
+    pub after: [CheckRun; 2],
+    pub verify: Verified,
+    pub gate: Judgement,
+    pub patch_digest: Digest,
+    pub diff: String,
+}

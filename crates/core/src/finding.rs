@@ -1,0 +1,294 @@
+//! A finding: one defect, who noticed it, and where it stands.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    AttemptId, Check, Class, CommitId, Digest, FindingId, Location, Patch, Proof, ProposalId,
+    RepoId, Timestamp,
+};
+
+/// `NAME@HOST`, then `/SESSION` if there is one. On one machine this is only what the caller says.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Actor(String);
+
+impl Actor {
+    pub fn new(name: &str, host: &str, session: Option<&str>) -> Self {
+        let session = session.map(|session| format!("/{}", word(session))).unwrap_or_default();
+        Self(format!("{}@{}{session}", word(name), word(host)))
+    }
+
+    /// driveby itself.
+    pub fn engine() -> Self {
+        Self("driveby".into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Actors are printed in commands for people to copy, so nothing that a shell reads may remain.
+fn word(text: &str) -> String {
+    let plain = |c: char| if c.is_alphanumeric() || "._-".contains(c) { c } else { '_' };
+    text.trim().chars().take(64).map(plain).collect()
+}
+
+impl fmt::Display for Actor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Source {
+    Nomination,
+    Patrol,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub id: FindingId,
+    pub repo: RepoId,
+    pub source: Source,
+    pub nominator: Actor,
+    /// Those who nominated the same defect later.
+    pub seconders: Vec<Actor>,
+    pub claim: String,
+    pub location: Location,
+    pub check: Option<Check>,
+    /// A regression test: applied before every run of the check, and never edited by a fixer.
+    pub test: Option<Patch>,
+    /// What the check expects, until a patch shows what it is.
+    pub class: Option<Class>,
+    pub noticed_at: Timestamp,
+    /// When it was let past the hourly limits.
+    pub admitted_at: Option<Timestamp>,
+    /// The newest commit on which its check is known to fail.
+    pub fails_on: Option<CommitId>,
+    /// Attempts that ran to a result without a proven fix. Faults are not counted.
+    pub failed_attempts: u32,
+    /// The last output that explains its state, redacted.
+    pub output: Option<String>,
+    pub proof: Option<Proof>,
+    pub status: Status,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "state", rename_all = "kebab-case")]
+pub enum Status {
+    New,
+    /// `approved` is the one sensitive patch that a person has released.
+    Queued {
+        approved: Option<Patch>,
+    },
+    Working {
+        attempt: AttemptId,
+        approved: Option<Patch>,
+    },
+    Opinion {
+        why: String,
+    },
+    Bounced {
+        why: String,
+        advice: Option<String>,
+    },
+    Duplicate {
+        of: FindingId,
+    },
+    Held {
+        hold: Hold,
+    },
+    Refused {
+        why: String,
+    },
+    Proposed {
+        proposal: ProposalId,
+        branch: String,
+    },
+    Landed {
+        proposal: ProposalId,
+        branch: String,
+    },
+    Reverted,
+    Declined {
+        why: String,
+    },
+    Obsolete {
+        why: String,
+    },
+}
+
+/// Why a finding waits for a person.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Hold {
+    /// This machine or the repository's set-up lacks something.
+    CannotRun {
+        why: String,
+        remedy: String,
+    },
+    /// The defect is real, but there is no fix that driveby can make.
+    NoFix {
+        why: String,
+    },
+    /// A proven patch that the gate lets through only with approval, if `releasable`.
+    Sensitive {
+        why: String,
+        patch: Patch,
+        releasable: bool,
+    },
+    OutOfAttempts {
+        why: String,
+    },
+}
+
+/// The one state that users see.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    New,
+    Queued,
+    Working,
+    Opinion,
+    Bounced,
+    Duplicate,
+    Held,
+    Refused,
+    Proposed,
+    Landed,
+    Reverted,
+    Declined,
+    Obsolete,
+}
+
+impl State {
+    pub const ALL: [Self; 13] = [
+        Self::New,
+        Self::Queued,
+        Self::Working,
+        Self::Opinion,
+        Self::Bounced,
+        Self::Duplicate,
+        Self::Held,
+        Self::Refused,
+        Self::Proposed,
+        Self::Landed,
+        Self::Reverted,
+        Self::Declined,
+        Self::Obsolete,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::New => "new",
+            Self::Queued => "queued",
+            Self::Working => "working",
+            Self::Opinion => "opinion",
+            Self::Bounced => "bounced",
+            Self::Duplicate => "duplicate",
+            Self::Held => "held",
+            Self::Refused => "refused",
+            Self::Proposed => "proposed",
+            Self::Landed => "landed",
+            Self::Reverted => "reverted",
+            Self::Declined => "declined",
+            Self::Obsolete => "obsolete",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|state| state.name().eq_ignore_ascii_case(name))
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl Status {
+    pub fn state(&self) -> State {
+        match self {
+            Self::New => State::New,
+            Self::Queued { .. } => State::Queued,
+            Self::Working { .. } => State::Working,
+            Self::Opinion { .. } => State::Opinion,
+            Self::Bounced { .. } => State::Bounced,
+            Self::Duplicate { .. } => State::Duplicate,
+            Self::Held { .. } => State::Held,
+            Self::Refused { .. } => State::Refused,
+            Self::Proposed { .. } => State::Proposed,
+            Self::Landed { .. } => State::Landed,
+            Self::Reverted => State::Reverted,
+            Self::Declined { .. } => State::Declined,
+            Self::Obsolete { .. } => State::Obsolete,
+        }
+    }
+
+    /// Why it is in this state, where the state alone does not say.
+    pub fn reason(&self) -> Option<String> {
+        match self {
+            Self::Opinion { why }
+            | Self::Bounced { why, .. }
+            | Self::Refused { why }
+            | Self::Declined { why }
+            | Self::Obsolete { why }
+            | Self::Held {
+                hold:
+                    Hold::CannotRun { why, .. }
+                    | Hold::NoFix { why }
+                    | Hold::Sensitive { why, .. }
+                    | Hold::OutOfAttempts { why },
+            } => Some(why.clone()),
+            Self::Duplicate { of } => Some(format!("the same defect as {of}")),
+            Self::Reverted => Some("its fix landed and was undone".into()),
+            _ => None,
+        }
+    }
+
+    pub fn branch(&self) -> Option<&str> {
+        match self {
+            Self::Proposed { branch, .. } | Self::Landed { branch, .. } => Some(branch),
+            _ => None,
+        }
+    }
+
+    pub fn approved_patch(&self) -> Option<&Patch> {
+        match self {
+            Self::Queued { approved } | Self::Working { approved, .. } => approved.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+/// The part of a finding's identity that neither a rename nor a moved line can change.
+pub fn defect_key(check: Option<&Check>, offending_text: &str) -> Digest {
+    let (kind, check) = match check {
+        None => ("none", String::new()),
+        Some(Check::Builtin(builtin)) => ("built-in", builtin.name().into()),
+        Some(Check::Named(name)) => ("named", name.clone()),
+        Some(Check::FreeForm(run)) => {
+            ("free-form", run.split_whitespace().collect::<Vec<_>>().join(" "))
+        }
+    };
+    Digest::of_parts([kind, &check, offending_text].map(str::as_bytes))
+}
+
+impl Finding {
+    pub fn key(&self) -> Digest {
+        defect_key(self.check.as_ref(), &self.location.text)
+    }
+
+    pub fn state(&self) -> State {
+        self.status.state()
+    }
+
+    pub fn nominators(&self) -> impl Iterator<Item = &Actor> {
+        std::iter::once(&self.nominator).chain(&self.seconders)
+    }
+}

@@ -1,0 +1,105 @@
+//! The records beside findings: repositories, attempts, proposals and pauses.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Actor, AttemptId, Class, CommitId, FindingId, ProposalId, RepoId, State, Timestamp, Verdict,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Repository {
+    pub id: RepoId,
+    /// The normalised remote, or else the common git directory.
+    pub identity: String,
+    /// The clone in which the engine works.
+    pub git_dir: PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub id: AttemptId,
+    pub repo: RepoId,
+    pub base: CommitId,
+    pub findings: Vec<FindingId>,
+    pub status: AttemptStatus,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "state", rename_all = "kebab-case")]
+pub enum AttemptStatus {
+    Running,
+    Finished,
+    /// The machine failed, not the fix.
+    Faulted {
+        why: String,
+    },
+}
+
+/// A branch and the findings that it fixes. It is never rewritten.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Proposal {
+    pub id: ProposalId,
+    pub repo: RepoId,
+    /// The clone that holds the branch.
+    pub git_dir: PathBuf,
+    pub branch: String,
+    pub base: CommitId,
+    pub head: CommitId,
+    pub class: Class,
+    pub verdict: Verdict,
+    pub members: Vec<Member>,
+    pub status: ProposalStatus,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    pub finding: FindingId,
+    pub commit: CommitId,
+    /// A line of the commit's message, which survives a rebase and most squashes.
+    pub marker: String,
+    /// The state in which the finding left the proposal.
+    pub outcome: Option<State>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ProposalStatus {
+    /// The intent to make the branch is stored; the branch may or may not exist yet.
+    Opening,
+    Open,
+    Closed,
+}
+
+impl Proposal {
+    pub fn branch_ref(&self) -> String {
+        format!("refs/heads/{}", self.branch)
+    }
+
+    /// Made together with the branch. Where it stands alone, a person has deleted the branch.
+    pub fn witness_ref(&self) -> String {
+        format!("refs/{}", self.branch)
+    }
+
+    pub fn undecided(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| member.outcome.is_none())
+    }
+}
+
+/// A nominator who has flooded. Their findings wait until a person resumes them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Flood {
+    pub nominator: Actor,
+    pub paused_at: Timestamp,
+    /// Whether the engine has told the operator.
+    pub reported: bool,
+    /// The newest finding when they were resumed. Only later ones count towards another flood.
+    pub resumed_after: Option<FindingId>,
+}
+
+impl Flood {
+    pub fn is_paused(&self) -> bool {
+        self.resumed_after.is_none()
+    }
+}

@@ -1,0 +1,357 @@
+//! A finding's life cycle: every change of status is one [`Step`], and each gives one [`Event`].
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Actor, AttemptId, CommitId, Finding, FindingId, Hold, Location, Proof, ProposalId, State,
+    Status, Timestamp,
+};
+
+/// One line of the audit log.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Event {
+    pub at: Timestamp,
+    pub by: Actor,
+    pub kind: EventKind,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum EventKind {
+    Noticed,
+    Seconded,
+    Admitted,
+    Started,
+    Reproduced,
+    Proved,
+    Failed,
+    Requeued,
+    Linked,
+    Unlinked,
+    Bounced,
+    Held,
+    Refused,
+    Proposed,
+    Landed,
+    Reverted,
+    Declined,
+    Obsoleted,
+    Released,
+    Retried,
+    Finished,
+    Paused,
+    Resumed,
+}
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Second(Actor),
+    Admit,
+    Start(AttemptId),
+    /// Its check fails on `on`, where the defect stands at `location`.
+    Reproduce {
+        on: CommitId,
+        location: Location,
+        output: Option<String>,
+    },
+    Prove(Proof),
+    /// A fix was tried and did not hold. This is what uses up attempts.
+    Fail {
+        why: String,
+        output: Option<String>,
+        allowed: u32,
+    },
+    /// Back in line through no fault of its own.
+    Requeue {
+        why: String,
+    },
+    Link(FindingId),
+    /// The finding that carried this duplicate's work has come to nothing.
+    Unlink,
+    Bounce {
+        why: String,
+        advice: Option<String>,
+        output: Option<String>,
+    },
+    Hold {
+        hold: Hold,
+        output: Option<String>,
+    },
+    Refuse {
+        why: String,
+        diff: Option<String>,
+    },
+    Propose {
+        proposal: ProposalId,
+        branch: String,
+    },
+    Land,
+    Revert,
+    Decline {
+        why: String,
+    },
+    Obsolete {
+        why: String,
+    },
+    Release,
+    Retry,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{id} is {state}, and cannot be {verb}")]
+pub struct Disallowed {
+    pub id: FindingId,
+    pub state: State,
+    verb: String,
+}
+
+impl std::fmt::Display for EventKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl Step {
+    fn kind(&self) -> EventKind {
+        match self {
+            Self::Second(_) => EventKind::Seconded,
+            Self::Admit => EventKind::Admitted,
+            Self::Start(_) => EventKind::Started,
+            Self::Reproduce { .. } => EventKind::Reproduced,
+            Self::Prove(_) => EventKind::Proved,
+            Self::Fail { .. } => EventKind::Failed,
+            Self::Requeue { .. } => EventKind::Requeued,
+            Self::Link(_) => EventKind::Linked,
+            Self::Unlink => EventKind::Unlinked,
+            Self::Bounce { .. } => EventKind::Bounced,
+            Self::Hold { .. } => EventKind::Held,
+            Self::Refuse { .. } => EventKind::Refused,
+            Self::Propose { .. } => EventKind::Proposed,
+            Self::Land => EventKind::Landed,
+            Self::Revert => EventKind::Reverted,
+            Self::Decline { .. } => EventKind::Declined,
+            Self::Obsolete { .. } => EventKind::Obsoleted,
+            Self::Release => EventKind::Released,
+            Self::Retry => EventKind::Retried,
+        }
+    }
+
+    fn is_allowed(&self, finding: &Finding) -> bool {
+        use State::*;
+        let state = finding.state();
+        match self {
+            Self::Second(_) => true,
+            Self::Admit | Self::Link(_) => state == New,
+            Self::Start(_) => state == Queued,
+            Self::Reproduce { .. } => matches!(state, Working | Held | Proposed),
+            Self::Prove(_) | Self::Fail { .. } | Self::Refuse { .. } => state == Working,
+            Self::Hold { .. } => state == Working,
+            Self::Requeue { .. } => matches!(state, Working | Proposed),
+            Self::Unlink => state == Duplicate,
+            Self::Bounce { .. } => matches!(state, New | Queued | Working | Duplicate),
+            Self::Propose { .. } => state == Working && finding.proof.is_some(),
+            Self::Land => state == Proposed,
+            Self::Revert => state == Landed,
+            Self::Decline { .. } => !matches!(state, Landed | Reverted | Declined | Obsolete),
+            Self::Obsolete { .. } => matches!(state, Working | Held | Proposed),
+            Self::Release => matches!(
+                finding.status,
+                Status::New | Status::Held { hold: Hold::Sensitive { releasable: true, .. } }
+            ),
+            Self::Retry => {
+                finding.check.is_some()
+                    && matches!(state, Bounced | Held | Refused | Declined | Reverted | Obsolete)
+            }
+        }
+    }
+
+    fn detail(&self, finding: &Finding) -> String {
+        match self {
+            Self::Second(actor) => format!("by {actor}"),
+            Self::Start(attempt) => format!("attempt {attempt}"),
+            Self::Reproduce { on, .. } => format!("its check fails on {}", on.short()),
+            Self::Prove(Proof { patch_digest, gate, .. }) => {
+                format!("patch {} is {} ({})", patch_digest.short(), gate.verdict, gate.class)
+            }
+            Self::Fail { why, .. } | Self::Requeue { why } => why.clone(),
+            Self::Propose { branch, .. } => branch.clone(),
+            Self::Release => match &finding.status {
+                Status::Held { hold: Hold::Sensitive { patch, .. } } => {
+                    format!("patch {}", patch.digest().short())
+                }
+                _ => "past the hourly limits".into(),
+            },
+            _ => String::new(),
+        }
+    }
+}
+
+impl Finding {
+    /// The finding after `step`, and the event to store with it.
+    pub fn after(
+        mut self,
+        step: Step,
+        by: &Actor,
+        at: Timestamp,
+    ) -> Result<(Self, Event), Disallowed> {
+        let kind = step.kind();
+        if !step.is_allowed(&self) {
+            return Err(Disallowed { id: self.id, state: self.state(), verb: kind.to_string() });
+        }
+        let mut detail = step.detail(&self);
+        if let Some(status) = self.take(step, at) {
+            self.status = status;
+        }
+        if detail.is_empty() {
+            detail = self.status.reason().unwrap_or_default();
+        }
+        Ok((self, Event { at, by: by.clone(), kind, detail }))
+    }
+
+    /// Records what the step brings, and gives the new status if that changes.
+    fn take(&mut self, step: Step, at: Timestamp) -> Option<Status> {
+        let approved = self.status.approved_patch().cloned();
+        Some(match step {
+            Step::Second(actor) => {
+                if self.nominators().all(|known| *known != actor) {
+                    self.seconders.push(actor);
+                }
+                return None;
+            }
+            Step::Reproduce { on, location, output } => {
+                (self.fails_on, self.location) = (Some(on), location);
+                self.output = output.or(self.output.take());
+                return None;
+            }
+            Step::Prove(proof) => {
+                (self.class, self.proof) = (Some(proof.gate.class), Some(proof));
+                return None;
+            }
+            Step::Admit | Step::Release => {
+                self.admitted_at.get_or_insert(at);
+                match &self.status {
+                    Status::Held { hold: Hold::Sensitive { patch, .. } } => {
+                        Status::Queued { approved: Some(patch.clone()) }
+                    }
+                    _ => Status::Queued { approved: None },
+                }
+            }
+            Step::Start(attempt) => {
+                self.proof = None;
+                Status::Working { attempt, approved }
+            }
+            Step::Fail { why, output, allowed } => {
+                self.failed_attempts += 1;
+                self.output = output;
+                if self.failed_attempts < allowed {
+                    return Some(Status::Queued { approved });
+                }
+                let why = format!("{why}; no attempts are left of {allowed}");
+                Status::Held { hold: Hold::OutOfAttempts { why } }
+            }
+            Step::Requeue { .. } => Status::Queued { approved },
+            Step::Link(of) => Status::Duplicate { of },
+            Step::Unlink => Status::New,
+            Step::Bounce { why, advice, output } => {
+                self.output = output;
+                Status::Bounced { why, advice }
+            }
+            Step::Hold { hold, output } => {
+                self.output = output.or(self.output.take());
+                Status::Held { hold }
+            }
+            Step::Refuse { why, diff } => {
+                self.output = diff;
+                Status::Refused { why }
+            }
+            Step::Propose { proposal, branch } => Status::Proposed { proposal, branch },
+            Step::Land => match self.status.clone() {
+                Status::Proposed { proposal, branch } => Status::Landed { proposal, branch },
+                _ => return None,
+            },
+            Step::Revert => Status::Reverted,
+            Step::Decline { why } => Status::Declined { why },
+            Step::Obsolete { why } => Status::Obsolete { why },
+            Step::Retry => {
+                (self.failed_attempts, self.output, self.proof) = (0, None, None);
+                Status::Queued { approved: None }
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Builtin, Check, Patch, RepoId, Source};
+
+    fn finding(status: Status) -> Finding {
+        Finding {
+            id: FindingId(1),
+            repo: RepoId(1),
+            source: Source::Nomination,
+            nominator: Actor::new("a", "host", None),
+            seconders: vec![],
+            claim: "wrong".into(),
+            location: Location::new("a.md".parse().unwrap(), "line\n", 1, None),
+            check: Some(Check::Builtin(Builtin::Typo)),
+            test: None,
+            class: None,
+            noticed_at: Timestamp(0),
+            admitted_at: None,
+            fails_on: None,
+            failed_attempts: 0,
+            output: None,
+            proof: None,
+            status,
+        }
+    }
+
+    fn walk(status: Status, steps: Vec<Step>) -> Result<Finding, Disallowed> {
+        steps.into_iter().try_fold(finding(status), |finding, step| {
+            Ok(finding.after(step, &Actor::engine(), Timestamp(1))?.0)
+        })
+    }
+
+    const START: Step = Step::Start(AttemptId(1));
+
+    #[test]
+    fn nothing_is_proposed_without_a_proof() {
+        let propose = Step::Propose { proposal: ProposalId(1), branch: "b".into() };
+        let error = walk(Status::New, vec![Step::Admit, START, propose]).unwrap_err();
+        assert_eq!(error.to_string(), "f1 is working, and cannot be proposed");
+    }
+
+    #[test]
+    fn failures_use_up_attempts_and_faults_do_not() {
+        let fail = || Step::Fail { why: "red".into(), output: None, allowed: 2 };
+        let fault = || Step::Requeue { why: "disk".into() };
+        let mut steps = vec![Step::Admit, START, fault(), START, fault(), START, fail()];
+        assert_eq!(walk(Status::New, steps.clone()).unwrap().state(), State::Queued);
+        steps.extend([START, fail()]);
+        assert_eq!(walk(Status::New, steps.clone()).unwrap().state(), State::Held);
+        steps.push(Step::Retry);
+        assert_eq!(walk(Status::New, steps).unwrap().failed_attempts, 0);
+    }
+
+    #[test]
+    fn a_release_carries_its_patch_through_a_fault_and_a_migration_has_none() {
+        let held = |releasable| Status::Held {
+            hold: Hold::Sensitive { why: String::new(), patch: Patch::default(), releasable },
+        };
+        let steps = vec![Step::Release, START, Step::Requeue { why: String::new() }];
+        assert!(walk(held(true), steps).unwrap().status.approved_patch().is_some());
+        assert!(walk(held(false), vec![Step::Release]).is_err());
+        assert!(walk(held(true), vec![Step::Retry]).unwrap().status.approved_patch().is_none());
+    }
+
+    #[test]
+    fn only_a_retry_brings_back_what_was_declined() {
+        let declined = || Status::Declined { why: String::new() };
+        for step in [Step::Admit, START, Step::Release, Step::Unlink, Step::Land] {
+            assert!(walk(declined(), vec![step]).is_err());
+        }
+        assert_eq!(walk(declined(), vec![Step::Retry]).unwrap().state(), State::Queued);
+    }
+}

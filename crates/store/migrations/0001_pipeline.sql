@@ -1,0 +1,58 @@
+-- Only BIGINT and TEXT, so that one schema serves SQLite and PostgreSQL. `body` is the record as
+-- JSON; the other columns repeat the parts of it that queries need.
+
+CREATE TABLE counters (name TEXT PRIMARY KEY, last BIGINT NOT NULL);
+
+CREATE TABLE repos (
+    id BIGINT PRIMARY KEY,
+    version BIGINT NOT NULL,
+    identity TEXT NOT NULL UNIQUE,
+    body TEXT NOT NULL
+);
+
+CREATE TABLE findings (
+    id BIGINT PRIMARY KEY,
+    version BIGINT NOT NULL,
+    repo BIGINT NOT NULL REFERENCES repos (id),
+    state TEXT NOT NULL,
+    defect TEXT NOT NULL,
+    -- Null where a patrol found it, since only nominations are throttled.
+    nominator TEXT,
+    noticed_at BIGINT NOT NULL,
+    admitted_at BIGINT,
+    body TEXT NOT NULL
+);
+CREATE INDEX findings_by_state ON findings (repo, state, id);
+CREATE INDEX findings_by_defect ON findings (repo, defect);
+CREATE INDEX findings_by_nominator ON findings (nominator, noticed_at);
+CREATE INDEX findings_by_admission ON findings (admitted_at);
+
+CREATE TABLE attempts (
+    id BIGINT PRIMARY KEY,
+    version BIGINT NOT NULL,
+    running BIGINT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX attempts_by_running ON attempts (running);
+
+CREATE TABLE proposals (
+    id BIGINT PRIMARY KEY,
+    version BIGINT NOT NULL,
+    repo BIGINT NOT NULL REFERENCES repos (id),
+    closed BIGINT NOT NULL,
+    branch TEXT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX proposals_by_closed ON proposals (repo, closed);
+CREATE INDEX proposals_by_branch ON proposals (repo, branch);
+
+CREATE TABLE floods (nominator TEXT PRIMARY KEY, body TEXT NOT NULL);
+
+-- The audit log. `subject` is a record's id as users see it, or a nominator.
+CREATE TABLE events (
+    id BIGINT PRIMARY KEY,
+    subject TEXT NOT NULL,
+    at BIGINT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX events_by_subject ON events (subject, id);

@@ -1,0 +1,157 @@
+//! All that differs between SQLite and PostgreSQL.
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use postgres::types::{ToSql, Type};
+use rusqlite::types::Value as SqliteValue;
+
+use crate::StoreError;
+
+const WAIT_FOR_WRITER: Duration = Duration::from_secs(60);
+
+/// A column's value. The schema has only these two types.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    Int(Option<i64>),
+    Text(Option<String>),
+}
+
+impl From<i64> for Value {
+    fn from(number: i64) -> Self {
+        Self::Int(Some(number))
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(Some(text.into()))
+    }
+}
+
+pub(crate) struct Row(Vec<Value>);
+
+impl Row {
+    pub(crate) fn int(&self, column: usize) -> Result<i64, StoreError> {
+        match self.0.get(column) {
+            Some(Value::Int(Some(number))) => Ok(*number),
+            other => Err(StoreError::Unreadable(format!("{other:?} is not a number"))),
+        }
+    }
+
+    pub(crate) fn text(&self, column: usize) -> Result<&str, StoreError> {
+        match self.0.get(column) {
+            Some(Value::Text(Some(text))) => Ok(text),
+            other => Err(StoreError::Unreadable(format!("{other:?} is not text"))),
+        }
+    }
+}
+
+pub(crate) enum Connection {
+    Sqlite(rusqlite::Connection),
+    Postgres(Box<RefCell<postgres::Client>>),
+}
+
+impl Connection {
+    pub(crate) fn sqlite(file: &Path) -> Result<Self, StoreError> {
+        let connection = rusqlite::Connection::open(file)?;
+        connection.busy_timeout(WAIT_FOR_WRITER)?;
+        // Two processes that both switch a new file to WAL fail at once, whatever the time-out.
+        let started = Instant::now();
+        while let Err(error) = connection.execute_batch("PRAGMA journal_mode = WAL") {
+            let busy = error.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseBusy);
+            if !busy || started.elapsed() > WAIT_FOR_WRITER {
+                return Err(error.into());
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL")?;
+        Ok(Self::Sqlite(connection))
+    }
+
+    pub(crate) fn postgres(url: &str) -> Result<Self, StoreError> {
+        Ok(Self::Postgres(Box::new(postgres::Client::connect(url, postgres::NoTls)?.into())))
+    }
+
+    /// Writers take turns on both databases, so what a transaction has read stays true until it ends.
+    pub(crate) fn begin_write(&self) -> Result<(), StoreError> {
+        self.batch(match self {
+            Self::Sqlite(_) => "BEGIN IMMEDIATE",
+            Self::Postgres(_) => "BEGIN; SELECT pg_advisory_xact_lock(hashtext('driveby writer'))",
+        })
+    }
+
+    pub(crate) fn has_table(&self, name: &str) -> Result<bool, StoreError> {
+        let sql = match self {
+            Self::Sqlite(_) => "SELECT name FROM sqlite_master WHERE name = $1",
+            Self::Postgres(_) => {
+                "SELECT tablename::text FROM pg_tables
+                 WHERE tablename::text = $1 AND schemaname = current_schema()"
+            }
+        };
+        Ok(!self.query(sql, &[name.into()])?.is_empty())
+    }
+
+    pub(crate) fn batch(&self, sql: &str) -> Result<(), StoreError> {
+        match self {
+            Self::Sqlite(connection) => Ok(connection.execute_batch(sql)?),
+            Self::Postgres(client) => Ok(client.borrow_mut().batch_execute(sql)?),
+        }
+    }
+
+    /// Any one statement, with `$1`-style parameters.
+    pub(crate) fn query(&self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>, StoreError> {
+        match self {
+            Self::Sqlite(connection) => Ok(query_sqlite(connection, sql, parameters)?),
+            Self::Postgres(client) => {
+                Ok(query_postgres(&mut client.borrow_mut(), sql, parameters)?)
+            }
+        }
+    }
+}
+
+fn query_sqlite(
+    connection: &rusqlite::Connection,
+    sql: &str,
+    parameters: &[Value],
+) -> rusqlite::Result<Vec<Row>> {
+    // SQLite would number `$N` by first appearance; `?N` means what it says.
+    let mut statement = connection.prepare_cached(&sql.replace('$', "?"))?;
+    let columns = statement.column_count();
+    let parameters = parameters.iter().map(|value| match value {
+        Value::Int(number) => SqliteValue::from(*number),
+        Value::Text(text) => SqliteValue::from(text.clone()),
+    });
+    let rows = statement.query_map(rusqlite::params_from_iter(parameters), |row| {
+        let value = |column| match row.get(column)? {
+            SqliteValue::Integer(number) => Ok(number.into()),
+            SqliteValue::Text(text) => Ok(Value::Text(Some(text))),
+            _ => Ok(Value::Text(None)),
+        };
+        (0..columns).map(value).collect::<rusqlite::Result<_>>().map(Row)
+    })?;
+    rows.collect()
+}
+
+fn query_postgres(
+    client: &mut postgres::Client,
+    sql: &str,
+    parameters: &[Value],
+) -> Result<Vec<Row>, postgres::Error> {
+    let parameters: Vec<(&(dyn ToSql + Sync), Type)> = (parameters.iter())
+        .map(|value| match value {
+            Value::Int(number) => (number as _, Type::INT8),
+            Value::Text(text) => (text as _, Type::TEXT),
+        })
+        .collect();
+    let read = |row: &postgres::Row| {
+        let values =
+            row.columns().iter().enumerate().map(|(index, column)| match *column.type_() {
+                Type::INT8 => row.try_get(index).map(Value::Int),
+                _ => row.try_get(index).map(Value::Text),
+            });
+        values.collect::<Result<_, _>>().map(Row)
+    };
+    client.query_typed(sql, &parameters)?.iter().map(read).collect()
+}

@@ -1,0 +1,119 @@
+//! Every question that the store answers. Lists come oldest first.
+
+use std::collections::BTreeMap;
+
+use driveby_core::{
+    Actor, Attempt, Digest, Event, Finding, FindingId, Flood, Proposal, RepoId, Repository, State,
+    Timestamp,
+};
+use serde::de::DeserializeOwned;
+
+use crate::connection::Value;
+use crate::{Store, StoreError, Stored};
+
+type Found<T> = Result<Vec<Stored<T>>, StoreError>;
+
+impl Store {
+    pub fn repos(&self) -> Found<Repository> {
+        self.select("1 = 1", &[])
+    }
+
+    pub fn repo_known_as(&self, identity: &str) -> Result<Option<Stored<Repository>>, StoreError> {
+        Ok(self.select("identity = $1", &[identity.into()])?.pop())
+    }
+
+    pub fn finding(&self, id: FindingId) -> Result<Option<Stored<Finding>>, StoreError> {
+        Ok(self.select("id = $1", &[id.0.into()])?.pop())
+    }
+
+    pub fn findings(&self, repo: RepoId, states: &[State]) -> Found<Finding> {
+        let states: Vec<_> = states.iter().map(|state| format!("'{state}'")).collect();
+        self.select(&format!("repo = $1 AND state IN ({})", states.join(", ")), &[repo.0.into()])
+    }
+
+    /// Findings with this [`driveby_core::defect_key`], duplicates aside.
+    pub fn findings_of_defect(&self, repo: RepoId, key: &Digest) -> Found<Finding> {
+        self.select("repo = $1 AND defect = $2", &[repo.0.into(), key.as_str().into()])
+    }
+
+    pub fn duplicates_of(&self, finding: &Finding) -> Found<Finding> {
+        let id = finding.id.to_string();
+        self.select("repo = $1 AND defect = $2", &[finding.repo.0.into(), id.as_str().into()])
+    }
+
+    pub fn count_by_state(&self, repo: RepoId) -> Result<BTreeMap<State, u32>, StoreError> {
+        let sql = "SELECT state, count(*) FROM findings WHERE repo = $1 GROUP BY state";
+        let rows = self.connection.query(sql, &[repo.0.into()])?;
+        (rows.iter())
+            .map(|row| {
+                let name = row.text(0)?;
+                let state = State::named(name).ok_or(StoreError::Unreadable(name.into()))?;
+                Ok((state, count(row.int(1)?)))
+            })
+            .collect()
+    }
+
+    pub fn newest_finding(&self) -> Result<FindingId, StoreError> {
+        self.number("SELECT coalesce(max(id), 0) FROM findings", &[]).map(FindingId)
+    }
+
+    /// How many findings newer than `after` this nominator has made since `since`, in any repo.
+    pub fn nominations_by(
+        &self,
+        nominator: &Actor,
+        since: Timestamp,
+        after: FindingId,
+    ) -> Result<u32, StoreError> {
+        let sql =
+            "SELECT count(*) FROM findings WHERE nominator = $1 AND noticed_at > $2 AND id > $3";
+        self.number(sql, &[nominator.as_str().into(), since.0.into(), after.0.into()]).map(count)
+    }
+
+    /// How many of this nominator's findings were admitted since `since`, in any repo.
+    pub fn admissions_by(&self, nominator: &Actor, since: Timestamp) -> Result<u32, StoreError> {
+        let sql = "SELECT count(*) FROM findings WHERE nominator = $1 AND admitted_at > $2";
+        self.number(sql, &[nominator.as_str().into(), since.0.into()]).map(count)
+    }
+
+    /// How many nominations were admitted to this repo since `since`.
+    pub fn admissions_to(&self, repo: RepoId, since: Timestamp) -> Result<u32, StoreError> {
+        let sql = "SELECT count(nominator) FROM findings WHERE repo = $1 AND admitted_at > $2";
+        self.number(sql, &[repo.0.into(), since.0.into()]).map(count)
+    }
+
+    pub fn running_attempts(&self) -> Found<Attempt> {
+        self.select("running = 1", &[])
+    }
+
+    /// Those that are open or about to be.
+    pub fn open_proposals(&self, repo: RepoId) -> Found<Proposal> {
+        self.select("repo = $1 AND closed = 0", &[repo.0.into()])
+    }
+
+    pub fn proposals_on_branch(&self, repo: RepoId, branch: &str) -> Found<Proposal> {
+        self.select("repo = $1 AND branch = $2", &[repo.0.into(), branch.into()])
+    }
+
+    pub fn floods(&self) -> Result<Vec<Flood>, StoreError> {
+        self.bodies("SELECT body FROM floods ORDER BY nominator", &[])
+    }
+
+    /// The log of one record, by the id that users see, or of one nominator.
+    pub fn events(&self, subject: &str) -> Result<Vec<Event>, StoreError> {
+        self.bodies("SELECT body FROM events WHERE subject = $1 ORDER BY id", &[subject.into()])
+    }
+
+    fn bodies<T: DeserializeOwned>(&self, sql: &str, with: &[Value]) -> Result<Vec<T>, StoreError> {
+        let rows = self.connection.query(sql, with)?;
+        rows.iter().map(|row| Ok(serde_json::from_str(row.text(0)?)?)).collect()
+    }
+
+    pub(crate) fn number(&self, sql: &str, with: &[Value]) -> Result<i64, StoreError> {
+        let rows = self.connection.query(sql, with)?;
+        rows.first().ok_or_else(|| StoreError::Unreadable("a missing row".into()))?.int(0)
+    }
+}
+
+fn count(number: i64) -> u32 {
+    number.try_into().unwrap_or(u32::MAX)
+}
