@@ -75,12 +75,26 @@ pub struct Left {
 impl Remedy {
     /// The fixed file, in the encoding that it had. `None` if there is no fix that it can carry.
     pub fn apply(&self, document: &Document<'_>) -> Option<Vec<u8>> {
-        let Self::Replace { spans, with } = self else { return None };
-        let mut text = document.text.to_string();
-        for span in spans.iter().rev() {
-            text.get(span.clone())?;
-            text.replace_range(span.clone(), with);
+        Self::apply_all([self], document)
+    }
+
+    /// Like [`Remedy::apply`], for several that were all found in `document` and do not overlap.
+    pub fn apply_all<'a>(
+        remedies: impl IntoIterator<Item = &'a Self>,
+        document: &Document<'_>,
+    ) -> Option<Vec<u8>> {
+        let mut edits = Vec::new();
+        for remedy in remedies {
+            let Self::Replace { spans, with } = remedy else { return None };
+            edits.extend(spans.iter().map(|span| (span, with)));
         }
-        document.encoding.encode(&text)
+        edits.sort_by_key(|(span, _)| span.start);
+        let (mut fixed, mut kept_from) = (String::new(), 0);
+        for (span, with) in edits {
+            fixed.extend([document.text.get(kept_from..span.start)?, with]);
+            kept_from = span.end;
+        }
+        fixed.push_str(document.text.get(kept_from..)?);
+        document.encoding.encode(&fixed)
     }
 }
