@@ -74,7 +74,8 @@ const SIGNS: &[(WrongReason, &[&str])] = &[
         WrongReason::CommandMissing,
         &[
             "%: №: %: not found",
-            "%: %: not found",
+            "sh: %: not found",
+            "/bin/sh: %: not found",
             "%: *: command not found",
             "env: *: No such file or directory",
             "/usr/bin/env: *: No such file or directory",
@@ -91,6 +92,7 @@ const SIGNS: &[(WrongReason, &[&str])] = &[
             "npm % code ENOTFOUND",
             "*ERR_PNPM_NO_SCRIPT*",
             "*ERR_PNPM_* Command \"* not found*",
+            "× Command \"* not found",
             "error Command \"* not found*",
             "make: * No rule to make target '%  Stop.",
             "make: * No targets specified and no makefile found*",
@@ -143,10 +145,13 @@ const SIGNS: &[(WrongReason, &[&str])] = &[
     (
         WrongReason::BadUsage,
         &[
-            "%: №: Syntax error: *",
+            // A syntax error in a file starts with the file's name, and is a defect.
+            "sh: №: Syntax error: *",
+            "/bin/sh: №: Syntax error: *",
+            "/usr/bin/sh: №: Syntax error: *",
             "%: -c: line №: *",
-            "%: №: [: *",
-            "%: №: test: *",
+            "sh: №: [: *",
+            "/bin/sh: №: [: *",
             "%: error: unrecognized arguments: *",
             "%: error: argument *",
             "ERROR: Wrong expression passed to *",

@@ -5,6 +5,8 @@ mod output;
 mod scripts;
 mod setup;
 mod shell;
+#[cfg(test)]
+mod tests;
 
 pub use failure::{WrongReason, ran_no_test, why_not_a_real_failure};
 pub use scripts::files_named_by;
