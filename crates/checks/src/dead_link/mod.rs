@@ -2,6 +2,7 @@
 
 mod sieve;
 
+use std::cell::LazyCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
@@ -29,6 +30,9 @@ impl<'a> DeadLinks<'a> {
         remedy: impl Fn(&str) -> Result<Result<String, String>, ReadError>,
     ) -> Result<Inspection, ReadError> {
         let mut inspection = Inspection::default();
+        let file_excuse = LazyCell::new(|| {
+            not_our_text(path).or_else(|| files::is_generated(text).then_some(GENERATED))
+        });
         for Occurrence { line, target, links } in occurrences(path, text) {
             let mut leave = |why: &str| {
                 inspection.left.push(Left { line, text: target.to_owned(), why: why.to_owned() })
@@ -39,8 +43,7 @@ impl<'a> DeadLinks<'a> {
                 Resolution::Dead => {
                     let is_comment = !target.contains(['.', '/', '#'])
                         && links.iter().all(|link| link.kind == LinkKind::UnusedDefinition);
-                    let excuse = not_our_text(path)
-                        .or_else(|| files::is_generated(text).then_some(GENERATED))
+                    let excuse = file_excuse
                         .or(is_comment.then_some("is in a definition that no link uses"));
                     if let Some(why) = excuse {
                         leave(why);

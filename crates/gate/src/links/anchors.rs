@@ -64,6 +64,10 @@ impl Anchors {
 
     /// The one anchor that `dead` differs from only by case, punctuation or a known misspelling.
     pub(super) fn meant_by(&self, dead: &str) -> Result<&str, String> {
+        let lower = dead.to_lowercase();
+        if let Some(anchor) = self.offered.iter().find(|anchor| anchor.name == lower) {
+            return Ok(&anchor.name);
+        }
         let mut matches = self.spelt_like(dead);
         if matches.is_empty() {
             matches = self.spelt_like(&corrected(dead));
@@ -95,10 +99,11 @@ impl Anchors {
 
     fn no_match(&self, dead: &str) -> String {
         let letters = alphanumerics(dead);
-        let mut offered = self.offered.iter();
-        if let Some(anchor) = offered.find(|anchor| {
-            alphanumerics(&corrected(&anchor.title)) == letters && !letters.is_empty()
-        }) {
+        let is_misspelt = |anchor: &&Anchor| {
+            alphanumerics(&anchor.title) != letters
+                && alphanumerics(&corrected(&anchor.title)) == letters
+        };
+        if let Some(anchor) = self.offered.iter().find(is_misspelt) {
             return format!("the heading \"{}\" is misspelt, not the link", anchor.title);
         }
         let near =

@@ -2,15 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use driveby_core::{ReadError, RepoPath};
+use driveby_core::{Entry, ReadError, RepoPath};
 
 use super::destination::{Destination, Route, encode};
 use super::listings::{Place, ancestors};
 use super::resolver::{Resolver, Source};
 use super::{either, foreign, nearest};
+use crate::files::{self, Origin};
 
 /// Each question to history may walk all of it.
 const MAX_FORMER_HOMES: usize = 8;
+
+/// `None` is the root.
+type Directories = BTreeSet<Option<RepoPath>>;
 
 /// A result, or why none is evident.
 type Evident<T> = Result<Result<T, String>, ReadError>;
@@ -79,39 +83,28 @@ impl Search<'_> {
     /// The strongest evidence comes first.
     fn file(&self, route: &Route) -> Evident<RepoPath> {
         if route.escapes == 0 {
-            if let Some(renamed) = self.renamed(route.path())? {
-                return Ok(Ok(renamed));
-            }
             if let Some(path) = self.in_other_case(route)? {
+                return Ok(Ok(path));
+            }
+            if let Some(path) = self.renamed(route.path())? {
                 return Ok(Ok(path));
             }
         }
         let (_, Some(descent)) = self.dead.descent() else {
             return Ok(Err("there is no such file".to_owned()));
         };
-        let namesakes = self.namesakes(&descent)?;
-        if !self.dead.is_rooted()
-            && let Some(path) = self.before_document_moved(&namesakes)?
-        {
+        let bases = self.bases_of(descent.as_str())?;
+        if let Some(path) = self.at_another_depth(route, &descent, &bases)? {
             return Ok(Ok(path));
         }
-        let at_other_depths = self.at_other_depths(&descent)?;
-        // Many directories have a README, so finding one above proves nothing.
-        let is_common = descent.parent().is_none()
-            && ["readme.", "index."]
-                .iter()
-                .any(|name| descent.as_str().to_lowercase().starts_with(name))
-            && namesakes.len() > 1;
-        Ok(match &at_other_depths[..] {
-            [only] if !is_common => Ok(only.clone()),
-            [_, _, ..] => Err(format!("it could mean {}", either(&at_other_depths))),
-            _ => Err(self.no_match(route, &descent)?),
-        })
+        match self.before_document_moved(&descent, &bases)? {
+            Some(path) => Ok(Ok(path)),
+            None => Ok(Err(self.no_match(route, &descent)?)),
+        }
     }
 
     fn renamed(&self, path: Option<RepoPath>) -> Result<Option<RepoPath>, ReadError> {
-        let Some(path) = path else { return Ok(None) };
-        self.resolver.renames.get(path.clone(), || self.resolver.listings.tree.renamed_to(&path))
+        path.map_or(Ok(None), |path| self.resolver.listings.tree.renamed_to(&path))
     }
 
     fn in_other_case(&self, route: &Route) -> Result<Option<RepoPath>, ReadError> {
@@ -130,29 +123,59 @@ impl Search<'_> {
         Ok(path.filter(|path| !path.segments().eq(&route.segments)))
     }
 
-    /// The directories from which `descent` leads to something.
-    fn namesakes(&self, descent: &RepoPath) -> Result<BTreeSet<Option<RepoPath>>, ReadError> {
-        let files = self.resolver.listings.tree.files()?;
-        let descent = descent.as_str();
-        let bases = files.iter().flat_map(|file| {
+    /// The directories from which `descent` leads to something of the project's own.
+    fn bases_of(&self, descent: &str) -> Result<Directories, ReadError> {
+        let mut bases = Directories::new();
+        let finder = memchr::memmem::Finder::new(descent);
+        let everything = self.resolver.listings.tree.files()?;
+        for file in everything.iter().filter(|file| file.path != *self.source.path) {
             let path = file.path.as_str();
-            path.match_indices(descent).filter_map(move |(at, _)| {
+            for at in finder.find_iter(path.as_bytes()) {
                 let (before, after) = (&path[..at], &path[at + descent.len()..]);
                 let is_whole = (before.is_empty() || before.ends_with('/'))
                     && (after.is_empty() || after.starts_with('/'));
-                is_whole.then(|| RepoPath::new(before.trim_end_matches('/')).ok())
-            })
-        });
-        Ok(bases.collect())
+                if is_whole
+                    && !matches!(files::origin(&file.path), Origin::Vendored | Origin::Fixture)
+                {
+                    bases.insert(RepoPath::new(before.trim_end_matches('/')).ok());
+                }
+            }
+        }
+        Ok(bases)
+    }
+
+    /// The only path in the tree that ends in `descent`, if more or fewer steps up lead there.
+    fn at_another_depth(
+        &self,
+        route: &Route,
+        descent: &RepoPath,
+        bases: &Directories,
+    ) -> Result<Option<RepoPath>, ReadError> {
+        let Some(base) = bases.first().filter(|_| bases.len() == 1) else { return Ok(None) };
+        // If the first directory is where the link says, the depth is right and the file is gone.
+        let starts_well = match self.resolver.listings.locate(route)? {
+            Place::Missing { dir, .. } => {
+                let reached = dir.map_or(0, |dir| dir.segments().count());
+                reached + descent.segments().count() > route.segments.len()
+            }
+            _ => false,
+        };
+        let is_above = ancestors(self.source.path).any(|dir| dir == *base);
+        let path = RepoPath::within(base.as_ref(), descent.as_str()).ok();
+        Ok(path.filter(|_| is_above && !starts_well))
     }
 
     /// History leads only forwards, so each place where the document may have been is tried.
     fn before_document_moved(
         &self,
-        namesakes: &BTreeSet<Option<RepoPath>>,
+        descent: &RepoPath,
+        bases: &Directories,
     ) -> Result<Option<RepoPath>, ReadError> {
+        if self.dead.is_rooted() || self.bases_of(descent.file_name())?.is_empty() {
+            return Ok(None);
+        }
         let (ups, _) = self.dead.descent();
-        let mut homes: Vec<_> = namesakes.iter().take(MAX_FORMER_HOMES).cloned().collect();
+        let mut homes: Vec<_> = bases.iter().cloned().collect();
         for _ in 0..ups {
             homes = self.subdirectories(&homes)?;
         }
@@ -184,24 +207,10 @@ impl Search<'_> {
         let mut below = Vec::new();
         for dir in dirs.iter().take(MAX_FORMER_HOMES) {
             let listing = self.resolver.listings.of(dir.as_ref())?;
-            let names =
-                listing.iter().filter(|(_, entry)| **entry == driveby_core::Entry::Directory);
+            let names = listing.iter().filter(|(_, entry)| **entry == Entry::Directory);
             below.extend(names.map(|(name, _)| RepoPath::within(dir.as_ref(), name).ok()));
         }
         Ok(below)
-    }
-
-    fn at_other_depths(&self, descent: &RepoPath) -> Result<Vec<RepoPath>, ReadError> {
-        let mut found = Vec::new();
-        for dir in ancestors(self.source.path) {
-            if let Ok(path) = RepoPath::within(dir.as_ref(), descent.as_str())
-                && path != *self.source.path
-                && self.resolver.listings.exists(&path)?
-            {
-                found.push(path);
-            }
-        }
-        Ok(found)
     }
 
     fn no_match(&self, route: &Route, descent: &RepoPath) -> Result<String, ReadError> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use driveby_core::{ReadError, RepoPath};
+use driveby_core::{Entry, ReadError, RepoPath};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::Format;
@@ -27,16 +27,32 @@ pub(super) fn for_leaving(
     if route.segments.first().is_some_and(|first| foreign::is_forge_route(first)) {
         return Ok(Some(Foreign::ForgeRoute));
     }
-    // A step too many on the way to one of our own files is a mistake, not a way out.
-    let is_overshoot = match route.path().filter(|path| route.escapes > 0 && path != source.path) {
-        Some(path) => resolver.listings.exists(&path)?,
-        None => false,
-    };
-    if !is_overshoot {
+    if route.escapes == 0 || !names_own_file(resolver, source, route)? {
         return Ok(Some(Foreign::OutsideRepository));
     }
     let site = site_of(&resolver.listings, source.path, source.text)?;
     Ok(site.map(|site| Foreign::Site(site.generator)))
+}
+
+/// A step too many on the way to one of our own files is a mistake, not a way out.
+fn names_own_file(
+    resolver: &Resolver<'_>,
+    source: Source<'_>,
+    route: &Route,
+) -> Result<bool, ReadError> {
+    let root = resolver.listings.of(None)?;
+    let dirs = root.iter().filter(|(_, entry)| **entry == Entry::Directory);
+    for dir in [None].into_iter().chain(dirs.map(|(name, _)| RepoPath::new(name).ok())) {
+        if let Ok(path) = RepoPath::within(dir.as_ref(), &route.segments.join("/"))
+            && path != *source.path
+            // Further down, a directory of the same name says too little.
+            && (dir.is_none() || path.extension().is_some())
+            && resolver.listings.exists(&path)?
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 pub(super) fn for_missing(
@@ -78,7 +94,7 @@ fn is_missing_page(
         return Ok(false);
     }
     let mut stand_ins = Vec::new();
-    if !site.links_are_relative && !destination.path.starts_with('.') {
+    if !site.links_are_relative && !destination.path.starts_with("..") {
         stand_ins.extend(ancestors(source.path).map(|dir| destination.route_from(dir.as_ref())));
     }
     for (index, segment) in path.segments().enumerate() {

@@ -189,9 +189,10 @@ pub(super) fn is_template(path: &RepoPath) -> bool {
             )
         })
         || name
-            .split(['.', '-', '_'])
-            .any(|word| matches!(word, "template" | "tmpl" | "tpl" | "jinja" | "j2"))
-        || name.ends_with(".in.md")
+            .split('.')
+            .skip(1)
+            .any(|part| matches!(part, "tmpl" | "tpl" | "jinja" | "j2" | "in"))
+        || name.ends_with("template.md")
 }
 
 /// Anchors that the forge gives to every page.

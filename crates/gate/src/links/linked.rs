@@ -133,7 +133,7 @@ fn fragment<'a>(before: &str, after: &'a str) -> &'a str {
     let is_wiki_link =
         recent.rsplit_once("[[").is_some_and(|(_, page)| !page.contains([']', '\n']));
     let ends = |c: char| match c {
-        ' ' => !is_wiki_link,
+        _ if is_wiki_link => "]|#\n".contains(c),
         _ => c.is_whitespace() || "\"'`#()[]<>{}|\\,;?&".contains(c),
     };
     let fragment = &after[..after.find(ends).unwrap_or(after.len())];

@@ -12,6 +12,8 @@ mod markdown;
 mod resolver;
 mod rst;
 mod site;
+#[cfg(test)]
+mod tests;
 
 use std::fmt::Display;
 use std::ops::Range;
@@ -76,7 +78,8 @@ fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a st
     let wanted = stem(wanted);
     let scored = names.map(|name| (strsim::sorensen_dice(&wanted, &stem(name)), name));
     let mut near: Vec<_> = scored.filter(|(score, _)| *score >= 0.45).collect();
-    near.sort_by(|a, b| b.0.total_cmp(&a.0));
+    near.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+    near.dedup();
     near.into_iter().take(3).map(|(_, name)| name).collect()
 }
 

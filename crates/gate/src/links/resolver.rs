@@ -23,7 +23,6 @@ pub enum Resolution {
 pub struct Resolver<'a> {
     pub(super) listings: Listings<'a>,
     pub(super) ignore_rules: Cache<Option<RepoPath>, Arc<Gitignore>>,
-    pub(super) renames: Cache<RepoPath, Option<RepoPath>>,
     pages: Cache<RepoPath, Option<Arc<Page>>>,
     /// The text that each linking document last had, which may not be the tree's.
     sources: Cache<RepoPath, (Arc<str>, Arc<Page>)>,
@@ -46,7 +45,6 @@ impl<'a> Resolver<'a> {
         Self {
             listings: Listings::new(tree),
             ignore_rules: Cache::new(),
-            renames: Cache::new(),
             pages: Cache::new(),
             sources: Cache::new(),
         }

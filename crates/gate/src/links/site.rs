@@ -36,6 +36,14 @@ const fn generator(
     Generator { name, markers, reach, links_are_relative }
 }
 
+impl Generator {
+    fn site(&self) -> Site {
+        Site { generator: self.name, links_are_relative: self.links_are_relative }
+    }
+}
+
+const DOCSIFY: Generator =
+    generator("docsify", &["_sidebar.md", "_coverpage.md"], Reach::Everything, false);
 const GENERATORS: &[Generator] = {
     use Reach::{ContentDirectories, Everything};
     &[
@@ -53,7 +61,7 @@ const GENERATORS: &[Generator] = {
         generator("Fumadocs", &["source.config."], ContentDirectories, true),
         generator("VitePress", &[".vitepress"], Everything, true),
         generator("VuePress", &[".vuepress"], Everything, true),
-        generator("docsify", &["_sidebar.md", "_coverpage.md"], Everything, false),
+        DOCSIFY,
         generator(
             "a wiki",
             &["_Sidebar.md", "_Footer.md", "Home.md", ".obsidian"],
@@ -118,15 +126,6 @@ pub(super) fn site_of(
             (Some(_), 0) => generator.reach == Reach::Everything || !is_for_the_forge,
             (Some(_), _) => true,
         };
-        if let Some(site) = marked_site(&listing, renders_page) {
-            return Ok(Some(site));
-        }
-        if step == "src" && listing.contains_key("Cargo.toml") && page.file_name() != "README.md" {
-            return Ok(Some(RUSTDOC));
-        }
-        if step == "content" && listing.contains_key("config.toml") {
-            return Ok(Some(Site { links_are_relative: false, ..UNKNOWN }));
-        }
         // A site often lives beside the pages that it renders.
         for name in ["website", "site", "www"].into_iter().filter(|_| step == "docs") {
             if listing.get(name) == Some(&Entry::Directory)
@@ -135,6 +134,21 @@ pub(super) fn site_of(
             {
                 return Ok(Some(site));
             }
+        }
+        if let Some(site) = marked_site(&listing, renders_page) {
+            return Ok(Some(site));
+        }
+        if listing.contains_key("index.html")
+            && renders_page(&DOCSIFY)
+            && loads_docsify(listings, dir.as_ref())?
+        {
+            return Ok(Some(DOCSIFY.site()));
+        }
+        if step == "src" && listing.contains_key("Cargo.toml") && page.file_name() != "README.md" {
+            return Ok(Some(RUSTDOC));
+        }
+        if step == "content" && listing.contains_key("config.toml") {
+            return Ok(Some(Site { links_are_relative: false, ..UNKNOWN }));
         }
     }
     let is_mdx = page.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mdx"));
@@ -153,8 +167,12 @@ fn marked_site(listing: &Listing, accept: impl Fn(&Generator) -> bool) -> Option
         false => listing.contains_key(*marker),
     };
     let mut generators = GENERATORS.iter().filter(|generator| accept(generator));
-    let found = generators.find(|generator| generator.markers.iter().any(is_present))?;
-    Some(Site { generator: found.name, links_are_relative: found.links_are_relative })
+    generators.find(|generator| generator.markers.iter().any(is_present)).map(Generator::site)
+}
+
+fn loads_docsify(listings: &Listings<'_>, dir: Option<&RepoPath>) -> Result<bool, ReadError> {
+    let Ok(index) = RepoPath::within(dir, "index.html") else { return Ok(false) };
+    Ok(listings.text(&index)?.is_some_and(|html| html.contains("$docsify")))
 }
 
 /// `README.md`, `CONTRIBUTING.md` and their like are read on the forge, wherever else they appear.
