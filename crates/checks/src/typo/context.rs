@@ -85,7 +85,7 @@ fn is_fragment(hit: &Hit<'_>) -> bool {
         || (is_compound && hit.word.len() < MIN_IN_COMPOUND)
         || after.trim_end() == "-"
         || continues_a_word
-        || touches_markup(after.trim_start_matches(['*', '`', '[', '(', ']', ')']))
+        || touches_markup(after.trim_start_matches(['*', '`']))
         || before.trim_end_matches(['*', '`', ']', ')', '[']).ends_with(char::is_alphabetic)
         || after.starts_with(['&', '…'])
         || after.starts_with("...") && hit.word.len() < MIN_IN_COMPOUND
@@ -110,6 +110,7 @@ fn is_name(hit: &Hit<'_>) -> bool {
         && ["TODO(", "FIXME(", "NOTE("].iter().any(|tag| before.ends_with(tag));
     let has_address = next.starts_with("(@") || (next.starts_with('<') && next.contains('@'));
     (is_version && hit.word.len() < 7)
+        || abbreviates_a_name_nearby(hit)
         || is_linked_to_itself
         || is_credited
         || is_assignee
@@ -117,6 +118,13 @@ fn is_name(hit: &Hit<'_>) -> bool {
         || is_one_of(previous, BEFORE_NAMES)
         || (hit.word.len() < 7 && is_one_of(next.trim_end_matches(['.', ',']), AFTER_NAMES))
         || is_proper_noun(hit, next)
+}
+
+/// As in `int dout_len; // length of dout`.
+fn abbreviates_a_name_nearby(hit: &Hit<'_>) -> bool {
+    let names = hit.before().split(' ').filter(|token| token.contains('_'));
+    (4..=5).contains(&hit.word.len())
+        && names.flat_map(words).any(|part| part.eq_ignore_ascii_case(hit.word))
 }
 
 fn ends_its_phrase(after: &str) -> bool {
@@ -139,7 +147,11 @@ fn is_proper_noun(hit: &Hit<'_>, next: &str) -> bool {
     let is_long = hit.word.len() >= MIN_IN_TITLE;
     if starts_a_sentence(hit) {
         let is_jumbled_article = hit.word.len() == 3;
-        return is_capitalised(next) && !is_long && !is_jumbled_article;
+        let mut rest = words(hit.after()).peekable();
+        let is_label = rest.peek().is_some() && rest.all(|w| w.starts_with(char::is_uppercase));
+        let is_first_name =
+            if is_long { is_label && !is_in_title(hit) } else { is_capitalised(next) };
+        return is_first_name && !is_jumbled_article;
     }
     !(is_long && is_in_title(hit))
 }

@@ -132,7 +132,24 @@ impl<'a> Typos<'a> {
         hits: &[hit::Hit<'_>],
     ) -> Result<Vec<Judged>, CheckError> {
         let settings = self.config.above(path)?;
-        Ok(file::judge(path, text, hits, &settings.rulings(path, text)))
+        let mut judged = file::judge(path, text, hits, &settings.rulings(path, text));
+        if !judged.is_empty() && self.is_bundled_python_package(path)? {
+            judged.iter_mut().for_each(|hit| hit.outcome = Err(Excuse::Vendored));
+        }
+        Ok(judged)
+    }
+
+    /// A monorepo's `packages` holds its own code, but one that Python imports holds copies.
+    fn is_bundled_python_package(&self, path: &RepoPath) -> Result<bool, CheckError> {
+        for directory in std::iter::successors(path.parent(), RepoPath::parent).skip(1) {
+            if directory.file_name() == "packages"
+                && let Ok(marker) = RepoPath::within(Some(&directory), "__init__.py")
+                && self.tree.entry(&marker)?.is_some()
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Judges the misspellings inside longer names too, to say why they are left.

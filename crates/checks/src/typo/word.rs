@@ -2,6 +2,7 @@
 //! purpose.
 
 use driveby_gate::spelling;
+use strsim::osa_distance;
 
 use super::excuse::Excuse;
 use super::hit::is_one_of;
@@ -9,7 +10,7 @@ use super::hit::is_one_of;
 /// Spellings that standards and well-known interfaces have fixed, and established jargon.
 const TERMS: &str = "referer referers creat iterm hashi arange wronly clonable statics convertor \
     convertors implementor implementors invokable dependant dependants thru miniscule inout \
-    numer parm parms";
+    numer parm parms mmaped extendible discernable requeueing queuable undeterministic updator welp";
 /// So few letters say little, unless they are a jumble of one of these.
 const COMMONEST: &str = "the and you for but was can has any all are how its now new one use";
 /// Endings with which writers make new words and product names out of old ones.
@@ -42,7 +43,7 @@ fn is_abbreviation(word: &str, wrong: &str, right: &str) -> bool {
     match wrong.len() {
         ..=2 => true,
         3 => is_upper || !is_one_of(right, COMMONEST) || !is_jumble(wrong, right),
-        4..=5 => is_upper || is_clipped,
+        4..=6 => is_upper || is_clipped,
         _ => is_clipped,
     }
 }
@@ -55,10 +56,19 @@ fn is_jumble(wrong: &str, right: &str) -> bool {
 fn is_variant(wrong: &str, right: &str) -> bool {
     let keeps_silent_e = wrong.contains("eab") && wrong.replace("eab", "ab") == right;
     let is_plural = wrong.strip_suffix('s') == Some(right) && !right.ends_with('s');
+    let distance = osa_distance(wrong, right);
+    let becomes_plural = right.strip_suffix('s').is_some_and(|singular| {
+        !singular.ends_with('s') && osa_distance(wrong, singular) < distance
+    });
+    let is_other_adjective = wrong.strip_suffix("ible").is_some_and(|stem| {
+        right.strip_suffix("able") == Some(stem) && spelling::is_known_word(stem)
+    });
     is_one_of(wrong, TERMS)
+        || becomes_plural
+        || is_other_adjective
         || keeps_silent_e
         || is_plural
-        || strsim::osa_distance(wrong, right) > (wrong.len() / 3).max(2)
+        || distance > (wrong.len() / 3).max(2)
 }
 
 /// A real word with an ending, which the correction would turn into another word.

@@ -15,6 +15,33 @@ const BYTES_PER_PROGRESS_REPORT: usize = 4;
 const ALLOWANCE: usize = 20_000;
 
 pub(super) fn parse(text: &str, language: Language) -> Result<Tree, Unparsed> {
+    match language {
+        Language::TypeScript | Language::Tsx => run(&without_variance(text), language),
+        Language::Header => run(text, Language::C).or_else(|_| run(text, Language::Cpp)),
+        _ => run(text, language),
+    }
+}
+
+/// Blanks the `in` and `out` of `<in out T>`, which the TypeScript grammar does not know.
+fn without_variance(text: &str) -> String {
+    let mut blanked = String::with_capacity(text.len());
+    for piece in text.split_inclusive(['<', ',']) {
+        let mut rest = piece;
+        while let Some(name) =
+            ["in ", "out "].iter().find_map(|m| rest.trim_start().strip_prefix(m))
+            && (name.starts_with(char::is_uppercase) || name.starts_with("out "))
+            && !blanked.is_empty()
+        {
+            let modifier = &rest[..rest.len() - name.len()];
+            blanked.push_str(&modifier.replace(|c: char| c.is_ascii_alphabetic(), " "));
+            rest = name;
+        }
+        blanked.push_str(rest);
+    }
+    blanked
+}
+
+fn run(text: &str, language: Language) -> Result<Tree, Unparsed> {
     let grammar = match language {
         Language::Rust => tree_sitter_rust::LANGUAGE,
         Language::Python => tree_sitter_python::LANGUAGE,
@@ -24,10 +51,7 @@ pub(super) fn parse(text: &str, language: Language) -> Result<Tree, Unparsed> {
         Language::Go => tree_sitter_go::LANGUAGE,
         Language::Java => tree_sitter_java::LANGUAGE,
         Language::C => tree_sitter_c::LANGUAGE,
-        Language::Cpp => tree_sitter_cpp::LANGUAGE,
-        Language::Header => {
-            return parse(text, Language::C).or_else(|_| parse(text, Language::Cpp));
-        }
+        Language::Cpp | Language::Header => tree_sitter_cpp::LANGUAGE,
         Language::Ruby => tree_sitter_ruby::LANGUAGE,
         Language::Shell => tree_sitter_bash::LANGUAGE,
     };

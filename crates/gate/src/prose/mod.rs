@@ -11,6 +11,8 @@ mod line;
 mod markdown;
 mod source;
 mod sphinx;
+#[cfg(test)]
+mod tests;
 mod text;
 mod words;
 
