@@ -110,7 +110,7 @@ pub struct RefusedHost {
 pub enum Refusal {
     /// Not in [`Job::hosts`].
     NotListed,
-    /// Has no public address, and is not in [`Settings::private_hosts`].
+    /// Has a private address, and is not in [`Settings::private_hosts`].
     Private,
 }
 

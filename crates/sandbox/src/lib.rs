@@ -1,15 +1,35 @@
 //! Confinement for untrusted code.
+//!
+//! A program calls [`run_helper_if_asked`] first in `main`. Then, for each attempt:
+//!
+//! 1. [`Workspace::create`], and fill [`Workspace::checkout`].
+//! 2. [`DependencyCache::restore`], then [`Workspace::mark`].
+//! 3. [`Sandbox::run`], as often as needed.
+//! 4. [`Workspace::changes_since`] and [`Workspace::read`], to take the result.
+//!
+//! To fill the cache: mark, run the repository's `setup`, then [`DependencyCache::save`].
 
 mod cache;
 mod changes;
 mod files;
 mod job;
+#[cfg(target_os = "linux")]
+mod linux;
 mod owner;
+mod sandbox;
+#[cfg(not(target_os = "linux"))]
+mod unsupported;
 mod workspace;
+
+#[cfg(target_os = "linux")]
+use linux as platform;
+#[cfg(not(target_os = "linux"))]
+use unsupported as platform;
 
 pub use cache::DependencyCache;
 pub use changes::{Change, Mark};
 pub use job::{
     End, Fault, Finished, Job, Limit, Limits, Problem, Refusal, RefusedHost, Settings, Unavailable,
 };
+pub use sandbox::{Sandbox, run_helper_if_asked};
 pub use workspace::{Workspace, remove_leftovers};

@@ -5,7 +5,7 @@ mod dir;
 mod remove;
 mod walk;
 
-pub(crate) use copy::{Copier, Selection};
+pub(crate) use copy::Copier;
 pub(crate) use dir::{Dir, Kind, Meta, Timestamp};
 pub(crate) use remove::remove_tree;
 pub(crate) use walk::{Descend, MAX_DEPTH, walk};

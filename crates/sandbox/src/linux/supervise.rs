@@ -1,0 +1,123 @@
+//! Watching a job from outside, until all of it is gone.
+
+use std::io::{self, Read};
+use std::net::Shutdown;
+use std::process::Child;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::disk::DiskMeter;
+use super::launch::Launched;
+use super::output::Transcript;
+use super::protocol::{self, Report};
+use crate::{End, Fault, Finished, Job, Limit, Limits, Workspace};
+
+const DISK_INTERVAL: Duration = Duration::from_millis(100);
+/// Measuring the disk may take one part in this many of a core.
+const DISK_DUTY: u32 = 10;
+/// How long process 1 has to exit when told to, before it is killed.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// A reason to end the job. The first one counts.
+enum Event {
+    Ended(End),
+    Failed(Fault),
+    /// Process 1 never started, or died without a report.
+    Silent,
+}
+
+pub(super) fn supervise(
+    launched: Launched,
+    workspace: &Workspace,
+    job: &Job,
+    limits: &Limits,
+) -> Result<Finished, Fault> {
+    let Launched { mut bwrap, control, output, order } = launched;
+    let started = Instant::now();
+    let disk = DiskMeter::start(&workspace.root, limits.disk_bytes);
+    let (events, first_event) = mpsc::channel();
+    let (alive, gone) = mpsc::channel::<()>();
+    let (keep_measuring, stop_measuring) = mpsc::channel::<()>();
+
+    let (event, elapsed, transcript) = thread::scope(|scope| {
+        let transcript = scope.spawn(|| {
+            let transcript = Transcript::record(output, limits.output_bytes, || {
+                let _ = events.send(Event::Ended(End::OverLimit(Limit::Output)));
+            });
+            // Process 1 and bubblewrap hold the pipe too, so its end is theirs.
+            drop(alive);
+            transcript
+        });
+        scope.spawn(|| {
+            let report =
+                protocol::send(&control, &order).and_then(|()| protocol::receive(&control));
+            let _ = events.send(match report {
+                Ok(Report::Ended(end)) => Event::Ended(end),
+                Ok(Report::Failed(why)) => Event::Failed(Fault::Confinement(why)),
+                Err(_) => Event::Silent,
+            });
+        });
+        scope.spawn(|| watch_disk(&disk, &events, stop_measuring));
+
+        let event = first_event.recv_timeout(job.timeout).unwrap_or(Event::Ended(End::TimedOut));
+        let elapsed = started.elapsed();
+        drop(keep_measuring);
+        let _ = control.shutdown(Shutdown::Both);
+        while gone.recv_timeout(GRACE) == Err(RecvTimeoutError::Timeout) {
+            kill_init(&mut bwrap);
+        }
+        (event, elapsed, transcript.join())
+    });
+    // bubblewrap outlives process 1, which the kernel keeps until the rest are dead.
+    let status = bwrap.wait()?;
+    let transcript = transcript.map_err(|_| io::Error::other("the output was lost"))??;
+
+    let end = match event {
+        Event::Failed(fault) => return Err(fault),
+        Event::Silent => {
+            let complaint = complaint(&mut bwrap).unwrap_or_else(|| status.to_string());
+            return Err(Fault::Confinement(complaint));
+        }
+        Event::Ended(end @ (End::OverLimit(_) | End::TimedOut)) => end,
+        Event::Ended(_) if transcript.was_cut() => End::OverLimit(Limit::Output),
+        Event::Ended(_) if disk.is_over_limit()? => End::OverLimit(Limit::Disk),
+        Event::Ended(end) => end,
+    };
+    Ok(Finished { end, output: transcript.into_text(), refused_hosts: Vec::new(), elapsed })
+}
+
+fn watch_disk(disk: &DiskMeter, events: &Sender<Event>, stop: Receiver<()>) {
+    let mut pause = DISK_INTERVAL;
+    while stop.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+        let began = Instant::now();
+        let event = match disk.is_over_limit() {
+            Ok(false) => {
+                pause = DISK_INTERVAL.max(began.elapsed() * DISK_DUTY);
+                continue;
+            }
+            Ok(true) => Event::Ended(End::OverLimit(Limit::Disk)),
+            Err(fault) => Event::Failed(fault),
+        };
+        let _ = events.send(event);
+        return;
+    }
+}
+
+/// Process 1 is bubblewrap's only child.
+fn kill_init(bwrap: &mut Child) {
+    let id = bwrap.id();
+    let child = fs::read_to_string(format!("/proc/{id}/task/{id}/children")).unwrap_or_default();
+    let _ = match child.trim().parse().ok().and_then(Pid::from_raw) {
+        Some(init) => kill_process(init, Signal::KILL).map_err(io::Error::from),
+        None => bwrap.kill(),
+    };
+}
+
+fn complaint(bwrap: &mut Child) -> Option<String> {
+    let mut bytes = Vec::new();
+    bwrap.stderr.take()?.read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).trim().to_owned()).filter(|text| !text.is_empty())
+}
