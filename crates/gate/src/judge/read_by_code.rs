@@ -1,0 +1,234 @@
+//! Files whose text a program embeds or reads, so that their wording is behaviour.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
+use aho_corasick::AhoCorasick;
+use driveby_core::{FileMode, ReadError, RepoPath, Tree};
+
+use super::facts::{ancestry, link_target, resolve};
+use crate::files::{directories, is_prose_file};
+use crate::prose;
+use crate::words::is_one_of;
+
+const CODE_EXTENSIONS: &str = "rs py js ts go java c h cc cpp hpp tsx jsx mjs cjs mts cts rb php \
+    cs kt scala swift ex exs lua pl zig dart vue svelte astro sh bash zsh ps1";
+const SHELL_EXTENSIONS: &str = "sh bash zsh ps1";
+/// These read a README only to describe a package.
+const PACKAGING_FILES: &str = "setup.py conanfile.py";
+/// These take a path from the file that they stand in, and copy the text into the program.
+const EMBEDS: &[&str] = &[
+    "include_str!",
+    "include_bytes!",
+    "include_dir!",
+    "go:embed",
+    "#embed",
+    "@embedFile",
+    "?raw",
+    "#[folder",
+];
+const READS: &[&str] = &[
+    "open(",
+    "Open(",
+    "read_text",
+    "read_bytes",
+    "read_to_string",
+    "fs::read",
+    "readFile",
+    "ReadFile",
+    "readString",
+    "readAll",
+    "ReadAll",
+    "readText",
+    "ReadText",
+    "File.read",
+    "IO.read",
+    "file_get_contents",
+    "getResource",
+    "get_data(",
+    "ifstream",
+    "Bun.file",
+    "ParseFiles",
+    "testfile(",
+    "DocFileSuite",
+];
+const DOCUMENT_ENDINGS: &[&str] = &[".md", ".rst", ".txt", ".markdown"];
+const MAX_LINE_BYTES: usize = 400;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Target {
+    /// A file, or a directory with all below it.
+    Exact(RepoPath),
+    /// The end of a path whose start is computed.
+    Ending(String),
+    /// The documents below a directory of this name, or for no name, in the root.
+    DocumentsIn(String),
+}
+
+/// What is read, and by which file.
+pub(super) struct ReadByCode(BTreeMap<Target, RepoPath>);
+
+impl ReadByCode {
+    pub(super) fn gather(tree: &dyn Tree) -> Result<Self, ReadError> {
+        let needles = [EMBEDS, READS, DOCUMENT_ENDINGS].concat();
+        let needles = AhoCorasick::new(needles).map_err(|error| ReadError(error.to_string()))?;
+        let files = tree.files()?;
+        let is_code = |path: &&RepoPath| {
+            path.extension().is_some_and(|extension| is_one_of(extension, CODE_EXTENSIONS))
+                && !is_one_of(path.file_name(), PACKAGING_FILES)
+        };
+        let code: Vec<_> = files.iter().map(|file| &file.path).filter(is_code).collect();
+        let found = Mutex::new(Vec::new());
+        tree.read_each(&code, &|reader, bytes| {
+            let targets = targets(reader, bytes, &needles).into_iter();
+            let mut found = found.lock().unwrap_or_else(PoisonError::into_inner);
+            found.extend(targets.map(|target| (target, reader.clone())));
+        })?;
+        let mut found = found.into_inner().unwrap_or_else(PoisonError::into_inner);
+        found.sort();
+        let mut facts = Self(found.into_iter().collect());
+        for link in files.iter().filter(|file| file.mode == FileMode::Symlink) {
+            if let Some(reader) = facts.reader_of(&link.path).cloned()
+                && let Some(target) = link_target(tree, &link.path)?
+            {
+                facts.0.insert(Target::Exact(target), reader);
+            }
+        }
+        Ok(facts)
+    }
+
+    pub(super) fn reader_of(&self, path: &RepoPath) -> Option<&RepoPath> {
+        let text = path.as_str();
+        let starts = std::iter::once(0).chain(text.match_indices('/').map(|(at, _)| at + 1));
+        let endings = starts.map(|start| Target::Ending(text[start..].to_owned()));
+        let root = (!text.contains('/')).then_some("");
+        let dirs = directories(path).chain(root).filter(|_| is_prose_file(path));
+        let dirs = dirs.map(|dir| Target::DocumentsIn(dir.to_owned()));
+        let mut targets = ancestry(path).map(Target::Exact).chain(endings).chain(dirs);
+        targets.find_map(|target| self.0.get(&target).filter(|reader| *reader != path))
+    }
+}
+
+fn targets(reader: &RepoPath, bytes: &[u8], needles: &AhoCorasick) -> Vec<Target> {
+    let hits: Vec<_> =
+        needles.find_iter(bytes).map(|hit| (hit.pattern().as_usize(), hit.start())).collect();
+    let reads = EMBEDS.len()..EMBEDS.len() + READS.len();
+    // A path is often put together in one place and opened in another.
+    let reads_files = hits.iter().any(|(needle, _)| *needle < reads.end);
+    let is_shell = reader.extension().is_some_and(|e| is_one_of(e, SHELL_EXTENSIONS));
+    let mut targets = Vec::new();
+    for (needle, at) in hits {
+        let line = statement_at(bytes, at);
+        let line = line.trim_start();
+        if needle < reads.start {
+            targets.extend(embedded(reader, line, EMBEDS[needle]));
+        } else if ["//", "# ", "* ", "/*"].iter().any(|comment| line.starts_with(comment)) {
+            continue;
+        } else if is_shell {
+            let words: Vec<_> = line.split([' ', '(', ')', '"', '\'', '`', ';', '\r']).collect();
+            let inputs =
+                words.iter().skip_while(|w| !is_one_of(w, "cat source < eval Get-Content"));
+            let inputs = inputs.take_while(|word| !word.starts_with('>'));
+            targets.extend(
+                inputs.filter(|word| is_document(word)).flat_map(|word| named(reader, word, line)),
+            );
+        } else if reads_files || line.contains("import ") || line.contains("require(") {
+            let is_read = |name: &&str| is_document(name) || reads.contains(&needle);
+            targets.extend(quoted(line).filter(is_read).flat_map(|name| named(reader, name, line)));
+        }
+    }
+    targets
+}
+
+/// The line around `at`, and the next one if this leaves a call open.
+fn statement_at(bytes: &[u8], at: usize) -> String {
+    let window = &bytes[..bytes.len().min(at + MAX_LINE_BYTES)];
+    let earliest = at.saturating_sub(MAX_LINE_BYTES);
+    let start =
+        memchr::memrchr(b'\n', &window[earliest..at]).map_or(earliest, |n| earliest + n + 1);
+    let mut ends = memchr::memchr_iter(b'\n', &window[at..]).map(|n| at + n);
+    let end = ends.find(|&end| !window[..end].trim_ascii_end().ends_with(b"("));
+    let end = end.unwrap_or(window.len());
+    let is_open =
+        window[start..end].trim_ascii_end().ends_with(b",") && window[start..end].contains(&b'\n');
+    let end = if is_open { ends.next().unwrap_or(window.len()) } else { end };
+    String::from_utf8_lossy(&window[start..end]).into_owned()
+}
+
+/// What stands between two quotes and could be a path. Pairing the quotes would take a lexer.
+fn quoted(line: &str) -> impl Iterator<Item = &str> {
+    const QUOTES: [char; 3] = ['"', '\'', '`'];
+    let pieces = line.split_inclusive(QUOTES).skip(1).filter_map(|p| p.strip_suffix(QUOTES));
+    pieces
+        .filter(|name| name.trim() == *name && !name.contains([',', '(']) && !name.contains("://"))
+}
+
+fn is_document(name: &str) -> bool {
+    DOCUMENT_ENDINGS.iter().any(|ending| name.ends_with(ending)) || name.ends_with(".mdx")
+}
+
+fn embedded(reader: &RepoPath, line: &str, embed: &str) -> Vec<Target> {
+    let dir = reader.parent();
+    let names: Vec<_> = match line.strip_prefix("//go:embed") {
+        Some(patterns) => patterns.split_whitespace().map(|p| p.trim_matches(['"', '`'])).collect(),
+        None => quoted(line).map(|name| name.trim_end_matches(embed)).collect(),
+    };
+    let mut targets = Vec::new();
+    for name in names.into_iter().filter(|name| !name.is_empty()) {
+        let name = name.trim_start_matches("all:");
+        let fixed =
+            name.split_once('*').map(|(start, _)| start.rsplit_once('/').map_or("", |s| s.0));
+        let name = fixed.unwrap_or(name).trim_start_matches("$CARGO_MANIFEST_DIR");
+        if fixed == Some("") && dir.is_none() {
+            targets.push(Target::DocumentsIn(String::new()));
+        } else if name.starts_with('/') || embed == "#[folder" {
+            targets.extend(from_any_ancestor(reader, name));
+        } else {
+            targets.extend(resolve(dir.as_ref(), name).map(Target::Exact));
+        }
+    }
+    targets
+}
+
+fn from_any_ancestor(reader: &RepoPath, name: &str) -> Vec<Target> {
+    let dirs = ancestry(reader).map(|path| path.parent());
+    dirs.filter_map(|dir| resolve(dir.as_ref(), name)).map(Target::Exact).collect()
+}
+
+/// What a name that is opened at run time may stand for.
+fn named(reader: &RepoPath, name: &str, line: &str) -> Vec<Target> {
+    let is_fixed = |segment: &&str| {
+        !segment.contains(['*', '{', '}', '$', '%']) && !segment.trim_matches('.').is_empty()
+    };
+    let mut fixed: Vec<_> = name.rsplit('/').take_while(is_fixed).collect();
+    fixed.reverse();
+    // Other strings on the line are the directories that the name is joined to.
+    let joined = || {
+        quoted(line)
+            .filter(|other| *other != name)
+            .filter_map(|other| other.rsplit('/').find(is_fixed))
+    };
+    match fixed[..] {
+        [] | [".md" | ".rst" | ".txt"] if is_document(name) => {
+            let dirs = name.rsplit('/').skip(1).find(is_fixed).into_iter().chain(joined());
+            dirs.map(|dir| Target::DocumentsIn(dir.to_owned())).collect()
+        }
+        [] => Vec::new(),
+        // Many directories have a file of such a name.
+        [file] if is_common(file) => {
+            let below = joined().map(|dir| Target::Ending(format!("{dir}/{file}")));
+            below.chain(from_any_ancestor(reader, file)).collect()
+        }
+        _ if RepoPath::new(fixed.join("/"))
+            .is_ok_and(|p| is_prose_file(&p) || prose::is_known_type(&p)) =>
+        {
+            vec![Target::Ending(fixed.join("/"))]
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn is_common(file: &str) -> bool {
+    let stem = file.split('.').next().unwrap_or(file);
+    is_one_of(stem, "readme index changelog __init__ mod lib main")
+}
