@@ -1,6 +1,7 @@
 //! Measuring a workspace while a job writes to it.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
 
@@ -11,6 +12,8 @@ use crate::files::{Dir, Kind, MAX_DEPTH};
 const BLOCK: u64 = 4096;
 /// With less than this free, a failing command says nothing about the code.
 const RESERVE: u64 = 16 << 20;
+
+type Enter = fn(&Dir, &OsStr) -> io::Result<Dir>;
 
 pub(super) struct DiskMeter<'a> {
     root: &'a Path,
@@ -30,11 +33,20 @@ impl<'a> DiskMeter<'a> {
         Self { root, limit, free_at_start: free_bytes(root) }
     }
 
-    pub(super) fn is_over_limit(&self) -> Result<bool, Fault> {
+    /// While the job runs, opening up a directory that it has locked would disturb it.
+    pub(super) fn is_over_limit_so_far(&self) -> Result<bool, Fault> {
+        self.is_over_limit(Dir::enter)
+    }
+
+    pub(super) fn is_over_limit_at_end(&self) -> Result<bool, Fault> {
+        self.is_over_limit(Dir::force_enter)
+    }
+
+    fn is_over_limit(&self, enter: Enter) -> Result<bool, Fault> {
         let mut tally = Tally::default();
-        tally.add(&Dir::open(self.root)?, 0)?;
+        tally.add(&Dir::open(self.root)?, enter, 0)?;
         let free = free_bytes(self.root);
-        // Opening up a locked directory would disturb the job. Charge it all that the disk lost.
+        // A job that keeps something out of sight is charged all that the disk has lost.
         let lost = (self.free_at_start.zip(free).filter(|_| tally.incomplete))
             .map_or(0, |(before, now)| before.saturating_sub(now));
         match free {
@@ -46,7 +58,7 @@ impl<'a> DiskMeter<'a> {
 }
 
 impl Tally {
-    fn add(&mut self, dir: &Dir, depth: usize) -> io::Result<()> {
+    fn add(&mut self, dir: &Dir, enter: Enter, depth: usize) -> io::Result<()> {
         for name in &dir.names()? {
             let Some(meta) = dir.meta(name)? else { continue };
             let seen = meta.kind == Kind::File && meta.links > 1 && !self.linked.insert(meta.inode);
@@ -56,7 +68,7 @@ impl Tally {
                 continue;
             }
             self.incomplete |= depth >= MAX_DEPTH
-                || (dir.enter(name).and_then(|child| self.add(&child, depth + 1)))
+                || (enter(dir, name).and_then(|child| self.add(&child, enter, depth + 1)))
                     .is_err_and(|error| error.kind() != io::ErrorKind::NotFound);
         }
         Ok(())

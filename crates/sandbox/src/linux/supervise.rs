@@ -83,7 +83,7 @@ pub(super) fn supervise(
         }
         Event::Ended(end @ (End::OverLimit(_) | End::TimedOut)) => end,
         Event::Ended(_) if transcript.was_cut() => End::OverLimit(Limit::Output),
-        Event::Ended(_) if disk.is_over_limit()? => End::OverLimit(Limit::Disk),
+        Event::Ended(_) if disk.is_over_limit_at_end()? => End::OverLimit(Limit::Disk),
         Event::Ended(end) => end,
     };
     Ok(Finished { end, output: transcript.into_text(), refused_hosts: Vec::new(), elapsed })
@@ -93,7 +93,7 @@ fn watch_disk(disk: &DiskMeter, events: &Sender<Event>, stop: Receiver<()>) {
     let mut pause = DISK_INTERVAL;
     while stop.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
         let began = Instant::now();
-        let event = match disk.is_over_limit() {
+        let event = match disk.is_over_limit_so_far() {
             Ok(false) => {
                 pause = DISK_INTERVAL.max(began.elapsed() * DISK_DUTY);
                 continue;

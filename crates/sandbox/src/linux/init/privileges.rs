@@ -3,6 +3,7 @@
 use std::{fs, io};
 
 use rustix::fs::Mode;
+use rustix::io::Errno;
 use rustix::process::{
     DumpableBehavior, Gid, Resource, Rlimit, Uid, getrlimit, set_dumpable_behavior, setrlimit,
     umask,
@@ -54,8 +55,12 @@ pub(super) fn give_up(order: &Order) -> io::Result<()> {
 }
 
 fn become_user(id: u32) -> io::Result<()> {
-    for capability in [CapabilitySet::SETUID, CapabilitySet::SETGID, CapabilitySet::SETPCAP] {
-        thread::remove_capability_from_bounding_set(capability)?;
+    for capability in (0..u64::BITS).map(|bit| CapabilitySet::from_bits_retain(1 << bit)) {
+        match thread::remove_capability_from_bounding_set(capability) {
+            // Past the last one that this kernel knows.
+            Err(Errno::INVAL) => break,
+            removed => removed?,
+        }
     }
     let (user, group) = (Uid::from_raw(id), Gid::from_raw(id));
     thread::set_thread_groups(&[])?;

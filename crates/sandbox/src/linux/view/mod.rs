@@ -56,10 +56,8 @@ impl View {
         for secret in credentials.iter().filter(|secret| !named.contains(secret)) {
             view.cover(secret);
         }
-        for private in
-            system::private_directories(host).chain(workspace.root.parent().map(Into::into))
-        {
-            view.cover(&private);
+        if let Some(other_workspaces) = workspace.root.parent() {
+            view.cover(other_workspaces);
         }
         for hidden in settings.hidden.iter().flat_map(|path| path.canonicalize()) {
             view.hide(&hidden);
@@ -80,7 +78,8 @@ impl View {
 
     /// Mounts `source` at `path`, unless it is missing or that place shows the host's files already.
     fn show(&mut self, source: &Path, path: &Path) {
-        let taken = path.ancestors().any(|above| self.mounts.contains_key(above));
+        let nearest = path.ancestors().find_map(|above| self.mounts.get(above));
+        let taken = nearest.is_some_and(|mount| *mount != Mount::EmptyDirectory);
         if let (false, Ok(source)) = (taken, source.canonicalize()) {
             self.mounts.retain(|below, mount| {
                 !(below.starts_with(path)

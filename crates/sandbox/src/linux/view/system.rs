@@ -7,7 +7,7 @@ use super::{Mount, View};
 use crate::linux::host::Host;
 use crate::linux::protocol::inside;
 
-pub(super) const DIRECTORIES: [&str; 8] =
+const DIRECTORIES: [&str; 8] =
     ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"];
 
 /// Below `/etc`. The rest of it stays out, for it holds keys and registry credentials.
@@ -46,12 +46,24 @@ const CA_VARIABLES: [&str; 7] = [
     "REQUESTS_CA_BUNDLE",
 ];
 
+const PROXY_VARIABLES: [&str; 6] = [
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "http_proxy",
+    "https_proxy",
+    "YARN_HTTP_PROXY",
+    "YARN_HTTPS_PROXY",
+];
+
 pub(super) fn show(view: &mut View, host: &Host, user_id: u32) {
     for path in DIRECTORIES.map(Path::new) {
         match fs::read_link(path) {
             Ok(target) => drop(view.mounts.insert(path.into(), Mount::Symlink(target))),
             Err(_) => view.show(path, path),
         }
+    }
+    for private in private_directories(host) {
+        view.cover(&private);
     }
     let configuration = CONFIGURATION.iter().map(|name| Path::new("/etc").join(name));
     for path in configuration.chain(java_configuration()) {
@@ -107,10 +119,7 @@ fn show_certificates(view: &mut View, host: &Host) {
 
 pub(super) fn point_at_proxy(view: &mut View) {
     let url = format!("http://{}", inside::PROXY_ADDRESS);
-    for name in ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"] {
-        view.set(name, &url);
-    }
-    for name in ["YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"] {
+    for name in PROXY_VARIABLES {
         view.set(name, &url);
     }
     for name in ["NO_PROXY", "no_proxy"] {
@@ -130,8 +139,17 @@ pub(super) fn with_credentials<'a>() -> impl Iterator<Item = &'a Path> {
 }
 
 /// People's files that happen to lie below `/usr`. Container images keep the application there.
-pub(super) fn private_directories(host: &Host) -> impl Iterator<Item = PathBuf> {
-    let system_account = |home: &PathBuf| home.ends_with("bin") || home.ends_with("sbin");
+fn private_directories(host: &Host) -> impl Iterator<Item = PathBuf> {
+    // Such an account's home is `/`, `/bin`, `/usr/sbin` or the like.
+    let system_account = |home: &PathBuf| {
+        home.parent().is_none_or(|parent| ["/", "/usr"].map(Path::new).contains(&parent))
+    };
     let home = host.home.clone().filter(|home| !system_account(home));
     home.into_iter().chain(["/usr/src".into()]).flat_map(|path| path.canonicalize())
+}
+
+/// Whether [`show`] makes `path` visible.
+pub(super) fn shows(host: &Host, path: &Path) -> bool {
+    DIRECTORIES.iter().any(|system| path.starts_with(system))
+        && !private_directories(host).any(|private| path.starts_with(private))
 }

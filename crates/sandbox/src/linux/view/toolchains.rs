@@ -77,8 +77,8 @@ impl Toolchains {
         found
     }
 
-    fn shows(&self, path: &Path) -> bool {
-        is_system(path) || path.ancestors().any(|above| self.paths.contains(above))
+    fn shows(&self, host: &Host, path: &Path) -> bool {
+        system::shows(host, path) || path.ancestors().any(|above| self.paths.contains(above))
     }
 
     /// Adds `path` under its given name and its real one, for scripts may have either built in.
@@ -88,7 +88,7 @@ impl Toolchains {
             return false;
         }
         for name in [without_dots(path), real] {
-            if !self.shows(&name) {
+            if !self.shows(host, &name) {
                 self.paths.insert(name);
             }
         }
@@ -99,11 +99,12 @@ impl Toolchains {
     fn add_programs(&mut self, host: &Host, dir: &Path) -> bool {
         let for_programs = ["bin", "sbin", "shims", "condabin"].iter().any(|n| dir.ends_with(n));
         let installation = dir.parent().filter(|parent| is_installation(host, parent));
-        if !(self.shows(dir) || (for_programs && self.add(host, installation.unwrap_or(dir)))) {
+        if !(self.shows(host, dir) || (for_programs && self.add(host, installation.unwrap_or(dir))))
+        {
             return false;
         }
         // The distribution's thousands of programs link only among themselves.
-        if !is_system(dir) || dir.starts_with("/usr/local") {
+        if !system::shows(host, dir) || dir.starts_with("/usr/local") {
             for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
                 if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
                     self.add_link_targets(host, entry.path());
@@ -122,7 +123,7 @@ impl Toolchains {
         for _ in 0..MAX_LINKS {
             let (Ok(target), Some(dir)) = (fs::read_link(&link), link.parent()) else { return };
             link = without_dots(&dir.join(target));
-            if self.shows(&link) || link.starts_with("/etc") {
+            if self.shows(host, &link) || link.starts_with("/etc") {
                 continue;
             }
             let installation = link.ancestors().skip(1).find(|dir| is_installation(host, dir));
@@ -133,10 +134,6 @@ impl Toolchains {
             }
         }
     }
-}
-
-fn is_system(path: &Path) -> bool {
-    system::DIRECTORIES.iter().any(|system| path.starts_with(system))
 }
 
 fn is_installation(host: &Host, dir: &Path) -> bool {
