@@ -89,6 +89,11 @@ fn a_typo_is_no_less_one_for_being_everywhere() {
 }
 
 #[test]
+fn a_list_of_misspellings_is_data() {
+    assert!(why(&[("words.md", &"recieve\n".repeat(4000))]).contains("must be data"));
+}
+
+#[test]
 fn one_defect_fixes_the_prose_of_one_line_and_nothing_else() {
     let text = "teh a `teh` teh\r\nteh\r\n";
     let defects = Typos::new(&MemoryTree::of(&[("a.md", text)])).patrol().unwrap().defects;

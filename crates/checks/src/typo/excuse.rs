@@ -17,6 +17,8 @@ pub(super) enum Excuse {
     Translation,
     #[error("is in a list of people")]
     People,
+    #[error("is in a file with so many misspellings that it must be data")]
+    Data,
     #[error("is in a kind of file whose prose cannot be told from its code")]
     UnknownType,
     #[error("is in a file that does not parse (near line {0})")]

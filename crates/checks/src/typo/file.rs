@@ -15,6 +15,10 @@ use super::{context, word};
 const LISTS_OF_PEOPLE: &str =
     "authors maintainers contributors credits thanks codeowners backers sponsors";
 
+/// No text that people wrote as prose has more; word lists and other languages do.
+const MAX_MISSPELLINGS: usize = 3000;
+const MAX_IN_HEADINGS: usize = 200;
+
 pub(super) struct Judged {
     pub(super) line: u32,
     pub(super) span: Range<usize>,
@@ -33,6 +37,10 @@ pub(super) fn misspellings<'a>(text: &'a str, added: &[String]) -> Vec<Hit<'a>> 
         |word: &str| !added.is_empty() && added.binary_search(&word.to_ascii_lowercase()).is_ok();
     let mut seen = Seen::new();
     hit::tokens(text).filter(|hit| seen.is_misspelt(hit.word) || is_added(hit.word)).collect()
+}
+
+pub(super) fn is_data(hits: &[Hit<'_>]) -> bool {
+    hits.iter().filter(|hit| hit.is_whole()).count() > MAX_MISSPELLINGS
 }
 
 pub(super) fn excuse_by_path(path: &RepoPath) -> Option<Excuse> {
@@ -76,7 +84,7 @@ pub(super) fn judge(
     if hits.is_empty() {
         return Vec::new();
     }
-    let regions = regions(path, text);
+    let regions = regions(path, text, hits);
     let outcome = |hit: &Hit<'_>| {
         let regions = regions.as_ref().map_err(Excuse::clone)?;
         let in_heading = match kind_at(regions, &hit.span()) {
@@ -108,16 +116,23 @@ pub(super) fn judge(
     hits.iter().map(judged).collect()
 }
 
-fn regions(path: &RepoPath, text: &str) -> Result<Vec<Region>, Excuse> {
+fn regions(path: &RepoPath, text: &str, hits: &[Hit<'_>]) -> Result<Vec<Region>, Excuse> {
     if let Some(excuse) = excuse_by_path(path) {
         return Err(excuse);
     } else if files::is_generated(text) {
         return Err(Excuse::Generated);
+    } else if is_data(hits) {
+        return Err(Excuse::Data);
     }
-    prose::parse(path, text).map_err(|unparsed| match unparsed {
+    let regions = prose::parse(path, text).map_err(|unparsed| match unparsed {
         Unparsed::UnknownType => Excuse::UnknownType,
         Unparsed::Syntax { line } => Excuse::Syntax(line),
-    })
+    })?;
+    let in_heading = |hit: &&Hit<'_>| kind_at(&regions, &hit.span()) == Some(RegionKind::Heading);
+    if hits.iter().filter(in_heading).count() > MAX_IN_HEADINGS {
+        return Err(Excuse::Data);
+    }
+    Ok(regions)
 }
 
 /// The kind of the region that holds all of `span`.

@@ -63,6 +63,8 @@ impl<'a> Typos<'a> {
             let hits = file::misspellings(text, &added);
             if hits.is_empty() {
                 return Ok(None);
+            } else if file::is_data(&hits) {
+                return Ok(Some(BTreeSet::new()));
             }
             let settings = self.config.above(path)?;
             let rulings = settings.rulings(path, text);

@@ -1,6 +1,7 @@
 //! Runs tree-sitter, with a bound on its work.
 
 use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
 
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
@@ -13,13 +14,36 @@ const CHUNK_BYTES: usize = 256;
 const READS_PER_CHUNK: usize = 64;
 const BYTES_PER_PROGRESS_REPORT: usize = 4;
 const ALLOWANCE: usize = 20_000;
+const MAX_OPEN_ANGLES: usize = 200;
+/// Where a grammar is ambiguous, single steps grow slow, which no count shows.
+/// Real files need a small fraction of this.
+const TIME_LIMIT: Duration = Duration::from_secs(5);
 
 pub(super) fn parse(text: &str, language: Language) -> Result<Tree, Unparsed> {
     match language {
         Language::TypeScript | Language::Tsx => run(&without_variance(text), language),
         Language::Header => run(text, Language::C).or_else(|_| run(text, Language::Cpp)),
+        Language::Java => match overlong_comparison(text) {
+            Some(offset) => Err(syntax_error(text, offset)),
+            None => run(text, language),
+        },
         _ => run(text, language),
     }
+}
+
+/// On `a<a<a<…` the Java grammar keeps every reading open, in one step that cannot be interrupted.
+fn overlong_comparison(text: &str) -> Option<usize> {
+    let mut open = 0_usize;
+    text.as_bytes().windows(2).position(|pair| {
+        match pair {
+            [b'<', b'<'] => {}
+            [_, b'<'] => open += 1,
+            [_, b'>'] => open = open.saturating_sub(1),
+            [_, b';'] => open = 0,
+            _ => {}
+        }
+        open > MAX_OPEN_ANGLES
+    })
 }
 
 /// Blanks the `in` and `out` of `<in out T>`, which the TypeScript grammar does not know.
@@ -66,10 +90,11 @@ fn run(text: &str, language: Language) -> Result<Tree, Unparsed> {
     };
     let mut reports_left = ALLOWANCE + text.len() / BYTES_PER_PROGRESS_REPORT;
     let mut reached = 0;
+    let started = Instant::now();
     let mut progress = |state: &ParseState| {
         reached = state.current_byte_offset();
         reports_left = reports_left.saturating_sub(1);
-        let gives_up = reports_left == 0 || state.has_error();
+        let gives_up = reports_left == 0 || state.has_error() || started.elapsed() > TIME_LIMIT;
         if gives_up { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let options = ParseOptions::new().progress_callback(&mut progress);
@@ -78,8 +103,12 @@ fn run(text: &str, language: Language) -> Result<Tree, Unparsed> {
         Some(tree) if reads_left > 0 => return Ok(tree),
         _ => reached,
     };
+    Err(syntax_error(text, offset))
+}
+
+fn syntax_error(text: &str, offset: usize) -> Unparsed {
     let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
-    Err(Unparsed::Syntax { line: u32::try_from(line).unwrap_or(u32::MAX) })
+    Unparsed::Syntax { line: u32::try_from(line).unwrap_or(u32::MAX) }
 }
 
 fn first_error(tree: &Tree) -> usize {

@@ -203,6 +203,11 @@ fn deep_nesting_does_not_overflow_the_stack() {
     check("a.md", &format!("PROSE\n\n{}RUNS\n", "```{note}\n".repeat(2_000)));
 }
 
+#[test]
+fn an_endless_comparison_is_given_up_on() {
+    assert_eq!(parse_file("A.java", &"a<".repeat(100_000)), Err(Unparsed::Syntax { line: 1 }));
+}
+
 fn fragments() -> impl Strategy<Value = String> {
     let pieces: Vec<_> =
         "\n|\n|\n\n| |    |\t|a|é|\u{a0}|`|```|~~~|{|}|{{|{%|<|>|<a b=\"|<code>|<!--|\

@@ -95,9 +95,14 @@ impl<'a> Reader<'a, '_> {
         let is_set_off = self.previous().is_some_and(|p| p.is_blank() || p.body.ends_with(':'));
         let underlines = self.previous().is_some_and(|previous| !previous.is_blank());
         let is_rst = self.dialect == Dialect::ReStructuredText;
-        let opens_fence = |fence: &&str| match fence.starts_with('`') {
-            true => !body[fence.len()..].contains('`') && !(is_rst && line::is_rule(body)),
-            false => !is_rst && !(underlines && line::is_rule(body) && body.len() > 3),
+        let is_rule = line::is_rule(body);
+        let opens_fence = |fence: &&str| {
+            if fence.starts_with('`') {
+                let is_inline_code = body[fence.len()..].contains('`');
+                !(is_inline_code || (is_rst && is_rule))
+            } else {
+                !(is_rst || (underlines && is_rule && body.len() > 3))
+            }
         };
         if let Some(fence) = line::fence(body).filter(opens_fence) {
             self.take_through(start, Behaviour, |line| line.starts_with(fence));
