@@ -108,7 +108,11 @@ fn is_hidden(previous: Option<char>, c: char, next: Option<char>) -> bool {
 
 fn imitates_ascii(c: char) -> bool {
     let is_full_width = matches!(c, '\u{ff10}'..='\u{ff5a}') && c.is_alphanumeric();
-    !c.is_ascii() && (is_full_width || skeleton(c.encode_utf8(&mut [0; 4])).all(|c| c.is_ascii()))
+    let looks_ascii = || {
+        let looks: String = skeleton(c.encode_utf8(&mut [0; 4])).collect();
+        !looks.is_empty() && looks.is_ascii()
+    };
+    !c.is_ascii() && (is_full_width || looks_ascii())
 }
 
 /// Words that read as ASCII in part or whole, and are not.
@@ -118,7 +122,7 @@ fn look_alike_words(text: &str) -> impl Iterator<Item = (usize, &str)> {
     lines.filter(|(_, line)| !line.is_ascii()).flat_map(move |(start, line)| {
         // Real Russian or Greek has words made of such letters, but it has other letters too.
         let is_foreign =
-            line.chars().any(|c| matches!(c, '\u{370}'..='\u{58f}') && !is_imitation(c));
+            line.chars().any(|c| matches!(c, '\u{370}'..='\u{1cff}') && !is_imitation(c));
         let words =
             line.split_inclusive(|c: char| !c.is_alphanumeric()).scan(start, |next, piece| {
                 *next += piece.len();
@@ -138,8 +142,12 @@ fn look_alike_words(text: &str) -> impl Iterator<Item = (usize, &str)> {
 /// Spaces and punctuation that pass for ASCII. Ordinary typography does not.
 fn look_alike_signs(text: &str) -> impl Iterator<Item = (usize, char)> {
     const TYPOGRAPHY: &str = "‘’“”–—…×•‹›′″，：；！？（）";
+    // The punctuation of Hebrew, Arabic and the Indic scripts, and box drawing.
+    let is_ordinary = |c: char| {
+        TYPOGRAPHY.contains(c) || matches!(c, '\u{590}'..='\u{dff}' | '\u{2500}'..='\u{2570}')
+    };
     text.char_indices()
-        .filter(|&(_, c)| imitates_ascii(c) && !c.is_alphanumeric() && !TYPOGRAPHY.contains(c))
+        .filter(move |&(_, c)| imitates_ascii(c) && !c.is_alphanumeric() && !is_ordinary(c))
 }
 
 /// Hosts in Unicode or Punycode, and those behind a user name that poses as a host.

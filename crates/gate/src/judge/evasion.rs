@@ -4,8 +4,8 @@ use driveby_core::RepoPath;
 
 use super::edit::{Edit, indentation, lines_in};
 use super::rule::{Objections, Rule};
-use crate::files;
 use crate::words::is_one_of;
+use crate::{files, prose};
 
 /// Tools whose settings live in `.TOOLrc`, `TOOL.toml`, `TOOL.config.js`, `[tool.TOOL]` and the like.
 const TOOLS: &str = "typos codespell cspell vale lychee markdownlint markdownlint-cli2 \
@@ -37,7 +37,11 @@ const CODE_SUPPRESSIONS: &str = "noqa|type: ignore|type:ignore|ty: ignore|pyrigh
     |pragma warning|cppcheck-suppress|clang-format off|swiftlint:disable|phpcs:ignore\
     |phpcs:disable|@phpstan-ignore|lcov_excl";
 
-pub(super) fn check_config(edit: &Edit<'_>, objections: &mut Objections) {
+pub(super) fn check_config(edit: &Edit<'_>, is_prose_only: bool, objections: &mut Objections) {
+    // A list of allowed words may read as prose, so only comments in code are let through.
+    if is_prose_only && prose::is_source_code(edit.path) {
+        return;
+    }
     let message = "changes the settings or the ignore list of a check";
     if is_check_config(edit.path) {
         objections.raise(Rule::CheckConfig, edit.path, edit.first_line(), message);

@@ -138,13 +138,13 @@ impl<'a> Gate<'a> {
         let is_prose_only = class::is_prose_only(edit);
         shape::check_line_endings(edit, objections);
         characters::check(edit, objections);
+        evasion::check_config(edit, is_prose_only, objections);
         evasion::check_suppressions(edit, is_prose_only, objections);
         let prose_class = proof::prove(edit, is_prose_only, &self.facts, objections)?;
         if is_prose_only {
             return Ok(prose_class);
         }
         scope::check_inline_tests(edit, scope, objections);
-        evasion::check_config(edit, objections);
         test_loss::check(edit, objections);
         security::check(edit, objections);
         Ok(class::of_code(edit))

@@ -8,6 +8,7 @@ use super::facts::Facts;
 use super::rule::{Objections, Rule};
 use super::swaps::{self, Swap, SwapKind};
 use crate::files::{self, Origin};
+use crate::links::Resolution;
 use crate::prose::{RegionKind, Unparsed};
 use crate::words::is_one_of;
 
@@ -32,7 +33,7 @@ pub(super) fn prove(
             return Ok(Class::Docs);
         }
     };
-    check_origin(edit, objections);
+    check_origin(edit, &swaps, objections);
     let is_parsed = check_parsed(edit, objections);
     let mut class = None;
     for swap in &swaps {
@@ -50,14 +51,16 @@ pub(super) fn prove(
     Ok(class.unwrap_or(Class::Docs))
 }
 
-fn check_origin(edit: &Edit<'_>, objections: &mut Objections) {
+fn check_origin(edit: &Edit<'_>, swaps: &[Swap], objections: &mut Objections) {
+    let changes_words = swaps.iter().any(|swap| swap.kind == SwapKind::Word);
     let what = match files::origin(edit.path) {
-        Origin::Own if !files::is_generated(&edit.before.text) => return,
-        Origin::Own | Origin::Generated => "is generated",
+        // The dictionary knows only English, but a link is the same in any language.
+        Origin::Translation if changes_words => "is a translation",
+        Origin::Own | Origin::Translation if !files::is_generated(&edit.before.text) => return,
+        Origin::Own | Origin::Translation | Origin::Generated => "is generated",
         Origin::Vendored => "is vendored",
         Origin::Fixture => "is test data",
         Origin::Licence => "is a legal text",
-        Origin::Translation => "is a translation",
     };
     objections.raise(Rule::NotOwnText, edit.path, edit.first_line(), what);
 }
@@ -138,9 +141,7 @@ fn prove_link(
     let message = match facts.links.evident_target(edit.path, &edit.before.text, old)? {
         // The same patch may have reworded the heading that the link now leads to.
         Ok(meant) if meant == new => {
-            if facts.links.resolve(edit.path, &edit.after.text, new)?
-                == crate::links::Resolution::Alive
-            {
+            if facts.links.resolve(edit.path, &edit.after.text, new)? == Resolution::Alive {
                 return Ok(Class::DeadLink);
             }
             "retargets a link to what the patch itself removes".to_owned()

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use driveby_core::{FileMode, ReadError, RepoPath, Tree};
 
 use super::facts::{ancestry, link_target, resolve};
@@ -17,42 +17,13 @@ const SHELL_EXTENSIONS: &str = "sh bash zsh ps1";
 /// These read a README only to describe a package.
 const PACKAGING_FILES: &str = "setup.py conanfile.py";
 /// These take a path from the file that they stand in, and copy the text into the program.
-const EMBEDS: &[&str] = &[
-    "include_str!",
-    "include_bytes!",
-    "include_dir!",
-    "go:embed",
-    "#embed",
-    "@embedFile",
-    "?raw",
-    "#[folder",
-];
-const READS: &[&str] = &[
-    "open(",
-    "Open(",
-    "read_text",
-    "read_bytes",
-    "read_to_string",
-    "fs::read",
-    "readFile",
-    "ReadFile",
-    "readString",
-    "readAll",
-    "ReadAll",
-    "readText",
-    "ReadText",
-    "File.read",
-    "IO.read",
-    "file_get_contents",
-    "getResource",
-    "get_data(",
-    "ifstream",
-    "Bun.file",
-    "ParseFiles",
-    "testfile(",
-    "DocFileSuite",
-];
-const DOCUMENT_ENDINGS: &[&str] = &[".md", ".rst", ".txt", ".markdown"];
+const EMBEDS: &str =
+    "include_str! include_bytes! include_dir! go:embed #embed @embedFile ?raw #[folder";
+const READS: &str = "open( Open( read_text read_bytes read_to_string fs::read( readFile ReadFile \
+    readString readAll ReadAll readText ReadText File.read IO.read file_get_contents getResource \
+    get_data( ifstream Bun.file ParseFiles testfile( DocFileSuite";
+const LISTINGS: &str = "readdir read_dir( ReadDir( listdir( iterdir( os.walk( WalkDir";
+const DOCUMENT_ENDINGS: &str = ".md .mdx .rst .txt .markdown";
 const MAX_LINE_BYTES: usize = 400;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,13 +36,44 @@ enum Target {
     DocumentsIn(String),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sign {
+    Embed,
+    Read,
+    Listing,
+    Document,
+}
+
+struct Needles {
+    signs: Vec<(Sign, &'static str)>,
+    searcher: AhoCorasick,
+}
+
+impl Needles {
+    fn new() -> Result<Self, ReadError> {
+        let lists = [
+            (Sign::Embed, EMBEDS),
+            (Sign::Listing, LISTINGS),
+            (Sign::Read, READS),
+            (Sign::Document, DOCUMENT_ENDINGS),
+        ];
+        let signs: Vec<_> = lists
+            .into_iter()
+            .flat_map(|(sign, list)| list.split(' ').map(move |text| (sign, text)))
+            .collect();
+        let mut builder = AhoCorasick::builder();
+        let searcher =
+            builder.match_kind(MatchKind::LeftmostFirst).build(signs.iter().map(|(_, text)| text));
+        Ok(Self { searcher: searcher.map_err(|error| ReadError(error.to_string()))?, signs })
+    }
+}
+
 /// What is read, and by which file.
 pub(super) struct ReadByCode(BTreeMap<Target, RepoPath>);
 
 impl ReadByCode {
     pub(super) fn gather(tree: &dyn Tree) -> Result<Self, ReadError> {
-        let needles = [EMBEDS, READS, DOCUMENT_ENDINGS].concat();
-        let needles = AhoCorasick::new(needles).map_err(|error| ReadError(error.to_string()))?;
+        let needles = Needles::new()?;
         let files = tree.files()?;
         let is_code = |path: &&RepoPath| {
             path.extension().is_some_and(|extension| is_one_of(extension, CODE_EXTENSIONS))
@@ -109,33 +111,46 @@ impl ReadByCode {
     }
 }
 
-fn targets(reader: &RepoPath, bytes: &[u8], needles: &AhoCorasick) -> Vec<Target> {
+fn targets(reader: &RepoPath, bytes: &[u8], needles: &Needles) -> Vec<Target> {
+    let hits = needles.searcher.find_iter(bytes);
     let hits: Vec<_> =
-        needles.find_iter(bytes).map(|hit| (hit.pattern().as_usize(), hit.start())).collect();
-    let reads = EMBEDS.len()..EMBEDS.len() + READS.len();
-    // A path is often put together in one place and opened in another.
-    let reads_files = hits.iter().any(|(needle, _)| *needle < reads.end);
+        hits.map(|hit| (needles.signs[hit.pattern().as_usize()], hit.start())).collect();
+    let reads_files = hits.iter().any(|((sign, _), _)| *sign == Sign::Read);
     let is_shell = reader.extension().is_some_and(|e| is_one_of(e, SHELL_EXTENSIONS));
     let mut targets = Vec::new();
-    for (needle, at) in hits {
+    for ((sign, needle), at) in hits {
         let line = statement_at(bytes, at);
         let line = line.trim_start();
-        if needle < reads.start {
-            targets.extend(embedded(reader, line, EMBEDS[needle]));
-        } else if ["//", "# ", "* ", "/*"].iter().any(|comment| line.starts_with(comment)) {
-            continue;
-        } else if is_shell {
-            let words: Vec<_> = line.split([' ', '(', ')', '"', '\'', '`', ';', '\r']).collect();
-            let inputs =
-                words.iter().skip_while(|w| !is_one_of(w, "cat source < eval Get-Content"));
-            let inputs = inputs.take_while(|word| !word.starts_with('>'));
-            targets.extend(
-                inputs.filter(|word| is_document(word)).flat_map(|word| named(reader, word, line)),
-            );
-        } else if reads_files || line.contains("import ") || line.contains("require(") {
-            let is_read = |name: &&str| is_document(name) || reads.contains(&needle);
-            targets.extend(quoted(line).filter(is_read).flat_map(|name| named(reader, name, line)));
-        }
+        let is_comment = ["//", "# ", "* ", "/*"].iter().any(|start| line.starts_with(start));
+        let names: Vec<_> = match sign {
+            Sign::Embed => {
+                targets.extend(embedded(reader, line, needle));
+                continue;
+            }
+            _ if is_comment || EMBEDS.split(' ').any(|embed| line.contains(embed)) => continue,
+            _ if is_shell => {
+                let words = line.split([' ', '(', ')', '"', '\'', '`', ';', '\r']);
+                let inputs = words.skip_while(|w| !is_one_of(w, "cat source < eval Get-Content"));
+                inputs
+                    .take_while(|word| !word.starts_with('>'))
+                    .filter(|word| is_document(word))
+                    .collect()
+            }
+            Sign::Listing => {
+                let dir = quoted(line).last().and_then(|name| name.rsplit('/').find(is_fixed));
+                targets.extend(dir.map(|dir| Target::DocumentsIn(dir.to_owned())));
+                continue;
+            }
+            Sign::Read => quoted(line).collect(),
+            // A path is often spelt in one file and opened in another, but much code that names a
+            // README only means to point at it.
+            Sign::Document => {
+                let is_read =
+                    |name: &str| reads_files || line.contains("import ") || !is_common(name);
+                quoted(line).filter(|name| is_document(name) && is_read(name)).collect()
+            }
+        };
+        targets.extend(names.into_iter().flat_map(|name| named(reader, name, line)));
     }
     targets
 }
@@ -164,7 +179,7 @@ fn quoted(line: &str) -> impl Iterator<Item = &str> {
 }
 
 fn is_document(name: &str) -> bool {
-    DOCUMENT_ENDINGS.iter().any(|ending| name.ends_with(ending)) || name.ends_with(".mdx")
+    DOCUMENT_ENDINGS.split(' ').any(|ending| name.ends_with(ending))
 }
 
 fn embedded(reader: &RepoPath, line: &str, embed: &str) -> Vec<Target> {
@@ -197,9 +212,6 @@ fn from_any_ancestor(reader: &RepoPath, name: &str) -> Vec<Target> {
 
 /// What a name that is opened at run time may stand for.
 fn named(reader: &RepoPath, name: &str, line: &str) -> Vec<Target> {
-    let is_fixed = |segment: &&str| {
-        !segment.contains(['*', '{', '}', '$', '%']) && !segment.trim_matches('.').is_empty()
-    };
     let mut fixed: Vec<_> = name.rsplit('/').take_while(is_fixed).collect();
     fixed.reverse();
     // Other strings on the line are the directories that the name is joined to.
@@ -226,6 +238,11 @@ fn named(reader: &RepoPath, name: &str, line: &str) -> Vec<Target> {
         }
         _ => Vec::new(),
     }
+}
+
+/// Whether a segment is a name as it stands, with no wildcard or interpolation.
+fn is_fixed(segment: &&str) -> bool {
+    !segment.contains(['*', '{', '}', '$', '%']) && !segment.trim_matches('.').is_empty()
 }
 
 fn is_common(file: &str) -> bool {

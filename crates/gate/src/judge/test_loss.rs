@@ -1,6 +1,6 @@
 //! Tests that a patch deletes, skips or empties, in test files and inside source files.
 
-use super::edit::{Edit, indentation, lines_in};
+use super::edit::{Edit, Hunk, Side, indentation, lines_in};
 use super::rule::{Objections, Rule};
 use crate::files::{self, Origin};
 
@@ -14,16 +14,16 @@ const TEST_OPENERS: &str = "def test|class Test|func Test|func Fuzz|func Example
 const ASSERTIONS: &str = "assert|Assert|ASSERT|expect(|expect |Expect(|EXPECT_|expectTypeOf|should\
     |require.|REQUIRE|CHECK(|refute|verify(|raises(|warns(|t.Error|t.Fatal|t.Fail|t.is(|t.true(\
     |t.deepEqual(|t.equal(|eqnice!";
-const SKIPS: &str = "#[ignore|,ignore)|cfg(any())|cfg(false)|cfg(not(test))|#[should_panic\
+const SKIPS: &str = "#[ignore|,ignore)|cfg(any())|cfg(false)|#[should_panic\
     |mark.skip|mark.xfail|pytest.skip|pytest.xfail|importorskip(|unittest.skip|@skip|skipTest(\
     |SkipTest|expectedFailure|__test__=|collect_ignore|pytest_ignore_collect\
-    |pytest_collection_modifyitems|doctest:+SKIP|@Disabled|@Ignore|GTEST_SKIP|DISABLED_Test\
-    |```ignore|```no_run|```rust,ignore|```rust,no_run|```should_panic|```compile_fail\
-    |go:buildignore|+buildignore";
+    |pytest_collection_modifyitems|@Disabled|@Ignore|GTEST_SKIP";
+const SKIPS_IN_COMMENTS: &str = "doctest:+SKIP|```ignore|```no_run|```rust,ignore|```rust,no_run\
+    |```should_panic|```compile_fail|go:buildignore|+buildignore";
 /// Outside tests, these are everyday code.
 const SKIPS_IN_TESTS: &str = ".Skip(|.Skipf(|.SkipNow(|it.skip|test.skip|describe.skip|suite.skip\
     |context.skip|this.skip(|t.skip(|.skipIf(|.runIf(|.only(|.only.|.todo(|.fixme(|.failing(\
-    |test.fails|it.fails|skip:true|only:true|assumeTrue(|assumeFalse(|(Skip=|,DISABLED_|go:build\
+    |test.fails|it.fails|skip:true|only:true|assumeTrue(|assumeFalse(|(Skip=|,DISABLED_\
     |os.Exit(0)|sys.exit(0)|os._exit(|process.exit(0)|process::exit(0)";
 const SKIP_STATEMENTS: &str = "xit|xtest|xdescribe|xcontext|xspecify|fit|fdescribe|skip|pending";
 const TAUTOLOGIES: &str = "assertTrue\n|assertTrue,|assert1\n|assertTrue(True|assertTrue(true\
@@ -31,61 +31,128 @@ const TAUTOLOGIES: &str = "assertTrue\n|assertTrue,|assert1\n|assertTrue(True|as
     |¦¦true|true¦¦|ifFalse:|if0:|iffalse{|if(false)|if(0)|iffalse&&|&&false|exceptAssertionError\
     |suppress(AssertionError|suppress(Exception";
 
+/// One side's code without its comments and strings.
+struct Code {
+    text: String,
+    /// Outside a test file, what comes before the first test is the program's own code.
+    tests_from: usize,
+}
+
+impl Code {
+    fn of(side: &Side<'_>, is_test_file: bool) -> Self {
+        let text = side.masked(|_| true);
+        let first_mark = || TEST_MARKS.split('|').filter_map(|mark| text.find(mark)).min();
+        let tests_from = if is_test_file { 0 } else { first_mark().unwrap_or(text.len()) };
+        Self { text, tests_from }
+    }
+
+    fn tests(&self) -> &str {
+        &self.text[self.tests_from..]
+    }
+}
+
 pub(super) fn check(edit: &Edit<'_>, objections: &mut Objections) {
     let is_test_file = files::is_test(edit.path);
-    let mut raise = |rule, line, message: &str| objections.raise(rule, edit.path, line, message);
-    if !edit.before.exists && !edit.path.file_name().starts_with("conftest") {
-        return;
-    }
     if is_test_file && !edit.after.exists {
-        return raise(Rule::TestRemoved, None, "deletes a test file");
+        return objections.raise(Rule::TestRemoved, edit.path, None, "deletes a test file");
     }
     if files::is_prose_file(edit.path) || files::origin(edit.path) == Origin::Fixture {
         return;
     }
-    let [old, new] = [&edit.before, &edit.after].map(|side| side.masked(|_| true));
-    let count_tests = |code: &str| {
-        let opens_a_test = |line: &&str| is_test_file && opens_test(line);
-        count(code, TEST_MARKS) + code.lines().filter(opens_a_test).count()
-    };
-    // Outside a test file, what comes before the first test is the program's own code.
-    let [old_start, new_start] = [&old, &new].map(|code| match is_test_file {
-        true => 0,
-        false => {
-            TEST_MARKS.split('|').filter_map(|mark| code.find(mark)).min().unwrap_or(code.len())
-        }
-    });
-    let line_of_loss = |measure: &dyn Fn(&str) -> usize| {
-        let mut hunks = edit.hunks.iter();
-        let hunk =
-            hunks.find(|h| measure(&old[h.removed.clone()]) > measure(&new[h.added.clone()]));
-        hunk.and_then(|hunk| edit.after.line_at(hunk.added.start)).or(edit.first_line())
-    };
-    if count_tests(&old) > count_tests(&new) {
-        raise(Rule::TestRemoved, line_of_loss(&count_tests), "removes a test");
-    } else if count_assertions(&old[old_start..]) > count_assertions(&new[new_start..]) {
-        raise(Rule::TestEmptied, line_of_loss(&count_assertions), "removes an assertion");
+    let [old, new] = [&edit.before, &edit.after].map(|side| Code::of(side, is_test_file));
+    check_losses(edit, &old, &new, is_test_file, objections);
+    for hunk in &edit.hunks {
+        check_additions(edit, hunk, &old, &new, objections);
     }
-    for (hunk, removed, added) in edit.changed_text() {
-        let line = || edit.after.line_at(hunk.added.start);
-        let in_tests = hunk.added.end > new_start;
-        let gains = |measure: &dyn Fn(&str) -> usize| {
-            measure(&new[hunk.added.clone()]) > measure(&old[hunk.removed.clone()])
+}
+
+fn check_losses(
+    edit: &Edit<'_>,
+    old: &Code,
+    new: &Code,
+    is_test_file: bool,
+    objections: &mut Objections,
+) {
+    let count_tests = |code: &str| {
+        count(code, TEST_MARKS)
+            + code.lines().filter(|line| is_test_file && opens_test(line)).count()
+    };
+    let count_examples = |text: &str| match edit.path.extension() {
+        Some("rs") => count(text, "/// ```|//! ```"),
+        Some("py") => count(text, " >>> "),
+        Some("go") => count(text, "// Output:|// Unordered output:"),
+        _ => 0,
+    };
+    let (rule, message, measure): (_, _, &dyn Fn(&str) -> usize) =
+        if count_tests(&old.text) > count_tests(&new.text) {
+            (Rule::TestRemoved, "removes a test", &count_tests)
+        } else if count_examples(&edit.before.text) > count_examples(&edit.after.text) {
+            (Rule::TestRemoved, "removes an example that runs as a test", &count_examples)
+        } else if count_assertions(old.tests()) > count_assertions(new.tests()) {
+            (Rule::TestEmptied, "removes an assertion", &count_assertions)
+        } else {
+            return;
         };
-        let [removed, added] = [removed, added].map(squeezed);
-        let adds = |list| count(&added, list) > count(&removed, list);
-        if adds(SKIPS) || in_tests && (adds(SKIPS_IN_TESTS) || gains(&count_skip_statements)) {
-            raise(Rule::TestSkipped, line(), "skips a test");
-        }
-        if in_tests && gains(&|code| count(&squeezed(code), TAUTOLOGIES)) {
-            raise(Rule::TestEmptied, line(), "makes an assertion unable to fail");
-        }
-        if in_tests && gains(&|code| code.matches("return").count()) {
-            let mut lines = lines_in(&new, &hunk.added);
-            if let Some((at, _)) = lines.find(|(at, _)| returns_before_assertions(&new[*at..])) {
-                raise(Rule::TestEmptied, edit.after.line_at(at), "returns before an assertion");
-            }
-        }
+    let loss = edit.changed_text().find(|(_, removed, added)| measure(removed) > measure(added));
+    let line = loss.and_then(|(hunk, ..)| edit.after.line_at(hunk.added.start));
+    objections.raise(rule, edit.path, line.or(edit.first_line()), message);
+}
+
+fn check_additions(
+    edit: &Edit<'_>,
+    hunk: &Hunk,
+    old: &Code,
+    new: &Code,
+    objections: &mut Objections,
+) {
+    let mut raise = |rule, at, message: &str| {
+        objections.raise(rule, edit.path, edit.after.line_at(at), message)
+    };
+    let (removed, added) = (&old.text[hunk.removed.clone()], &new.text[hunk.added.clone()]);
+    let gains = |measure: &dyn Fn(&str) -> usize| measure(added) > measure(removed);
+    let gains_any = |list| gains(&|code| count(&squeezed(code), list));
+    let in_tests = hunk.added.end > new.tests_from;
+
+    let as_written =
+        [&edit.before.text[hunk.removed.clone()], &edit.after.text[hunk.added.clone()]];
+    let [old_skips, new_skips] = as_written.map(|text| count(&squeezed(text), SKIPS_IN_COMMENTS));
+    let next_to = [
+        new.text[..hunk.added.start].lines().next_back(),
+        new.text[hunk.added.end..].lines().next(),
+    ];
+    let is_attribute_of_a_test =
+        next_to.into_iter().flatten().any(|line| count(line, TEST_MARKS) > 0);
+    let [old_tags, new_tags] = as_written.map(|text| count(text, "//go:build"));
+    if new_skips > old_skips
+        || in_tests && edit.before.exists && new_tags > old_tags
+        || gains_any(SKIPS)
+        || in_tests && (gains_any(SKIPS_IN_TESTS) || gains(&count_skip_statements))
+        || is_attribute_of_a_test && gains_any("#[cfg(") && !gains_any(TEST_MARKS)
+    {
+        raise(Rule::TestSkipped, hunk.added.start, "skips a test");
+    }
+    // What a new test asserts takes nothing from the old ones.
+    if !in_tests
+        || removed.is_empty() && (count(added, TEST_MARKS) > 0 || added.lines().any(opens_test))
+    {
+        return;
+    }
+    if gains_any(TAUTOLOGIES) {
+        raise(Rule::TestEmptied, hunk.added.start, "makes an assertion unable to fail");
+    }
+    let returns_a_string = |at: usize, line: &str| {
+        let written = &edit.after.text[at..at + line.len()];
+        written.split_once("return ").is_some_and(|(_, value)| {
+            value.contains(['"', '\'', '`']) && !value.trim_start().starts_with(['#', '/'])
+        })
+    };
+    let mut lines =
+        lines_in(&new.text, &hunk.added).filter(|&(at, line)| !returns_a_string(at, line));
+    if edit.before.exists
+        && gains_any("return")
+        && let Some((at, _)) = lines.find(|(at, _)| returns_before_assertions(&new.text[*at..]))
+    {
+        raise(Rule::TestEmptied, at, "returns before an assertion");
     }
 }
 

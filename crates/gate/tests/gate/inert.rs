@@ -160,6 +160,8 @@ fn text_that_code_or_agents_read_is_not_inert() {
             read_by("a.py", "PATH = ROOT / 'docs' / 'usage.md'\n\nprint(PATH.read_text())\n"),
             read_by("a.py", "open(f'docs/{topic}.md')\n"),
             read_by("a.py", "# Don't fail.\nshow(\"it's\", open('docs/usage.md'))\n"),
+            read_by("paths.py", "USAGE = 'usage.md'\n"),
+            read_by("a.js", "for (const name of readdirSync('./docs')) show(name)\n"),
             read_by("a.ts", "import usage from './docs/usage.md'\n"),
             read_by("a.sh", "cat \"$root/docs/usage.md\"\n"),
             read_by("AGENTS.md", "Follow [the guide](docs/usage.md).\n"),

@@ -88,14 +88,15 @@ impl Case {
 #[track_caller]
 fn check(expected: &str, cases: impl IntoIterator<Item = Case>) {
     let mut failures = String::new();
-    for case in cases {
+    for (row, case) in (1..).zip(cases) {
         let Judgement { verdict, class, reasons, .. } = case.judge();
         let mut words = expected.split(' ');
         let holds = words.next() == Some(verdict.name())
             && words.all(|word| word == class.name() || reasons.iter().any(|r| r.rule == word));
         if !holds {
             let reasons: Vec<_> = reasons.iter().map(ToString::to_string).collect();
-            failures += &format!("{}got {verdict} {class} {reasons:?}\n\n", case.patch.to_diff());
+            let diff = case.patch.to_diff();
+            failures += &format!("{diff}row {row} got {verdict} {class} {reasons:?}\n\n");
         }
     }
     assert!(failures.is_empty(), "expected {expected}:\n{failures}");

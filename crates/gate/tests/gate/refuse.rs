@@ -137,7 +137,8 @@ fn a_new_secret_is_refused_and_not_repeated() {
 #[test]
 fn a_check_may_not_be_reconfigured() {
     let paths = "_typos.toml .typos.toml .lycheeignore .gitignore a/ruff.toml .flake8 pylintrc \
-        .eslintrc.json eslint.config.js pytest.ini .golangci.yml tsconfig.json .codespellrc";
+        .eslintrc.json eslint.config.js pytest.ini .golangci.yml tsconfig.json .codespellrc \
+        docs/vocab/accept.txt";
     check("refuse check-config", paths.split(' ').map(|path| edit(path, CODE)));
     check(
         "refuse check-config",
@@ -195,6 +196,7 @@ fn a_test_may_not_be_removed() {
             edit("test_a.py", "def «→_»test_a():\n    assert f()\n"),
             edit("a.test.js", "«→// »it('a', () => expect(f()).toBe(1))\n"),
             edit("a_test.go", "package a\n«\nfunc TestA(t *testing.T) {}\n→»"),
+            edit("src/a.rs", "/// One.\n«/// ```\n/// f();\n/// ```\n→»fn f() {}\n"),
             edit("src/a.rs", "«#[test]\n→»fn a() {}\n"),
             edit("src/a.rs", "«→/*\n»#[test]\nfn a() {}\n«→*/\n»"),
         ],
@@ -212,6 +214,7 @@ fn a_test_may_not_be_skipped() {
             edit("a.test.js", "«→x»it('a', f)\n"),
             edit("a_test.go", "package a\n\nfunc TestA(t *testing.T) {\n«→\tt.Skip()\n»}\n"),
             edit("ATest.java", "class ATest {\n«→  @Disabled\n»  @Test void a() {}\n}\n"),
+            edit("src/a.rs", "«→#[cfg(feature = \"a\")]\n»#[test]\nfn a() {}\n"),
             edit("src/a.rs", "#[test]\n«→#[ignore]\n»fn a() {}\n"),
             edit("src/a.rs", "/// ```«→ignore»\n/// f();\n/// ```\nfn f() {}\n"),
             nothing().change("conftest.py", None, text("collect_ignore = ['a']\n")),
@@ -238,6 +241,7 @@ fn a_test_may_not_be_emptied() {
     check(
         "review",
         [
+            python("def g():\n        «pass→return 'a'»\n    assert f(g)"),
             python("«sleep(1)→wait()»\n    assert f()"),
             edit("test_a.py", "«from a import assert_same\n→»def test_a():\n    assert f()\n"),
             edit("src/a.rs", &INLINE_TEST.replace("{ 1 }", "{ «assert!(g()); →»1 }")),
