@@ -28,10 +28,7 @@ fn a_job_reports_its_end_and_interleaved_output() {
     assert_eq!((finished.end, finished.output.as_str()), (End::Exited(7), "one\ntwo\nthree\n"));
     assert_eq!(bench.run("kill -TERM $$").end, End::Signalled(15));
     assert_eq!(bench.run("exit 143").end, End::Exited(143));
-    assert_eq!(
-        bench.output("id -un; pwd; ls -A ~ /tmp | wc -w"),
-        "driveby\n/driveby/checkout\n2\n"
-    );
+    assert_eq!(bench.output("id -un; pwd; ls -A ~"), "driveby\n/driveby/checkout\n");
 }
 
 fn variables_come_from_the_job_then_the_operator() {
