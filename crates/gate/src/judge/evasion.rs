@@ -7,9 +7,11 @@ use super::rule::{Objections, Rule};
 use crate::words::is_one_of;
 use crate::{files, prose};
 
-/// Tools whose settings live in `.TOOLrc`, `TOOL.toml`, `TOOL.config.js`, `[tool.TOOL]` and the like.
+/// Tools whose settings live in `.TOOLrc`, `TOOL.toml`, `TOOL.config.js`, `[tool.TOOL]` and the
+/// like.
 const TOOLS: &str = "typos codespell cspell vale lychee markdownlint markdownlint-cli2 \
-    markdown-link-check mlc remark yamllint shellcheck hadolint actionlint editorconfig ruff flake8 \
+    markdown-link-check mlc remark yamllint shellcheck hadolint actionlint editorconfig ruff \
+    flake8 \
     pycodestyle pydocstyle pylint mypy pyright basedpyright bandit isort black pytest tox coverage \
     clippy rustfmt deny nextest eslint oxlint biome prettier stylelint jshint tslint knip jest \
     vitest mocha ava karma playwright cypress nyc c8 golangci staticcheck revive rubocop \

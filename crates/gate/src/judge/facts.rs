@@ -1,4 +1,5 @@
-//! What the rest of the repository says about a file. Each fact is gathered once, when first needed.
+//! What the rest of the repository says about a file. Each fact is gathered once, when first
+//! needed.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};

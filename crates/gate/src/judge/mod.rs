@@ -15,6 +15,8 @@ mod security;
 mod shape;
 mod swaps;
 mod test_loss;
+#[cfg(test)]
+mod tests;
 
 use driveby_core::{
     Class, FileChange, GatePolicy, Judgement, Patch, ReadError, RepoPath, Scope, Tree,

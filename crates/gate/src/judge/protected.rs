@@ -19,7 +19,8 @@ const CI_DIRS: &str = ".circleci .buildkite .gitlab .gitea .forgejo .woodpecker 
     .azure-pipelines .semaphore .builds .ci ci .husky .githooks githooks git-hooks .devcontainer \
     .vscode .idea";
 const CI_STEMS: &str = "gitlab-ci travis drone cirrus appveyor woodpecker azure-pipelines \
-    bitbucket-pipelines jenkinsfile cloudbuild buildspec pre-commit-config pre-commit-hooks lefthook \
+    bitbucket-pipelines jenkinsfile cloudbuild buildspec pre-commit-config pre-commit-hooks \
+    lefthook \
     renovate renovaterc mergify readthedocs gitpod gitattributes envrc";
 const RELEASE_WORDS: &str = "release releases releaserc goreleaser publish deploy deployment \
     deployments dockerfile containerfile procfile bumpversion pypirc fastfile";

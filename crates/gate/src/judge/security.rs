@@ -30,7 +30,8 @@ const POWERS: &str = "eval(|exec(|execSync(|system(|popen(|Popen(|subprocess.|ch
     |Command::new(|exec.Command(|getRuntime()|ProcessBuilder(|newFunction(|__import__(|shell=True\
     |pickle.load|marshal.load|Marshal.load|yaml.load(|yaml.unsafe_load(|innerHTML|mark_safe(\
     |InnerHTML|unsafe{|b64decode(|atob(|urlopen(|socket.socket(|TcpStream::connect(|net.Dial(\
-    |/dev/tcp/|0.0.0.0|0o777|0777|verify=False|--insecure|--no-check-certificate|<script|javascript:";
+    |/dev/tcp/|0.0.0.0|0o777|0777|verify=False|--insecure|--no-check-certificate|<script\
+    |javascript:";
 const MAX_LINES_TO_A_HEADER: usize = 200;
 
 pub(super) fn check(edit: &Edit<'_>, objections: &mut Objections) {

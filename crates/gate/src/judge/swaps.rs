@@ -59,7 +59,8 @@ fn word_swap(before: &str, old_at: usize, after: &str, new_at: usize) -> Option<
     let old_end = before.len() - before[old_at..].trim_start_matches(char::is_alphabetic).len();
     let (old, start) = (old_at - lead..old_end, new_at.checked_sub(lead)?);
     let word = &before[old.clone()];
-    // A correction may be two words, or hold an apostrophe, so its length comes from the dictionary.
+    // A correction may be two words, or hold an apostrophe, so its length comes from the
+    // dictionary.
     let mut candidates = spelling::corrections(word).iter().map(|right| start..start + right.len());
     let new = candidates.find(|new| {
         after.get(new.clone()).is_some_and(|right| spelling::is_known_correction(word, right))
