@@ -109,9 +109,11 @@ pub enum Status {
         proposal: ProposalId,
         branch: String,
     },
+    /// `on` is the first head of the default branch that was seen to have the fix.
     Landed {
         proposal: ProposalId,
         branch: String,
+        on: CommitId,
     },
     Reverted,
     Declined {

@@ -1,10 +1,11 @@
-//! Recognising a proposal in a commit that kept neither its ids nor its messages.
+//! Comparing a proposal with what has happened on the default branch since.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
-use similar::{ChangeTag, TextDiff};
+use similar::{ChangeTag, DiffTag, TextDiff};
 
-use crate::{Document, FileVersion, Patch, RepoPath};
+use crate::{Document, FileChange, FileVersion, Patch, RepoPath};
 
 /// The lines that a patch adds and removes, without their places.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -15,10 +16,6 @@ pub struct ChangedLines {
 
 impl ChangedLines {
     pub fn of(patch: &Patch) -> Self {
-        let text = |side: &Option<FileVersion>| {
-            let document = side.as_ref().and_then(|file| Document::decode(&file.bytes));
-            document.map(|document| document.text.into_owned()).unwrap_or_default()
-        };
         let mut lines = Self::default();
         for file in &patch.changes {
             let (before, after) = (text(&file.before), text(&file.after));
@@ -56,16 +53,53 @@ impl ChangedLines {
     }
 }
 
+/// Whether two changes to one version of a file differ on the same or on neighbouring lines,
+/// which is when git will not merge them.
+pub fn conflict(ours: &FileChange, theirs: &FileChange) -> bool {
+    let (ours, theirs) = (hunks(ours), hunks(theirs));
+    let clash = |a: &Hunk, b: &Hunk| a.0.start <= b.0.end && b.0.start <= a.0.end && a != b;
+    ours.iter().any(|ours| theirs.iter().any(|theirs| clash(ours, theirs)))
+}
+
+/// A range of the old lines, and the text that takes its place.
+type Hunk = (Range<usize>, String);
+
+fn hunks(change: &FileChange) -> Vec<Hunk> {
+    let (before, after) = (text(&change.before), text(&change.after));
+    let lines: Vec<&str> = after.split_inclusive('\n').collect();
+    let diff = TextDiff::from_slices(&before.split_inclusive('\n').collect::<Vec<_>>(), &lines)
+        .ops()
+        .to_vec();
+    let changed = diff.iter().filter(|op| op.tag() != DiffTag::Equal);
+    changed.map(|op| (op.old_range(), lines[op.new_range()].concat())).collect()
+}
+
+fn text(side: &Option<FileVersion>) -> String {
+    let document = side.as_ref().and_then(|file| Document::decode(&file.bytes));
+    document.map(|document| document.text.into_owned()).unwrap_or_default()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{FileChange, FileMode};
+    use crate::FileMode;
 
-    fn lines(before: &str, after: &str) -> ChangedLines {
+    fn change(before: &str, after: &str) -> FileChange {
         let file = |text: &str| Some(FileVersion { mode: FileMode::Regular, bytes: text.into() });
         let path = "a".parse().unwrap();
-        let changes = vec![FileChange { path, before: file(before), after: file(after) }];
-        ChangedLines::of(&Patch { changes })
+        FileChange { path, before: file(before), after: file(after) }
+    }
+
+    fn lines(before: &str, after: &str) -> ChangedLines {
+        ChangedLines::of(&Patch { changes: vec![change(before, after)] })
+    }
+
+    #[test]
+    fn changes_conflict_on_the_same_or_the_next_line_unless_they_are_the_same() {
+        let base = "a\nb\nc\n";
+        let with = |theirs| conflict(&change(base, "A\nb\nc\n"), &change(base, theirs));
+        assert!(with("x\nb\nc\n") && with("a\nB\nc\n"));
+        assert!(!with("A\nb\nc\n") && !with("a\nb\nC\n"));
     }
 
     #[test]

@@ -21,7 +21,7 @@ pub use commit::{CommitId, InvalidCommitId};
 pub use document::{Document, Encoding};
 pub use finding::{Actor, Finding, Hold, Source, State, Status, defect_key};
 pub use id::{AttemptId, FindingId, InvalidId, ProposalId, RepoId, Timestamp};
-pub use landing::ChangedLines;
+pub use landing::{ChangedLines, conflict};
 pub use limits::{Limits, Usage};
 pub use location::{CitedFile, Likeness, Location, current_path, map_lines};
 pub use patch::{Digest, FileChange, FileMode, FileVersion, Patch};

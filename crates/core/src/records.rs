@@ -13,8 +13,8 @@ pub struct Repository {
     pub id: RepoId,
     /// The normalised remote, or else the common git directory.
     pub identity: String,
-    /// The clone in which the engine works.
-    pub git_dir: PathBuf,
+    /// Git directories of its clones. The engine works in the first that still exists.
+    pub clones: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

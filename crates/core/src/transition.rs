@@ -22,6 +22,7 @@ pub enum EventKind {
     Noticed,
     Seconded,
     Admitted,
+    Deferred,
     Started,
     Reproduced,
     Proved,
@@ -39,6 +40,7 @@ pub enum EventKind {
     Obsoleted,
     Released,
     Retried,
+    Settled,
     Finished,
     Paused,
     Resumed,
@@ -48,6 +50,8 @@ pub enum EventKind {
 pub enum Step {
     Second(Actor),
     Admit,
+    /// Its nominator has been paused, so it gives up its place.
+    Defer,
     Start(AttemptId),
     /// Its check fails on `on`, where the defect stands at `location`.
     Reproduce {
@@ -86,7 +90,9 @@ pub enum Step {
         proposal: ProposalId,
         branch: String,
     },
-    Land,
+    Land {
+        on: CommitId,
+    },
     Revert,
     Decline {
         why: String,
@@ -117,6 +123,7 @@ impl Step {
         match self {
             Self::Second(_) => EventKind::Seconded,
             Self::Admit => EventKind::Admitted,
+            Self::Defer => EventKind::Deferred,
             Self::Start(_) => EventKind::Started,
             Self::Reproduce { .. } => EventKind::Reproduced,
             Self::Prove(_) => EventKind::Proved,
@@ -128,7 +135,7 @@ impl Step {
             Self::Hold { .. } => EventKind::Held,
             Self::Refuse { .. } => EventKind::Refused,
             Self::Propose { .. } => EventKind::Proposed,
-            Self::Land => EventKind::Landed,
+            Self::Land { .. } => EventKind::Landed,
             Self::Revert => EventKind::Reverted,
             Self::Decline { .. } => EventKind::Declined,
             Self::Obsolete { .. } => EventKind::Obsoleted,
@@ -142,8 +149,9 @@ impl Step {
         let state = finding.state();
         match self {
             Self::Second(_) => true,
-            Self::Admit | Self::Link(_) => state == New,
-            Self::Start(_) => state == Queued,
+            Self::Admit => state == New,
+            Self::Link(_) => matches!(state, New | Working),
+            Self::Start(_) | Self::Defer => state == Queued,
             Self::Reproduce { .. } => matches!(state, Working | Held | Proposed),
             Self::Prove(_) | Self::Fail { .. } | Self::Refuse { .. } => state == Working,
             Self::Hold { .. } => state == Working,
@@ -151,7 +159,7 @@ impl Step {
             Self::Unlink => state == Duplicate,
             Self::Bounce { .. } => matches!(state, New | Queued | Working | Duplicate),
             Self::Propose { .. } => state == Working && finding.proof.is_some(),
-            Self::Land => state == Proposed,
+            Self::Land { .. } => state == Proposed,
             Self::Revert => state == Landed,
             Self::Decline { .. } => !matches!(state, Landed | Reverted | Declined | Obsolete),
             Self::Obsolete { .. } => matches!(state, Working | Held | Proposed),
@@ -176,6 +184,7 @@ impl Step {
             }
             Self::Fail { why, .. } | Self::Requeue { why } => why.clone(),
             Self::Propose { branch, .. } => branch.clone(),
+            Self::Land { on } => format!("the default branch has it at {}", on.short()),
             Self::Release => match &finding.status {
                 Status::Held { hold: Hold::Sensitive { patch, .. } } => {
                     format!("patch {}", patch.digest().short())
@@ -252,7 +261,10 @@ impl Finding {
             }
             Step::Requeue { .. } => Status::Queued { approved },
             Step::Link(of) => Status::Duplicate { of },
-            Step::Unlink => Status::New,
+            Step::Unlink | Step::Defer => {
+                self.admitted_at = None;
+                Status::New
+            }
             Step::Bounce { why, advice, output } => {
                 self.output = output;
                 Status::Bounced { why, advice }
@@ -266,8 +278,8 @@ impl Finding {
                 Status::Refused { why }
             }
             Step::Propose { proposal, branch } => Status::Proposed { proposal, branch },
-            Step::Land => match self.status.clone() {
-                Status::Proposed { proposal, branch } => Status::Landed { proposal, branch },
+            Step::Land { on } => match self.status.clone() {
+                Status::Proposed { proposal, branch } => Status::Landed { proposal, branch, on },
                 _ => return None,
             },
             Step::Revert => Status::Reverted,
@@ -349,7 +361,7 @@ mod tests {
     #[test]
     fn only_a_retry_brings_back_what_was_declined() {
         let declined = || Status::Declined { why: String::new() };
-        for step in [Step::Admit, START, Step::Release, Step::Unlink, Step::Land] {
+        for step in [Step::Admit, START, Step::Release, Step::Unlink, Step::Revert] {
             assert!(walk(declined(), vec![step]).is_err());
         }
         assert_eq!(walk(declined(), vec![Step::Retry]).unwrap().state(), State::Queued);

@@ -39,6 +39,10 @@ impl Refs {
         self.tips.get(full_name)
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.tips.keys().map(String::as_str)
+    }
+
     /// `origin`, or else the first remote there is.
     fn remote(&self) -> Option<(&str, &str)> {
         let remotes = self.config.iter().filter_map(|(key, url)| {

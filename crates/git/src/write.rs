@@ -78,6 +78,12 @@ impl Repo {
         git.with_whole_input(&stream)?.bytes().map(drop)
     }
 
+    /// Whether any local or remote branch has this commit.
+    pub fn is_on_any_branch(&self, commit: &CommitId) -> Result<bool, GitError> {
+        let git = self.git("for-each-ref").args(["--count=1", "--contains", commit.as_str()]);
+        Ok(!git.args(["refs/heads", "refs/remotes"]).bytes()?.is_empty())
+    }
+
     /// Whether any worktree of this clone is on the branch with this full name.
     pub fn is_checked_out(&self, full_name: &str) -> Result<bool, GitError> {
         let worktrees = self.git("worktree").args(["list", "--porcelain"]).text()?;

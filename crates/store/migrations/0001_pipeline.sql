@@ -52,6 +52,7 @@ CREATE TABLE floods (nominator TEXT PRIMARY KEY, body TEXT NOT NULL);
 CREATE TABLE events (
     id BIGINT PRIMARY KEY,
     subject TEXT NOT NULL,
+    finding BIGINT REFERENCES findings (id),
     at BIGINT NOT NULL,
     body TEXT NOT NULL
 );

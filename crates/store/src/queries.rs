@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use driveby_core::{
-    Actor, Attempt, Digest, Event, Finding, FindingId, Flood, Proposal, RepoId, Repository, State,
-    Timestamp,
+    Actor, Attempt, Digest, Event, EventKind, Finding, FindingId, Flood, Proposal, ProposalId,
+    RepoId, Repository, State, Timestamp,
 };
 use serde::de::DeserializeOwned;
 
@@ -92,6 +92,22 @@ impl Store {
 
     pub fn proposals_on_branch(&self, repo: RepoId, branch: &str) -> Found<Proposal> {
         self.select("repo = $1 AND branch = $2", &[repo.0.into(), branch.into()])
+    }
+
+    /// A place in the log, for [`Store::findings_changed_after`].
+    pub fn end_of_log(&self) -> Result<i64, StoreError> {
+        self.number("SELECT coalesce(max(id), 0) FROM events", &[])
+    }
+
+    pub fn findings_changed_after(&self, place_in_log: i64) -> Found<Finding> {
+        let changed = "id IN (SELECT finding FROM events WHERE id > $1)";
+        self.select(changed, &[place_in_log.into()])
+    }
+
+    pub fn was_opened_after(&self, id: ProposalId, place_in_log: i64) -> Result<bool, StoreError> {
+        let sql = "SELECT body FROM events WHERE subject = $1 AND id > $2";
+        let events = self.bodies(sql, &[id.to_string().as_str().into(), place_in_log.into()])?;
+        Ok(events.iter().any(|event: &Event| event.kind == EventKind::Proposed))
     }
 
     pub fn floods(&self) -> Result<Vec<Flood>, StoreError> {

@@ -1,8 +1,8 @@
 //! Writing records and their events.
 
 use driveby_core::{
-    Attempt, AttemptStatus, Event, Finding, Flood, Proposal, ProposalStatus, Repository, Source,
-    Status,
+    Attempt, AttemptStatus, Event, Finding, FindingId, Flood, Proposal, ProposalStatus, Repository,
+    Source, Status,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -164,8 +164,10 @@ impl Transaction<'_> {
     }
 
     fn log(&self, subject: &str, event: &Event) -> Result<(), StoreError> {
-        let row = [self.next_id("events")?.into(), subject.into(), event.at.0.into(), json(event)?];
-        self.connection.query("INSERT INTO events VALUES ($1, $2, $3, $4)", &row).map(drop)
+        let finding = Value::Int(subject.parse().ok().map(|FindingId(id)| id));
+        let id = self.next_id("events")?.into();
+        let row = [id, subject.into(), finding, event.at.0.into(), json(event)?];
+        self.connection.query("INSERT INTO events VALUES ($1, $2, $3, $4, $5)", &row).map(drop)
     }
 
     fn next_id(&self, table: &str) -> Result<i64, StoreError> {
