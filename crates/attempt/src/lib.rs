@@ -1,1 +1,77 @@
-//! One attempt, from a spec to a result.
+//! One attempt, from a spec to a report. It knows neither the store nor a forge, and writes
+//! nothing to the repository.
+
+mod batch;
+mod builtin;
+mod command;
+mod harvest;
+mod lab;
+mod reading;
+mod report;
+mod spec;
+mod trial;
+
+use std::path::PathBuf;
+
+use driveby_core::ReadError;
+use driveby_git::{GitError, GitTree, Repo};
+
+pub use builtin::inspector;
+pub use report::{Batch, Fix, Report, Reproduced, Setback};
+pub use spec::{BuiltinTask, CommandTask, Spec, Task, Work};
+pub use trial::{Trial, TrialResult, try_check};
+
+/// What the machine that runs attempts provides.
+#[derive(Clone)]
+pub struct Host<'a> {
+    pub sandbox: driveby_sandbox::Settings,
+    /// Checkouts come and go here.
+    pub scratch: PathBuf,
+    pub dependency_cache: PathBuf,
+    /// Told of each slow step as it starts.
+    pub progress: &'a dyn Fn(&str),
+}
+
+/// The machine failed. This says nothing about any finding.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("the clone at {} is gone", .0.display())]
+    CloneGone(PathBuf),
+    #[error(transparent)]
+    Git(#[from] GitError),
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    #[error(transparent)]
+    Check(#[from] driveby_checks::CheckError),
+    #[error(transparent)]
+    Sandbox(#[from] driveby_sandbox::Fault),
+    #[error("cannot prepare a checkout: {0}")]
+    Io(#[from] std::io::Error),
+}
+
+/// All that the steps of one attempt share.
+struct Context<'a> {
+    spec: &'a Spec,
+    host: &'a Host<'a>,
+    repo: Repo,
+    base: GitTree,
+}
+
+impl<'a> Context<'a> {
+    fn new(spec: &'a Spec, host: &'a Host<'a>) -> Result<Self, Fault> {
+        let repo = Repo::open(&spec.git_dir).ok_or(Fault::CloneGone(spec.git_dir.clone()))?;
+        Ok(Self { spec, host, base: repo.tree(&spec.base), repo })
+    }
+}
+
+pub fn run(spec: &Spec, work: &Work, host: &Host<'_>) -> Result<Report, Fault> {
+    let context = Context::new(spec, host)?;
+    match work {
+        Work::FixBuiltin { tasks, batch_size, max_batches } => {
+            batch::fix(&context, tasks, *batch_size, *max_batches)
+        }
+        Work::RecheckBuiltin(tasks) => builtin::recheck(&context, tasks),
+        Work::FixCommand(task) => command::fix(&context, task),
+        Work::RecheckCommand(task) => command::recheck(&context, task),
+    }
+}

@@ -1,0 +1,147 @@
+//! Running a repository's commands, each in the sandbox and in a checkout of its own.
+
+use std::cell::OnceCell;
+
+use driveby_checks::command::{files_named_by, is_dependency_input};
+use driveby_core::{Hold, Patch, Tree, Verified};
+use driveby_sandbox::{DependencyCache, Job, Sandbox, Unavailable, Workspace};
+
+use crate::reading::{Reading, Run};
+use crate::{Context, Fault, Setback};
+
+const CACHE_ENTRIES_KEPT: usize = 8;
+
+pub(crate) struct Lab<'a> {
+    context: &'a Context<'a>,
+    sandbox: Sandbox,
+    cache: DependencyCache,
+    /// The cache entry that `setup` wrote, where the repository has one.
+    dependencies: Option<String>,
+    verify_passes_on_base: OnceCell<bool>,
+}
+
+/// Why no command can run.
+pub(crate) enum Blocked {
+    NoSandbox(Unavailable),
+    SetupFailed(Run),
+}
+
+impl Blocked {
+    pub(crate) fn explain(&self) -> (String, String, Option<String>) {
+        match self {
+            Self::NoSandbox(unavailable) => {
+                (format!("there is no sandbox: {unavailable}"), unavailable.remedy.clone(), None)
+            }
+            Self::SetupFailed(run) => {
+                let advice = match &run.reading {
+                    Reading::Invalid(invalid) => invalid.advice.clone(),
+                    _ => None,
+                };
+                let fallback = "mend `setup` in .driveby.toml; `driveby checks --try` tests it";
+                let why = format!("the repository's `setup` failed: {}", run.ending());
+                (why, advice.unwrap_or(fallback.into()), Some(run.output.clone()))
+            }
+        }
+    }
+
+    pub(crate) fn hold(&self) -> Setback {
+        let (why, remedy, output) = self.explain();
+        Setback::held(Hold::CannotRun { why, remedy }, output)
+    }
+}
+
+impl<'a> Lab<'a> {
+    /// Runs `setup` on the unpatched base, unless its result is cached.
+    pub(crate) fn open(context: &'a Context<'a>) -> Result<Result<Self, Blocked>, Fault> {
+        let sandbox = match Sandbox::new(context.host.sandbox.clone()) {
+            Ok(sandbox) => sandbox,
+            Err(unavailable) => return Ok(Err(Blocked::NoSandbox(unavailable))),
+        };
+        let cache = DependencyCache::new(&context.host.dependency_cache);
+        let mut lab = Self {
+            context,
+            sandbox,
+            cache,
+            dependencies: None,
+            verify_passes_on_base: <_>::default(),
+        };
+        let Some(setup) = &context.spec.setup else { return Ok(Ok(lab)) };
+        let key = cache_key(context, setup)?;
+        if !lab.cache.contains(&key) {
+            (context.host.progress)("running the repository's setup");
+            let workspace = lab.workspace(&Patch::default())?;
+            let mark = workspace.mark()?;
+            let run = lab.run_in(&workspace, setup)?;
+            if run.record.exit_code != 0 {
+                return Ok(Err(Blocked::SetupFailed(run)));
+            }
+            lab.cache.save(&key, &workspace, &mark)?;
+            lab.cache.prune(CACHE_ENTRIES_KEPT)?;
+        }
+        lab.dependencies = Some(key);
+        Ok(Ok(lab))
+    }
+
+    /// A fresh checkout of the base with `patch`, and a throwaway copy of the dependencies.
+    pub(crate) fn workspace(&self, patch: &Patch) -> Result<Workspace, Fault> {
+        let Context { spec, host, repo, .. } = self.context;
+        let workspace = Workspace::create(&host.scratch)?;
+        repo.check_out(&spec.base, patch, workspace.checkout())?;
+        if let Some(key) = &self.dependencies {
+            self.cache.restore(key, &workspace)?;
+        }
+        Ok(workspace)
+    }
+
+    pub(crate) fn run_in(&self, workspace: &Workspace, job: &Job) -> Result<Run, Fault> {
+        Ok(Run::of(&self.sandbox.run(workspace, job)?))
+    }
+
+    pub(crate) fn run(&self, doing: &str, job: &Job, patch: &Patch) -> Result<Run, Fault> {
+        (self.context.host.progress)(doing);
+        self.run_in(&self.workspace(patch)?, job)
+    }
+
+    /// The patch fails if it turns the repository's `verify` command from green to red.
+    pub(crate) fn verify(&self, patch: &Patch) -> Result<Result<Verified, Setback>, Fault> {
+        let Some(verify) = &self.context.spec.verify else {
+            return Ok(Ok(Verified::NotConfigured));
+        };
+        if self.verify_passes_on_base.get() == Some(&false) {
+            return Ok(Ok(Verified::RedBefore));
+        }
+        // Green with the patch settles it, so the base is only tried after a red.
+        let patched = self.run("running verify with the patch", verify, patch)?;
+        if patched.record.exit_code == 0 {
+            return Ok(Ok(Verified::Green));
+        }
+        if self.verify_passes_on_base.get().is_none() {
+            let base = self.run("running verify without the patch", verify, &Patch::default())?;
+            if let Reading::Invalid(invalid) = base.reading
+                && base.record.exit_code != 0
+            {
+                let why = format!("the repository's `verify` cannot run: {}", invalid.why);
+                let remedy = invalid.advice.unwrap_or("mend `verify` in .driveby.toml".into());
+                return Ok(Err(Setback::held(Hold::CannotRun { why, remedy }, Some(base.output))));
+            }
+            if !self.verify_passes_on_base.get_or_init(|| base.record.exit_code == 0) {
+                return Ok(Ok(Verified::RedBefore));
+            }
+        }
+        let why = format!("the patch turns `verify` from green to red: {}", patched.ending());
+        Ok(Err(Setback::Failed { why, output: Some(patched.output) }))
+    }
+}
+
+/// Changes with the command, the scripts that it names, and every manifest and lockfile.
+fn cache_key(context: &Context<'_>, setup: &Job) -> Result<String, Fault> {
+    let mut key = format!("{}\0{}", context.spec.git_dir.display(), setup.command);
+    let scripts = files_named_by(&setup.command);
+    for file in context.base.files()?.iter() {
+        if is_dependency_input(&file.path) || scripts.contains(&file.path) {
+            let contents = context.base.object_name(&file.path)?.unwrap_or_default();
+            key.extend(["\0", file.path.as_str(), "\0", &contents]);
+        }
+    }
+    Ok(key)
+}

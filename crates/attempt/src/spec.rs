@@ -1,0 +1,58 @@
+//! What an attempt is asked to do. All of it can be sent to another machine.
+
+use std::path::PathBuf;
+
+use driveby_core::{Builtin, Class, CommitId, FindingId, GatePolicy, Location, Patch, Scope};
+use driveby_sandbox::Job;
+use serde::{Deserialize, Serialize};
+
+/// The repository and its rules, as of one commit.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Spec {
+    pub git_dir: PathBuf,
+    pub base: CommitId,
+    pub policy: GatePolicy,
+    pub setup: Option<Job>,
+    pub verify: Option<Job>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Work {
+    /// Tasks are taken in order until the batches are full. The rest are left out of the report.
+    FixBuiltin {
+        tasks: Vec<BuiltinTask>,
+        batch_size: usize,
+        max_batches: usize,
+    },
+    /// Only asks whether each defect is still there.
+    RecheckBuiltin(Vec<BuiltinTask>),
+    FixCommand(Box<CommandTask>),
+    RecheckCommand(Box<CommandTask>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Task {
+    pub finding: FindingId,
+    pub location: Location,
+    /// Whether its check has failed before. If so, a pass means that someone has fixed it.
+    pub has_failed: bool,
+    /// The one sensitive patch that a person has released.
+    pub approved: Option<Patch>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BuiltinTask {
+    pub task: Task,
+    pub check: Builtin,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CommandTask {
+    pub task: Task,
+    pub check: Job,
+    pub fix: Option<Job>,
+    pub expected: Class,
+    pub scope: Scope,
+    pub test: Option<Patch>,
+}
