@@ -1,1 +1,107 @@
-fn main() {}
+//! The `driveby` binary: it parses, calls the engine and prints. No rule lives here.
+
+mod args;
+mod render;
+mod terminal;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use args::{Action, Args};
+use clap::FromArgMatches;
+use driveby_engine::commands::{
+    Doctor, List, ListChecks, Nominate, Resume, Rule, Ruling, Run, Show, Status, Sweep, TryChecks,
+};
+use driveby_engine::{Caller, Code, Command, Engine, Error};
+use render::Render;
+use terminal::Terminal;
+
+const NO: u8 = 1;
+const BAD_INPUT_OR_FAULT: u8 = 2;
+
+fn main() -> ExitCode {
+    driveby_engine::run_helper_if_asked();
+    let parsed = args::command().try_get_matches().and_then(|it| Args::from_arg_matches(&it));
+    let json = parsed.as_ref().map_or_else(|_| asks_for_json(), |args| args.json);
+    let terminal = Terminal::new(json);
+    let outcome = match parsed {
+        Ok(args) => run(args, &terminal),
+        Err(error) if json && error.use_stderr() => Err(usage_error(&error)),
+        Err(error) => error.exit(),
+    };
+    match outcome {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => NO.into(),
+        Err(error) => {
+            terminal.error(&error);
+            if error.code.is_negative_answer() { NO } else { BAD_INPUT_OR_FAULT }.into()
+        }
+    }
+}
+
+fn asks_for_json() -> bool {
+    std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json")
+}
+
+fn usage_error(error: &clap::Error) -> Error {
+    let text = error.to_string();
+    let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+    let message = cause.split_whitespace().collect::<Vec<_>>().join(" ");
+    Error::new(Code::Usage, message, "see `driveby --help`")
+}
+
+struct Session<'a> {
+    engine: Engine,
+    caller: Caller,
+    terminal: &'a Terminal,
+}
+
+impl Session<'_> {
+    /// Prints the response, and says whether it is a yes.
+    fn call<C: Command<Response: Render>>(&self, command: C) -> Result<bool, Error> {
+        let response = command.execute(&self.engine, &self.caller)?;
+        self.terminal.answer(&response, || response.render());
+        Ok(response.is_yes())
+    }
+}
+
+fn run(args: Args, terminal: &Terminal) -> Result<bool, Error> {
+    let progress = terminal.clone();
+    let session = Session {
+        engine: Engine::from_environment(move |news| progress.progress(news))?,
+        caller: Caller::from_environment(directory(args.dir)?),
+        terminal,
+    };
+    let Some(action) = args.action else { return session.call(Status) };
+    match action {
+        Action::Nominate { location, claim, check, run, test } => {
+            session.call(Nominate { location, claim: claim.join(" "), check, run, test })
+        }
+        Action::Sweep { dry_run } => session.call(Sweep { dry_run }),
+        Action::Run { once } => session.call(Run { once }),
+        Action::List { states, all } => session.call(List { states, all_repos: all }),
+        Action::Show { id } => session.call(Show { id }),
+        Action::Release { id } => session.call(Rule { id, ruling: Ruling::Release }),
+        Action::Dismiss { id } => session.call(Rule { id, ruling: Ruling::Dismiss }),
+        Action::Retry { id } => session.call(Rule { id, ruling: Ruling::Retry }),
+        Action::Resume { nominator } => session.call(Resume { nominator }),
+        Action::Checks { trial: None, .. } => session.call(ListChecks),
+        Action::Checks { trial: Some(name), path } => session.call(TryChecks { name, path }),
+        Action::Doctor => session.call(Doctor),
+        Action::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut args::command(), "driveby", &mut script);
+            let script = String::from_utf8_lossy(&script);
+            terminal.answer(&serde_json::json!({ "script": script }), || script.to_string());
+            Ok(true)
+        }
+    }
+}
+
+fn directory(given: Option<PathBuf>) -> Result<PathBuf, Error> {
+    let given = given.unwrap_or_else(|| ".".into());
+    given.canonicalize().ok().filter(|dir| dir.is_dir()).ok_or_else(|| {
+        let message = format!("there is no directory {}", given.display());
+        Error::new(Code::Usage, message, "pass one that exists with -C DIR")
+    })
+}

@@ -1,1 +1,105 @@
-//! The coordinator.
+//! The coordinator, and the commands that people and agents give it. Each command is a
+//! serialisable request with a serialisable response.
+
+mod caller;
+mod citation;
+pub mod commands;
+mod config;
+mod coordinator;
+mod error;
+mod home;
+mod intake;
+mod ledger;
+mod project;
+mod view;
+
+use std::cell::OnceCell;
+
+use driveby_store::Store;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use caller::Caller;
+use config::OperatorConfig;
+pub use driveby_attempt::{Trial, TrialResult};
+pub use driveby_sandbox::run_helper_if_asked;
+pub use error::{Code, Error};
+use home::Home;
+pub use view::{EventView, FindingView, ProposalView};
+
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+pub trait Command: Serialize + DeserializeOwned {
+    type Response: Serialize + DeserializeOwned;
+
+    fn execute(self, engine: &Engine, caller: &Caller) -> Result<Self::Response>;
+}
+
+/// What a long command says while it works.
+pub enum Progress<'a> {
+    /// A step has begun. It is of no interest once the next begins.
+    Step(&'a str),
+    /// Something that a person should read.
+    Notice(&'a str),
+    /// A standing engine has moved these findings.
+    Moved(&'a [FindingView]),
+}
+
+pub struct Engine {
+    home: Home,
+    config: OnceCell<OperatorConfig>,
+    store: OnceCell<Store>,
+    progress: Box<dyn Fn(Progress<'_>)>,
+}
+
+impl Engine {
+    /// Reads and creates nothing until a command needs it.
+    pub fn from_environment(progress: impl Fn(Progress<'_>) + 'static) -> Result<Self> {
+        let (config, store) = Default::default();
+        Ok(Self { home: Home::from_environment()?, config, store, progress: Box::new(progress) })
+    }
+
+    fn config(&self) -> Result<&OperatorConfig> {
+        get_or_try(&self.config, || OperatorConfig::load(&self.home.config_file()))
+    }
+
+    fn store(&self) -> Result<&Store> {
+        get_or_try(&self.store, || {
+            self.home.create()?;
+            Ok(Store::sqlite(&self.home.store_file())?)
+        })
+    }
+
+    /// For commands that only read, and so should not be the ones to create a store.
+    fn existing_store(&self) -> Result<Option<&Store>> {
+        self.home.store_file().exists().then(|| self.store()).transpose()
+    }
+
+    fn step(&self, doing: &str) {
+        (self.progress)(Progress::Step(doing));
+    }
+
+    fn notice(&self, text: &str) {
+        (self.progress)(Progress::Notice(text));
+    }
+
+    /// Lends `work` what an attempt needs of this machine.
+    fn with_host<T>(
+        &self,
+        work: impl FnOnce(&driveby_attempt::Host<'_>) -> Result<T>,
+    ) -> Result<T> {
+        work(&driveby_attempt::Host {
+            sandbox: self.config()?.sandbox_settings(&self.home),
+            scratch: self.home.scratch_dir(),
+            dependency_cache: self.home.dependency_cache_dir(),
+            progress: &|doing| self.step(doing),
+        })
+    }
+}
+
+fn get_or_try<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}

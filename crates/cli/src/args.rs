@@ -1,0 +1,136 @@
+//! The command line.
+
+use std::fmt::Write as _;
+use std::path::PathBuf;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use driveby_core::{FindingId, State};
+
+/// Everyday commands come first.
+const GROUPS: [(&str, &[&str]); 3] = [
+    ("Everyday", &["nominate", "sweep", "run", "list", "show"]),
+    ("Rulings", &["release", "dismiss", "retry", "resume"]),
+    ("Setting up", &["checks", "doctor", "completions"]),
+];
+
+/// Turns what coding agents notice into small, proven fixes.
+///
+/// With no command, shows what the engine is doing and what waits for you.
+#[derive(Debug, Parser)]
+#[command(name = "driveby", version)]
+pub(crate) struct Args {
+    /// Print one JSON document
+    #[arg(long, global = true)]
+    pub json: bool,
+
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    pub dir: Option<PathBuf>,
+
+    #[command(subcommand)]
+    pub action: Option<Action>,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Action {
+    /// Report a defect on the default branch, to be fixed with proof
+    Nominate {
+        /// Where it is in your copy: PATH:LINE, PATH:LINE:COL, PATH:12-20 or PATH#L12
+        #[arg(value_name = "PATH:LINE")]
+        location: String,
+        /// What is wrong, in a sentence
+        #[arg(required = true)]
+        claim: Vec<String>,
+        /// A built-in or configured check that fails because of it [default: try the built-in ones]
+        #[arg(long, value_name = "NAME", conflicts_with = "run")]
+        check: Option<String>,
+        /// A shell command that fails because of it; it runs later, in the sandbox
+        #[arg(long, value_name = "COMMAND", allow_hyphen_values = true)]
+        run: Option<String>,
+        /// A regression test in your working tree, to be applied before the check runs
+        #[arg(long, value_name = "FILE")]
+        test: Option<String>,
+    },
+    /// Find typos and dead links, and propose their fixes as branches
+    Sweep {
+        /// Only list what is found; store and change nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Run the engine: reproduce, fix, prove and propose what is queued
+    Run {
+        /// Stop when nothing more can move
+        #[arg(long)]
+        once: bool,
+    },
+    /// List this repository's findings
+    List {
+        /// Only findings in these states
+        #[arg(long = "state", value_name = "STATE", value_delimiter = ',', value_parser = state)]
+        states: Vec<State>,
+        /// Those of every repository
+        #[arg(long)]
+        all: bool,
+    },
+    /// Show one finding with its evidence and events
+    Show { id: FindingId },
+    /// Approve a held sensitive patch, or let a finding past the hourly limits
+    Release { id: FindingId },
+    /// Decline a finding, so that it never comes back
+    Dismiss { id: FindingId },
+    /// Queue a finding again, with fresh attempts
+    Retry { id: FindingId },
+    /// End the pause of nominators who flooded
+    Resume {
+        /// Only this one
+        nominator: Option<String>,
+    },
+    /// List the checks, or try uncommitted config in the sandbox
+    Checks {
+        /// Run a check, `setup` or `verify` as your working tree configures it [default: all]
+        #[arg(long = "try", value_name = "NAME")]
+        trial: Option<Option<String>>,
+        /// What the check finds in DRIVEBY_PATH [default: .]
+        #[arg(long, requires = "trial")]
+        path: Option<String>,
+    },
+    /// Check each prerequisite, and say how to mend it
+    Doctor,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+fn state(name: &str) -> Result<State, String> {
+    let valid = || format!("the states are {}", State::ALL.map(State::name).join(", "));
+    State::named(name.trim()).ok_or_else(valid)
+}
+
+/// The parser, with its commands listed in groups, which clap cannot do by itself.
+pub(crate) fn command() -> clap::Command {
+    let command = Args::command();
+    let mut groups = String::new();
+    for (title, names) in GROUPS {
+        let _ = writeln!(groups, "{title}:");
+        for found in names.iter().filter_map(|name| command.find_subcommand(name)) {
+            let about = found.get_about().map(ToString::to_string).unwrap_or_default();
+            let _ = writeln!(groups, "  {:<13}{about}", found.get_name());
+        }
+        groups.push('\n');
+    }
+    command.help_template(format!("{{about}}\n\nUsage: {{usage}}\n\n{groups}Options:\n{{options}}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_is_in_a_help_group() {
+        let command = Args::command();
+        let grouped: Vec<_> = GROUPS.iter().flat_map(|(_, names)| names.iter().copied()).collect();
+        assert_eq!(
+            command.get_subcommands().map(clap::Command::get_name).collect::<Vec<_>>(),
+            grouped
+        );
+    }
+}

@@ -1,0 +1,131 @@
+//! `driveby doctor`: each prerequisite, with its remedy.
+
+use driveby_checks::command::propose_setup;
+use driveby_sandbox::Sandbox;
+use serde::{Deserialize, Serialize};
+
+use crate::config::{OperatorConfig, REPO_CONFIG, RepoConfig};
+use crate::project::LocalClone;
+use crate::{Caller, Code, Command, Engine, Error, Result};
+
+const OLDEST_GIT: (u32, u32) = (2, 32);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Doctor;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Diagnosis {
+    pub ok: bool,
+    pub checks: Vec<Prerequisite>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Prerequisite {
+    pub name: String,
+    pub status: Health,
+    pub detail: String,
+    pub remedy: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Health {
+    Ok,
+    Warning,
+    Error,
+}
+
+impl Prerequisite {
+    fn of(name: &str, found: Result<String>) -> Self {
+        let (status, detail, remedy) = match found {
+            Ok(detail) => (Health::Ok, detail, None),
+            Err(error) => (Health::Error, error.message, Some(error.hint)),
+        };
+        Self { name: name.into(), status, detail, remedy }
+    }
+
+    fn warning(name: &str, detail: &str, remedy: String) -> Self {
+        Self {
+            name: name.into(),
+            status: Health::Warning,
+            detail: detail.into(),
+            remedy: Some(remedy),
+        }
+    }
+}
+
+impl Command for Doctor {
+    type Response = Diagnosis;
+
+    fn execute(self, engine: &Engine, caller: &Caller) -> Result<Diagnosis> {
+        let config_file = engine.home.config_file();
+        let config = engine.config().map(|_| match config_file.exists() {
+            true => config_file.display().to_string(),
+            false => format!("defaults (there is no {})", config_file.display()),
+        });
+        let store = engine.store().map(|_| engine.home.store_file().display().to_string());
+        let mut checks = vec![
+            Prerequisite::of("git", git()),
+            Prerequisite::of("config", config),
+            Prerequisite::of("store", store),
+            Prerequisite::of("sandbox", sandbox(engine)),
+        ];
+        match LocalClone::around_if_any(&caller.dir) {
+            Ok(Some(clone)) => checks.extend(repository(&clone)),
+            Ok(None) => checks.push(Prerequisite::warning(
+                "repository",
+                "this is not a git repository",
+                "run `driveby doctor` inside one to check that too".into(),
+            )),
+            Err(error) => checks.push(Prerequisite::of("repository", Err(error))),
+        }
+        Ok(Diagnosis { ok: checks.iter().all(|check| check.status != Health::Error), checks })
+    }
+}
+
+fn git() -> Result<String> {
+    let (major, minor) = driveby_git::version()?;
+    if (major, minor) < OLDEST_GIT {
+        let hint = format!("install git {}.{} or later", OLDEST_GIT.0, OLDEST_GIT.1);
+        return Err(Error::new(Code::Fault, format!("git {major}.{minor} is too old"), hint));
+    }
+    Ok(format!("version {major}.{minor}"))
+}
+
+fn sandbox(engine: &Engine) -> Result<String> {
+    let defaults = OperatorConfig::default();
+    match Sandbox::new(engine.config().unwrap_or(&defaults).sandbox_settings(&engine.home)) {
+        Ok(_) => Ok("bubblewrap works".into()),
+        Err(why) => {
+            let message = format!("{why}; built-in checks still work, and commands are held");
+            Err(Error::new(Code::Fault, message, why.remedy))
+        }
+    }
+}
+
+fn repository(clone: &LocalClone) -> Vec<Prerequisite> {
+    let branch = match clone.default_branch() {
+        Ok(branch) => branch,
+        Err(error) => return vec![Prerequisite::of("repository", Err(error))],
+    };
+    let found = format!("the default branch is {} at {}", branch.name, branch.head.short());
+    let mut checks = vec![Prerequisite::of("repository", Ok(found))];
+    if clone.repo.is_shallow() {
+        let detail = "the clone is shallow, so older renames cannot be followed";
+        checks.push(Prerequisite::warning("history", detail, "run `git fetch --unshallow`".into()));
+    }
+    let tree = clone.repo.tree(&branch.head);
+    let config = RepoConfig::read(&tree);
+    let lacks_setup = config.as_ref().is_ok_and(|config| config.setup.is_none());
+    let named = config.map(|config| format!("named checks: {}", config.checks().count()));
+    checks.push(Prerequisite::of(REPO_CONFIG, named));
+    if lacks_setup && let Ok(Some(setup)) = propose_setup(&tree) {
+        let detail = "there is none, so a check that needs the project's dependencies will bounce";
+        checks.push(Prerequisite::warning(
+            "setup",
+            detail,
+            format!("add `setup = {setup:?}` to {REPO_CONFIG}"),
+        ));
+    }
+    checks
+}

@@ -1,0 +1,121 @@
+//! The commands that only read: bare `driveby`, `list` and `show`.
+
+use std::collections::BTreeMap;
+
+use driveby_core::{Actor, FindingId, Proof, RepoId, State};
+use driveby_store::Store;
+use serde::{Deserialize, Serialize};
+
+use super::run::STANDING_LOCK;
+use crate::intake::paused_nominators;
+use crate::ledger::{finding, no_such_finding};
+use crate::project::LocalClone;
+use crate::view::Viewer;
+use crate::{Caller, Command, Engine, EventView, FindingView, ProposalView, Result};
+
+/// The caller's repository or, outside any, all of them.
+fn repos_in_view(store: &Store, caller: &Caller) -> Result<Vec<RepoId>> {
+    match LocalClone::around_if_any(&caller.dir)? {
+        Some(clone) => Ok(clone.stored(store)?.iter().map(|repo| repo.id).collect()),
+        None => all_repos(store),
+    }
+}
+
+fn all_repos(store: &Store) -> Result<Vec<RepoId>> {
+    Ok(store.repos()?.iter().map(|repo| repo.id).collect())
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Status;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Overview {
+    /// Whether a standing `driveby run` is there.
+    pub engine_running: bool,
+    pub counts: BTreeMap<State, u32>,
+    pub working: Vec<FindingView>,
+    pub held: Vec<FindingView>,
+    pub proposals: Vec<ProposalView>,
+    pub paused_nominators: Vec<Actor>,
+}
+
+impl Command for Status {
+    type Response = Overview;
+
+    fn execute(self, engine: &Engine, caller: &Caller) -> Result<Overview> {
+        engine.config()?;
+        let Some(store) = engine.existing_store()? else { return Ok(Overview::default()) };
+        let viewer = Viewer::new(store)?;
+        let mut overview = Overview {
+            engine_running: engine.home.lock_file(STANDING_LOCK)?.try_lock().is_err(),
+            paused_nominators: paused_nominators(store)?,
+            ..Overview::default()
+        };
+        for repo in repos_in_view(store, caller)? {
+            for (state, count) in store.count_by_state(repo)? {
+                *overview.counts.entry(state).or_default() += count;
+            }
+            overview.working.extend(viewer.views(&store.findings(repo, &[State::Working])?));
+            overview.held.extend(viewer.views(&store.findings(repo, &[State::Held])?));
+            let proposals = store.open_proposals(repo)?;
+            overview.proposals.extend(proposals.iter().map(|open| ProposalView::from(&**open)));
+        }
+        Ok(overview)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct List {
+    /// With none, every state.
+    pub states: Vec<State>,
+    pub all_repos: bool,
+}
+
+impl Command for List {
+    type Response = Vec<FindingView>;
+
+    fn execute(self, engine: &Engine, caller: &Caller) -> Result<Vec<FindingView>> {
+        let Some(store) = engine.existing_store()? else { return Ok(Vec::new()) };
+        let states = if self.states.is_empty() { &State::ALL[..] } else { &self.states };
+        let viewer = Viewer::new(store)?;
+        let mut findings = Vec::new();
+        for repo in if self.all_repos { all_repos(store)? } else { repos_in_view(store, caller)? } {
+            findings.extend(viewer.views(&store.findings(repo, states)?));
+        }
+        Ok(findings)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Show {
+    pub id: FindingId,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FindingDetail {
+    #[serde(flatten)]
+    pub finding: FindingView,
+    pub cited_line: String,
+    pub failed_attempts: u32,
+    /// Of the check, or the patch that was refused. It is redacted.
+    pub output: Option<String>,
+    pub proof: Option<Proof>,
+    pub events: Vec<EventView>,
+}
+
+impl Command for Show {
+    type Response = FindingDetail;
+
+    fn execute(self, engine: &Engine, _: &Caller) -> Result<FindingDetail> {
+        let store = engine.existing_store()?.ok_or_else(|| no_such_finding(self.id))?;
+        let finding = finding(store, self.id)?.record;
+        Ok(FindingDetail {
+            finding: Viewer::new(store)?.view(&finding),
+            cited_line: driveby_spool::redact(finding.location.cited_line()),
+            failed_attempts: finding.failed_attempts,
+            output: finding.output,
+            proof: finding.proof,
+            events: store.events(&self.id.to_string())?.into_iter().map(Into::into).collect(),
+        })
+    }
+}

@@ -1,0 +1,96 @@
+//! A person's rulings: `release`, `dismiss`, `retry` and `resume`.
+
+use driveby_core::{Actor, EventKind, FindingId, Flood, State, Status, Step};
+use serde::{Deserialize, Serialize};
+
+use crate::coordinator::Coordinator;
+use crate::ledger::{advance_as, event, finding, no_such_finding};
+use crate::view::Viewer;
+use crate::{Caller, Code, Command, Engine, Error, FindingView, Result};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rule {
+    pub id: FindingId,
+    pub ruling: Ruling,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ruling {
+    Release,
+    Dismiss,
+    Retry,
+}
+
+impl Command for Rule {
+    type Response = FindingView;
+
+    /// A ruling on a duplicate is a ruling on the finding that carries its work.
+    fn execute(self, engine: &Engine, caller: &Caller) -> Result<FindingView> {
+        let step = match self.ruling {
+            Ruling::Release => caller.must_be_a_person("release").map(|()| Step::Release)?,
+            Ruling::Dismiss => Step::Decline { why: format!("dismissed by {}", caller.actor) },
+            Ruling::Retry => Step::Retry,
+        };
+        let store = engine.existing_store()?.ok_or_else(|| no_such_finding(self.id))?;
+        let viewer = Viewer::new(store)?;
+        let (was, ruled) = store.write(|store| {
+            let mut target = finding(store, self.id)?;
+            while let Status::Duplicate { of } = target.status {
+                target = finding(store, of)?;
+            }
+            if self.ruling == Ruling::Dismiss && target.state() == State::Declined {
+                return Ok((target.state(), target));
+            }
+            match advance_as(&caller.actor, store, &target, step) {
+                Err(error) if error.code == Code::WrongState => {
+                    Err(Error { hint: viewer.view(&target).next.unwrap_or(error.hint), ..error })
+                }
+                ruled => Ok((target.state(), ruled?)),
+            }
+        })?;
+        if was == State::Proposed
+            && let Err(fault) =
+                Coordinator::new(engine).and_then(|mut it| it.withdraw_dismissed(ruled.repo))
+        {
+            engine.notice(&format!("its branch stays until the next run: {fault}"));
+        }
+        Ok(viewer.view(&ruled))
+    }
+}
+
+/// Ends the pause of one nominator who flooded, or of all.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Resume {
+    pub nominator: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Resumed {
+    pub nominators: Vec<Actor>,
+}
+
+impl Command for Resume {
+    type Response = Resumed;
+
+    fn execute(self, engine: &Engine, caller: &Caller) -> Result<Resumed> {
+        caller.must_be_a_person("resume")?;
+        engine.store()?.write(|store| {
+            let mut floods = store.floods()?;
+            floods.retain(|flood| {
+                flood.is_paused()
+                    && self.nominator.as_ref().is_none_or(|name| name == flood.nominator.as_str())
+            });
+            if let (Some(name), []) = (&self.nominator, &floods[..]) {
+                let hint = "`driveby` lists those who are";
+                return Err(Error::new(Code::NotFound, format!("{name} is not paused"), hint));
+            }
+            let resumed_after = Some(store.newest_finding()?);
+            for flood in &floods {
+                let resumed = event(&caller.actor, EventKind::Resumed, "");
+                store.save_flood(&Flood { resumed_after, ..flood.clone() }, Some(&resumed))?;
+            }
+            Ok(Resumed { nominators: floods.into_iter().map(|flood| flood.nominator).collect() })
+        })
+    }
+}

@@ -1,0 +1,109 @@
+//! `driveby run`.
+
+use std::time::Duration;
+
+use driveby_core::{Finding, RepoId, State};
+use driveby_store::{Store, Stored};
+use serde::{Deserialize, Serialize};
+
+use crate::coordinator::Coordinator;
+use crate::project::{LocalClone, Preference, Project};
+use crate::view::Viewer;
+use crate::{Caller, Command, Engine, Error, FindingView, Progress, ProposalView, Result};
+
+const POLL_INTERVAL: Duration = Duration::from_secs(2);
+/// A standing engine holds a shared lock of this name, so that others can tell that it is there.
+pub(super) const STANDING_LOCK: &str = "standing";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub once: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RunReport {
+    /// Those that moved.
+    pub findings: Vec<FindingView>,
+    /// Those that were opened.
+    pub proposals: Vec<ProposalView>,
+    /// How many findings wait for the hourly limits, and how many for room.
+    pub waiting_for_limits: u32,
+    pub waiting_for_room: u32,
+}
+
+impl Command for Run {
+    type Response = RunReport;
+
+    fn execute(self, engine: &Engine, caller: &Caller) -> Result<RunReport> {
+        let mut coordinator = Coordinator::new(engine)?;
+        let store = engine.store()?;
+        if let Some(clone) = LocalClone::around_if_any(&caller.dir)?
+            && clone.stored(store)?.is_some()
+        {
+            // If it cannot be read, the first round says why and goes on with the others.
+            if let Ok(project) = Project::of(clone) {
+                store.write(|store| project.enrol(store, Preference::Always))?;
+            }
+        }
+        if self.once {
+            return report_on(store, None, || finish(&mut coordinator, None));
+        }
+
+        let standing = engine.home.lock_file(STANDING_LOCK)?;
+        standing
+            .lock_shared()
+            .map_err(|cause| Error::io("lock", &engine.home.store_file(), &cause))?;
+        engine.notice("the engine is running; Ctrl-C stops it, at any moment");
+        loop {
+            let mut moved = false;
+            let round = report_on(store, None, || coordinator.round(None).map(|any| moved = any));
+            let mut faults = coordinator.take_faults();
+            match round {
+                Ok(report) if report.findings.is_empty() => {}
+                Ok(report) => (engine.progress)(Progress::Moved(&report.findings)),
+                Err(fault) => faults.push(fault),
+            }
+            for fault in faults {
+                engine.notice(&format!("{fault}; it will be tried again"));
+            }
+            if !moved {
+                engine.step("");
+                std::thread::sleep(POLL_INTERVAL);
+            }
+        }
+    }
+}
+
+/// Runs until nothing more can move. A fault stops nothing else, and is reported at the end.
+pub(super) fn finish(coordinator: &mut Coordinator<'_>, only: Option<RepoId>) -> Result<()> {
+    coordinator.run_until_idle(only)?;
+    let merge = |first: Error, next: Error| Error { message: format!("{first}\n{next}"), ..first };
+    coordinator.take_faults().into_iter().reduce(merge).map_or(Ok(()), Err)
+}
+
+/// What has changed by the end of `work`.
+pub(super) fn report_on(
+    store: &Store,
+    only: Option<RepoId>,
+    work: impl FnOnce() -> Result<()>,
+) -> Result<RunReport> {
+    let start = store.end_of_log()?;
+    work()?;
+
+    let mut repos: Vec<RepoId> = store.repos()?.iter().map(|repo| repo.id).collect();
+    repos.retain(|id| only.is_none_or(|only| only == *id));
+    let mut moved: Vec<Stored<Finding>> = store.findings_changed_after(start)?;
+    moved.retain(|finding| repos.contains(&finding.repo));
+    let mut report = RunReport { findings: Viewer::new(store)?.views(&moved), ..<_>::default() };
+    for repo in repos {
+        for proposal in store.open_proposals(repo)? {
+            if store.was_opened_after(proposal.id, start)? {
+                report.proposals.push((&*proposal).into());
+            }
+        }
+        let counts = store.count_by_state(repo)?;
+        report.waiting_for_limits += counts.get(&State::New).unwrap_or(&0);
+        report.waiting_for_room += counts.get(&State::Queued).unwrap_or(&0);
+    }
+    Ok(report)
+}

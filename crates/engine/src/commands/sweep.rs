@@ -1,0 +1,173 @@
+//! `driveby sweep`: patrol, nominate, fix and propose, once.
+
+use driveby_attempt::inspector;
+use driveby_checks::{Defect, Remedy};
+use driveby_core::{
+    Actor, Builtin, Check, CitedFile, Class, CommitId, Finding, FindingId, Location, RepoId,
+    RepoPath, Source, State, Status, Step,
+};
+use driveby_store::{Store, Stored};
+use serde::{Deserialize, Serialize};
+
+use super::run::{RunReport, finish, report_on};
+use crate::coordinator::Coordinator;
+use crate::intake::{Known, Sighting, note_if_reverted};
+use crate::ledger::advance;
+use crate::project::{LocalClone, Preference, Project};
+use crate::{Caller, Command, Engine, Result};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sweep {
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SweepReport {
+    pub dry_run: bool,
+    pub branch: String,
+    pub commit: CommitId,
+    /// A shallow clone lacks the history in which renames are looked up.
+    pub shallow: bool,
+    pub examined: Vec<Examined>,
+    /// Every defect that the patrols saw, known or not.
+    pub found: Vec<Found>,
+    #[serde(flatten)]
+    pub run: RunReport,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Examined {
+    pub check: Builtin,
+    pub files: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Found {
+    pub class: Class,
+    pub path: RepoPath,
+    pub line: u32,
+    pub text: String,
+    pub fix: Option<String>,
+    /// Why there is no fix.
+    pub reason: Option<String>,
+    /// The finding that stood for it before this sweep.
+    pub known_as: Option<FindingId>,
+}
+
+impl Command for Sweep {
+    type Response = SweepReport;
+
+    fn execute(self, engine: &Engine, caller: &Caller) -> Result<SweepReport> {
+        let project = Project::of(LocalClone::around(&caller.dir)?)?;
+        engine.config()?;
+        let (mut examined, mut defects) = (Vec::new(), Vec::new());
+        for check in Builtin::ALL {
+            engine.step(&format!("running the {} check on {}", check.name(), project.branch.name));
+            let patrol = inspector(check, &project.tree).patrol()?;
+            examined.push(Examined { check, files: patrol.files_examined });
+            defects.extend(patrol.defects.into_iter().map(|defect| (check, defect)));
+        }
+        let (known, run) = match self.dry_run {
+            true => (look_up(engine, &project, &defects)?, RunReport::default()),
+            false => take_in_and_fix(engine, &project, &defects)?,
+        };
+        let found = defects.into_iter().zip(known).map(|((check, defect), known_as)| {
+            let Defect { path, line, text, remedy, .. } = defect;
+            let (fix, reason) = match remedy {
+                Remedy::Replace { with, .. } => (Some(with), None),
+                Remedy::Unclear(why) => (None, Some(why)),
+            };
+            Found { class: check.class(), path, line, text, fix, reason, known_as }
+        });
+        Ok(SweepReport {
+            dry_run: self.dry_run,
+            shallow: project.repo().is_shallow(),
+            branch: project.branch.name,
+            commit: project.branch.head,
+            examined,
+            found: found.collect(),
+            run,
+        })
+    }
+}
+
+type Defects = [(Builtin, Defect)];
+type KnownAs = Vec<Option<FindingId>>;
+
+fn look_up(engine: &Engine, project: &Project, defects: &Defects) -> Result<KnownAs> {
+    if !defects.is_empty()
+        && let Some(store) = engine.existing_store()?
+        && let Some(repo) = project.clone.stored(store)?
+    {
+        return with_carriers(store, project, repo.id, defects, |_, _, _, _| Ok(()));
+    }
+    Ok(vec![None; defects.len()])
+}
+
+fn take_in_and_fix(
+    engine: &Engine,
+    project: &Project,
+    defects: &Defects,
+) -> Result<(KnownAs, RunReport)> {
+    let mut coordinator = Coordinator::new(engine)?;
+    let store = engine.store()?;
+    let repo = store.write(|store| project.enrol(store, Preference::Always))?;
+    let mut known = KnownAs::new();
+    let report = report_on(store, Some(repo), || {
+        // What has landed must be known first, or a revert would pass for a new defect.
+        coordinator.catch_up(repo, project.repo())?;
+        known = store.write(|store| {
+            with_carriers(store, project, repo, defects, |check, defect, file, carrier| {
+                let finding = match carrier {
+                    Some(carrier) => note_if_reverted(store, project, carrier)?,
+                    None => sighting(check, defect, file).store(store, repo, Status::New)?,
+                };
+                // A sweep is a person's own request, so the hourly limits do not apply.
+                if finding.state() == State::New {
+                    advance(store, &finding, Step::Admit)?;
+                }
+                Ok(())
+            })
+        })?;
+        finish(&mut coordinator, Some(repo))
+    })?;
+    Ok((known, report))
+}
+
+fn sighting(check: Builtin, defect: &Defect, file: &CitedFile) -> Sighting {
+    Sighting {
+        source: Source::Patrol,
+        nominator: Actor::engine(),
+        claim: defect.claim.clone(),
+        location: Location::new(file.path.clone(), &file.text, defect.line, Some(&defect.text)),
+        check: Some(Check::Builtin(check)),
+        class: Some(check.class()),
+        test: None,
+    }
+}
+
+/// Shows `visit` each defect with the finding that already stands for it, if any.
+fn with_carriers(
+    store: &Store,
+    project: &Project,
+    repo: RepoId,
+    defects: &Defects,
+    visit: impl Fn(Builtin, &Defect, &CitedFile, Option<Stored<Finding>>) -> Result<()>,
+) -> Result<KnownAs> {
+    let mut known = Known::new(store, project, repo, Source::Patrol);
+    let mut known_as = KnownAs::new();
+    for in_one_file in defects.chunk_by(|(_, a), (_, b)| a.path == b.path) {
+        let file = CitedFile::find(&project.tree, &in_one_file[0].1.path)?;
+        for (check, defect) in in_one_file {
+            let Some(file) = &file else {
+                known_as.push(None);
+                continue;
+            };
+            let carrier =
+                known.carrier(Some(&Check::Builtin(*check)), file, defect.line, &defect.text)?;
+            known_as.push(carrier.as_ref().map(|carrier| carrier.id));
+            visit(*check, defect, file, carrier)?;
+        }
+    }
+    Ok(known_as)
+}

@@ -1,0 +1,9 @@
+//! The operator's `config.toml` and a repository's `.driveby.toml`.
+
+mod operator;
+mod parse;
+mod repo;
+mod values;
+
+pub(crate) use operator::OperatorConfig;
+pub(crate) use repo::{REPO_CONFIG, RepoConfig};

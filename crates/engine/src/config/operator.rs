@@ -1,0 +1,110 @@
+//! `config.toml` in the driveby home: what only the operator may decide.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use driveby_core::{Limits, Timestamp};
+use driveby_git::Signature;
+use driveby_sandbox::{Job, Settings};
+use serde::Deserialize;
+
+use super::parse::{MAX_CONFIG_BYTES, parse};
+use super::values::{LimitsTable, Size, Timeout};
+use crate::home::Home;
+use crate::{Error, Result};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20 * 60);
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct OperatorConfig {
+    bot: Bot,
+    limits: LimitsTable,
+    sandbox: SandboxTable,
+    pub network: Network,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Bot {
+    name: String,
+    email: String,
+}
+
+impl Default for Bot {
+    fn default() -> Self {
+        Self { name: "driveby".into(), email: "driveby@localhost".into() }
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct SandboxTable {
+    timeout: Option<Timeout>,
+    memory: Option<Size>,
+    processes: Option<NonZeroU64>,
+    disk: Option<Size>,
+    output: Option<Size>,
+    mounts: Vec<PathBuf>,
+    env: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Network {
+    pub setup: Vec<String>,
+    pub checks: BTreeMap<String, Vec<String>>,
+    private: Vec<String>,
+}
+
+impl OperatorConfig {
+    pub(crate) fn load(path: &Path) -> Result<Self> {
+        let mut bytes = Vec::new();
+        let limit = MAX_CONFIG_BYTES as u64 + 1;
+        match File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)) {
+            Ok(_) => parse(&path.display().to_string(), &bytes),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(Self::default()),
+            Err(cause) => Err(Error::io("read", path, &cause)),
+        }
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        self.limits.over(Limits::default())
+    }
+
+    pub(crate) fn signature(&self, at: Timestamp) -> Signature<'_> {
+        Signature { name: &self.bot.name, email: &self.bot.email, unix_seconds: at.0 }
+    }
+
+    /// A repository may ask for less time than the operator allows, but not for more.
+    pub(crate) fn job(&self, command: &str, asked: Option<Timeout>) -> Job {
+        let allowed = self.sandbox.timeout.map_or(DEFAULT_TIMEOUT, |Timeout(time)| time);
+        Job::new(command, asked.map_or(allowed, |Timeout(time)| time.min(allowed)))
+    }
+
+    pub(crate) fn sandbox_settings(&self, home: &Home) -> Settings {
+        let SandboxTable { memory, processes, disk, output, mounts, env, .. } = &self.sandbox;
+        let unset = driveby_sandbox::Limits::default();
+        let size = |set: &Option<Size>, unset| set.map_or(unset, |Size(bytes)| bytes);
+        let expand = |path: &PathBuf| match (path.strip_prefix("~"), std::env::home_dir()) {
+            (Ok(below), Some(user_home)) => user_home.join(below),
+            _ => path.clone(),
+        };
+        Settings {
+            mounts: mounts.iter().map(expand).collect(),
+            hidden: home.directories(),
+            limits: driveby_sandbox::Limits {
+                memory_bytes: size(memory, unset.memory_bytes),
+                processes: processes.map_or(unset.processes, NonZeroU64::get),
+                disk_bytes: size(disk, unset.disk_bytes),
+                output_bytes: size(output, unset.output_bytes),
+            },
+            private_hosts: self.network.private.clone(),
+            env: env.clone().into_iter().collect(),
+        }
+    }
+}

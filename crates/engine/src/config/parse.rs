@@ -1,0 +1,68 @@
+//! Reading a TOML file as people save it, with errors that point at the line.
+
+use driveby_core::Document;
+use serde::de::DeserializeOwned;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue, Deserializer};
+
+use crate::error::nearest;
+use crate::{Code, Error, Result};
+
+pub(super) const MAX_CONFIG_BYTES: usize = 256 << 10;
+
+pub(super) fn parse<T: DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<T> {
+    let bad = |message: String, hint: &str| Error::new(Code::BadConfig, message, hint);
+    if bytes.len() > MAX_CONFIG_BYTES {
+        let message = format!("{file} is larger than {} KiB", MAX_CONFIG_BYTES >> 10);
+        return Err(bad(message, "move long commands into scripts"));
+    }
+    let document = Document::decode(bytes)
+        .ok_or_else(|| bad(format!("{file} is not text"), "save it as UTF-8"))?;
+    let text = &*document.text;
+    let parsed = DeTable::parse(text).and_then(|mut table| {
+        fold_keys(table.get_mut());
+        T::deserialize(Deserializer::from(table))
+    });
+    parsed.map_err(|error| {
+        let start = error.span().map_or(0, |span| span.start);
+        let line = 1 + text.bytes().take(start).filter(|&byte| byte == b'\n').count();
+        match unknown_name(error.message()) {
+            Some((what, given, valid)) => {
+                let best = nearest(given, valid.iter().copied()).unwrap_or_default();
+                let message =
+                    format!("{file}:{line}: unknown {what} `{given}`; did you mean `{best}`?");
+                bad(message, &format!("valid here: {}", valid.join(", ")))
+            }
+            None => bad(
+                format!("{file}:{line}: {}", error.message().trim()),
+                "mend that line; docs/configuration.md lists every key",
+            ),
+        }
+    })
+}
+
+/// Keys mean the same in any letter case. The names of environment variables do not.
+fn fold_keys(table: &mut DeTable<'_>) {
+    let written: Vec<String> = table.keys().map(|key| key.get_ref().to_string()).collect();
+    for (key, mut value) in std::mem::take(table) {
+        let lower = key.get_ref().to_lowercase();
+        if let DeValue::Table(inner) = value.get_mut()
+            && lower != "env"
+        {
+            fold_keys(inner);
+        }
+        // Of two keys that differ only in case, one is left to be reported rather than lost.
+        let taken = written.contains(&lower) || table.contains_key(lower.as_str());
+        table.insert(if taken { key } else { Spanned::new(key.span(), lower.into()) }, value);
+    }
+}
+
+/// Serde gives the valid names only inside its message, each between backticks.
+fn unknown_name(message: &str) -> Option<(&'static str, &str, Vec<&str>)> {
+    let (what, rest) = match message.strip_prefix("unknown field `") {
+        Some(rest) => ("key", rest),
+        None => ("value", message.strip_prefix("unknown variant `")?),
+    };
+    let (given, valid) = rest.rsplit_once("`, expected ")?;
+    Some((what, given, valid.split('`').skip(1).step_by(2).collect()))
+}

@@ -1,0 +1,129 @@
+//! Recording what an attempt found, all in one transaction.
+
+use driveby_attempt::{Batch, Fix, Report, Reproduced, Setback};
+use driveby_core::{
+    Actor, Attempt, AttemptStatus, EventKind, Finding, FindingId, Limits, Proposal, State, Status,
+    Step,
+};
+use driveby_store::{Store, Stored, Transaction};
+
+use super::Coordinator;
+use crate::Result;
+use crate::ledger::{advance, event, finding};
+use crate::project::Project;
+
+impl Coordinator<'_> {
+    /// Gives the proposals that are now to be opened.
+    pub(super) fn conclude(
+        &self,
+        attempt: &Stored<Attempt>,
+        project: &Project,
+        limits: Limits,
+        report: Report,
+    ) -> Result<Vec<Stored<Proposal>>> {
+        let drafts = report.batches.iter().map(|batch| self.draft(project, batch));
+        let drafts = drafts.collect::<Result<Vec<_>>>()?;
+        self.store.write(|store| {
+            for Reproduced { finding, location, output } in report.reproduced {
+                let step = Step::Reproduce { on: attempt.base.clone(), location, output };
+                advance_if_working(store, attempt, finding, [step])?;
+            }
+            for (finding, setback) in report.setbacks {
+                advance_if_working(store, attempt, finding, steps_for(setback, limits))?;
+            }
+            let mut proposals = Vec::new();
+            for (batch, draft) in report.batches.into_iter().zip(drafts) {
+                if !may_be_proposed(store, attempt, &batch)? {
+                    continue;
+                }
+                for Fix { finding, proof, .. } in batch.fixes {
+                    advance_if_working(store, attempt, finding, [Step::Prove(proof)])?;
+                }
+                proposals.push(draft.intend(store, attempt.repo, project)?);
+            }
+            end(store, attempt, AttemptStatus::Finished)?;
+            Ok(proposals)
+        })
+    }
+}
+
+/// Ends an attempt. Its findings that have neither a result nor a proposal go back in line.
+pub(super) fn end(
+    store: &Transaction<'_>,
+    attempt: &Stored<Attempt>,
+    status: AttemptStatus,
+) -> Result<()> {
+    let why = match &status {
+        AttemptStatus::Faulted { why } => why.clone(),
+        _ => "it waits for the next batch".into(),
+    };
+    let proposals = store.open_proposals(attempt.repo)?;
+    let is_proposed = |id| proposals.iter().flat_map(|p| p.undecided()).any(|m| m.finding == id);
+    for &id in &attempt.findings {
+        if !(status == AttemptStatus::Finished && is_proposed(id)) {
+            advance_if_working(store, attempt, id, [Step::Requeue { why: why.clone() }])?;
+        }
+    }
+    let detail = if status == AttemptStatus::Finished { String::new() } else { why };
+    let ended = Attempt { status, ..attempt.record.clone() };
+    store.swap(attempt, ended, &event(&Actor::engine(), EventKind::Finished, detail))?;
+    Ok(())
+}
+
+/// A person may have dismissed a finding while it was being worked on.
+fn working_in(store: &Store, attempt: &Attempt, id: FindingId) -> Result<Option<Stored<Finding>>> {
+    let finding = finding(store, id)?;
+    let ours = matches!(finding.status, Status::Working { attempt: by, .. } if by == attempt.id);
+    Ok(ours.then_some(finding))
+}
+
+fn advance_if_working(
+    store: &Transaction<'_>,
+    attempt: &Attempt,
+    id: FindingId,
+    steps: impl IntoIterator<Item = Step>,
+) -> Result<()> {
+    let Some(finding) = working_in(store, attempt, id)? else { return Ok(()) };
+    steps.into_iter().try_fold(finding, |finding, step| advance(store, &finding, step)).map(drop)
+}
+
+/// A batch was proved as a whole, so it goes out whole or is made again.
+fn may_be_proposed(store: &Transaction<'_>, attempt: &Attempt, batch: &Batch) -> Result<bool> {
+    let mut whole = true;
+    for fix in &batch.fixes {
+        let Some(finding) = working_in(store, attempt, fix.finding)? else {
+            whole = false;
+            continue;
+        };
+        if fix.summary.is_some() {
+            continue;
+        }
+        // Needing the very same patch again means that a person has undone it.
+        let same_patch = |earlier: &Stored<Finding>| {
+            let digest = earlier.proof.as_ref().map(|proof| &proof.patch_digest);
+            earlier.state() == State::Landed && digest == Some(&fix.proof.patch_digest)
+        };
+        let same_defect = store.findings_of_defect(finding.repo, &finding.key())?;
+        if let Some(undone) = same_defect.into_iter().find(same_patch) {
+            advance(store, &undone, Step::Revert)?;
+            advance(store, &finding, Step::Link(undone.id))?;
+            whole = false;
+        }
+    }
+    Ok(whole)
+}
+
+fn steps_for(setback: Setback, limits: Limits) -> Vec<Step> {
+    match setback {
+        Setback::Gone { why } => vec![Step::Obsolete { why }],
+        Setback::Bounced { why, advice, output } => vec![Step::Bounce { why, advice, output }],
+        Setback::Refused { why, diff } => vec![Step::Refuse { why, diff: Some(diff) }],
+        Setback::Failed { why, output } => {
+            vec![Step::Fail { why, output, allowed: limits.attempts }]
+        }
+        Setback::Held { hold, output, proof } => {
+            let proved = proof.map(|proof| Step::Prove(*proof));
+            proved.into_iter().chain([Step::Hold { hold, output }]).collect()
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Keeping proposals true to what people have done since.
+
+use driveby_core::{
+    Actor, EventKind, Finding, Proposal, ProposalStatus, RepoId, State, Status, Step,
+};
+use driveby_git::Repo;
+use driveby_store::{Store, Stored};
+
+use super::Coordinator;
+use super::landing::{conflicts, landed_members};
+use super::recheck::Steps;
+use crate::Result;
+use crate::ledger::{advance, event, finding};
+use crate::project::{LocalClone, Project};
+
+impl Coordinator<'_> {
+    pub(super) fn follow(&mut self, repo: RepoId, project: &Project) -> Result<()> {
+        for proposal in self.store.open_proposals(repo)? {
+            if proposal.git_dir == project.repo().git_dir() {
+                self.follow_proposal(project, proposal)?;
+            } else if let Some(other) = Repo::open(&proposal.git_dir) {
+                self.follow_proposal(&Project::of(LocalClone::of(other)?)?, proposal)?;
+            } else {
+                self.close(
+                    &proposal,
+                    Step::Requeue { why: "its branch went with its clone".into() },
+                )?;
+            }
+        }
+        self.remove_stale_witnesses(repo, project)?;
+        self.recheck_held(repo, project)
+    }
+
+    pub(super) fn follow_proposal(
+        &mut self,
+        project: &Project,
+        proposal: Stored<Proposal>,
+    ) -> Result<()> {
+        let LocalClone { repo, refs } = &project.clone;
+        let has = |name: String| refs.tip(&name).is_some();
+        let (has_branch, has_witness) = (has(proposal.branch_ref()), has(proposal.witness_ref()));
+        let lost = || Step::Requeue { why: "its branch is gone, though nobody declined it".into() };
+        if !has_witness && repo.resolve(proposal.head.as_str())?.is_none() {
+            return self.close(&proposal, lost());
+        }
+        if proposal.status == ProposalStatus::Opening {
+            return self.open(repo, &proposal);
+        }
+
+        let waiting = members_waiting(self.store, &proposal)?;
+        let head = project.head();
+        let has_moved = *head != proposal.base
+            && waiting.iter().any(|finding| self.examined.get(&finding.id) != Some(head));
+        let mut steps = Steps::new();
+        if has_moved {
+            let landed = landed_members(project, &proposal)?;
+            let mut rest = waiting.clone();
+            rest.retain(|finding| !landed.contains(&finding.id));
+            steps = self.recheck(project, &rest)?;
+            steps.extend(landed.into_iter().map(|id| (id, Step::Land { on: head.clone() })));
+        }
+        let proposal = self.settle(proposal, steps)?;
+
+        let any = |state| proposal.members.iter().any(|member| member.outcome == Some(state));
+        let redo = |why: &str| Step::Requeue { why: why.into() };
+        let fate_of_the_rest = if proposal.undecided().next().is_none() {
+            if !any(State::Landed) {
+                self.withdraw(repo, refs, &proposal)?;
+            }
+            lost()
+        } else if !has_branch && !has_witness {
+            lost()
+        } else if !has_branch && !repo.is_on_any_branch(&proposal.head)? {
+            Step::Decline { why: "its branch was deleted without being merged".into() }
+        } else if any(State::Declined) && self.withdraw(repo, refs, &proposal)? {
+            redo("another fix on its branch was dismissed")
+        } else if has_moved
+            && conflicts(project, &proposal)?
+            && self.withdraw(repo, refs, &proposal)?
+        {
+            redo("its branch no longer merges")
+        } else {
+            return Ok(());
+        };
+        self.close(&proposal, fate_of_the_rest)?;
+        self.remove_witness(repo, &proposal)
+    }
+
+    pub(super) fn has_lost_a_member(&self, proposal: &Proposal) -> Result<bool> {
+        Ok(members_waiting(self.store, proposal)?.len() < proposal.undecided().count())
+    }
+
+    /// Takes each member's step, and notes the outcome of all that have left the proposal.
+    fn settle(&self, proposal: Stored<Proposal>, mut steps: Steps) -> Result<Stored<Proposal>> {
+        if steps.is_empty() && !self.has_lost_a_member(&proposal)? {
+            return Ok(proposal);
+        }
+        self.store.write(|store| {
+            let mut settled = proposal.record.clone();
+            for member in settled.members.iter_mut().filter(|member| member.outcome.is_none()) {
+                let finding = finding(store, member.finding)?;
+                member.outcome = match steps.remove(&member.finding) {
+                    // Only a dismissal takes a finding out of a proposal behind the engine's back.
+                    _ if !waits_on(&finding, &proposal) => Some(State::Declined),
+                    Some(step) => Some(advance(store, &finding, step)?.state()),
+                    None => None,
+                }
+                .filter(|state| *state != State::Proposed);
+            }
+            if settled == *proposal {
+                return Ok(proposal.clone());
+            }
+            let left = format!("{} undecided", settled.undecided().count());
+            Ok(store.swap(
+                &proposal,
+                settled,
+                &event(&Actor::engine(), EventKind::Settled, left),
+            )?)
+        })
+    }
+
+    fn close(&self, proposal: &Stored<Proposal>, fate_of_the_rest: Step) -> Result<()> {
+        self.store.write(|store| {
+            let mut closed = Proposal { status: ProposalStatus::Closed, ..proposal.record.clone() };
+            for member in closed.members.iter_mut().filter(|member| member.outcome.is_none()) {
+                let finding = finding(store, member.finding)?;
+                member.outcome = Some(match waits_on(&finding, proposal) {
+                    true => advance(store, &finding, fate_of_the_rest.clone())?.state(),
+                    false => State::Declined,
+                });
+            }
+            store.swap(proposal, closed, &event(&Actor::engine(), EventKind::Finished, ""))?;
+            Ok(())
+        })
+    }
+
+    /// Those that a crash left behind after their proposal was closed.
+    fn remove_stale_witnesses(&self, repo: RepoId, project: &Project) -> Result<()> {
+        let names = project.clone.refs.names().filter_map(|name| name.strip_prefix("refs/"));
+        for branch in names.filter(|name| name.starts_with("driveby/")) {
+            for proposal in self.store.proposals_on_branch(repo, branch)? {
+                if proposal.status == ProposalStatus::Closed {
+                    self.remove_witness(project.repo(), &proposal)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn waits_on(finding: &Finding, proposal: &Proposal) -> bool {
+    match finding.status {
+        Status::Proposed { proposal: id, .. } => id == proposal.id,
+        Status::Working { .. } => proposal.status == ProposalStatus::Opening,
+        _ => false,
+    }
+}
+
+fn members_waiting(store: &Store, proposal: &Proposal) -> Result<Vec<Stored<Finding>>> {
+    let members = proposal.undecided().map(|member| finding(store, member.finding));
+    let mut members = members.collect::<Result<Vec<_>>>()?;
+    members.retain(|finding| waits_on(finding, proposal));
+    Ok(members)
+}

@@ -1,0 +1,53 @@
+//! Turning a finding into work for an attempt. Scope is fixed here, before any fixer starts.
+
+use driveby_attempt::{BuiltinTask, CommandTask, Task};
+use driveby_checks::command::files_named_by;
+use driveby_core::{Check, Class, Finding, Globs, Scope, current_path};
+
+use crate::Result;
+use crate::config::OperatorConfig;
+use crate::project::Project;
+
+pub(super) enum Plan {
+    Builtin(Box<BuiltinTask>),
+    Command(Box<CommandTask>),
+    /// It has no check that can run, for this reason.
+    Impossible(String),
+}
+
+pub(super) fn plan(
+    finding: &Finding,
+    project: &Project,
+    operator: &OperatorConfig,
+) -> Result<Plan> {
+    let task = Task {
+        finding: finding.id,
+        location: finding.location.clone(),
+        has_failed: finding.fails_on.is_some(),
+        approved: finding.status.approved_patch().cloned(),
+    };
+    let ((check, fix), expected, globs, inputs) = match &finding.check {
+        None => return Ok(Plan::Impossible("it has no check".into())),
+        Some(Check::Builtin(check)) => {
+            return Ok(Plan::Builtin(Box::new(BuiltinTask { task, check: *check })));
+        }
+        Some(Check::FreeForm(run)) => {
+            ((operator.job(run, None), None), Class::Code, Globs::default(), Globs::default())
+        }
+        Some(Check::Named(name)) => match project.config.check(name) {
+            Ok(named) => {
+                (named.jobs(name, operator), named.class, named.scope.clone(), named.inputs.clone())
+            }
+            Err(gone) => return Ok(Plan::Impossible(gone.message)),
+        },
+    };
+    let mut frozen = files_named_by(&check.command);
+    frozen.extend(finding.test.iter().flat_map(|test| test.paths().cloned()));
+    let defective_test = match expected.blames_a_test() {
+        true => current_path(&project.tree, &finding.location.path)?,
+        false => None,
+    };
+    let scope = Scope::Check { globs, inputs, frozen, defective_test };
+    let test = finding.test.clone();
+    Ok(Plan::Command(Box::new(CommandTask { task, check, fix, expected, scope, test })))
+}

@@ -1,0 +1,140 @@
+//! Errors as users see them: a stable code, the cause, and the next step.
+
+use std::fmt;
+use std::path::Path;
+
+use driveby_attempt::Fault;
+use driveby_checks::CheckError;
+use driveby_core::{Disallowed, ReadError};
+use driveby_git::{GitError, NoDefaultBranch};
+use driveby_store::StoreError;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Code {
+    Usage,
+    NotARepository,
+    NoDefaultBranch,
+    BadConfig,
+    BadLocation,
+    TooLarge,
+    NotFound,
+    /// The cited line is not on the default branch.
+    FixItThere,
+    WrongState,
+    NeedsAPerson,
+    Fault,
+}
+
+impl Code {
+    /// Whether the request was sound and the answer is no.
+    pub fn is_negative_answer(self) -> bool {
+        matches!(self, Self::FixItThere | Self::WrongState | Self::NeedsAPerson)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+    pub hint: String,
+}
+
+impl Error {
+    pub fn new(code: Code, message: impl fmt::Display, hint: impl Into<String>) -> Self {
+        Self { code, message: message.to_string(), hint: hint.into() }
+    }
+
+    fn fault(cause: impl fmt::Display) -> Self {
+        Self::new(Code::Fault, cause, "nothing is lost; run `driveby doctor`, then try again")
+    }
+
+    pub(crate) fn io(verb: &str, path: &Path, cause: &std::io::Error) -> Self {
+        Self::fault(format!("cannot {verb} {}: {cause}", path.display()))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<GitError> for Error {
+    fn from(error: GitError) -> Self {
+        match error {
+            GitError::NotARepository(_) => {
+                Self::new(Code::NotARepository, error, "run it inside one, or pass -C DIR")
+            }
+            GitError::Unavailable(_) => Self::new(Code::Fault, error, "install git 2.32 or later"),
+            _ => Self::fault(error),
+        }
+    }
+}
+
+impl From<NoDefaultBranch> for Error {
+    fn from(why: NoDefaultBranch) -> Self {
+        let hint = match why {
+            NoDefaultBranch::NoBranches => {
+                "make a first commit, or on a detached head run `git switch -c main`"
+            }
+            _ => "name it with `git config driveby.defaultBranch NAME`",
+        };
+        Self::new(Code::NoDefaultBranch, why, hint)
+    }
+}
+
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
+        match error {
+            StoreError::TooNew { .. } => {
+                Self::new(Code::Fault, error, "upgrade driveby; the store has not been touched")
+            }
+            _ => Self::fault(error),
+        }
+    }
+}
+
+impl From<CheckError> for Error {
+    fn from(error: CheckError) -> Self {
+        match error {
+            CheckError::Config { .. } => {
+                Self::new(Code::BadConfig, error, "mend that file on the default branch")
+            }
+            CheckError::Read(error) => error.into(),
+        }
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Check(error) => error.into(),
+            _ => Self::fault(fault),
+        }
+    }
+}
+
+impl From<ReadError> for Error {
+    fn from(error: ReadError) -> Self {
+        Self::fault(error)
+    }
+}
+
+impl From<Disallowed> for Error {
+    fn from(error: Disallowed) -> Self {
+        let hint = format!("`driveby show {}` says what can happen next", error.id);
+        Self::new(Code::WrongState, error, hint)
+    }
+}
+
+/// The option that is spelt most like `given`.
+pub(crate) fn nearest<'a>(given: &str, options: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let likeness = |option: &str| {
+        strsim::jaro_winkler(given, option) + strsim::normalized_damerau_levenshtein(given, option)
+    };
+    options.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}

@@ -1,0 +1,70 @@
+//! Where driveby keeps its own files.
+
+use std::fs::{DirBuilder, File};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
+
+use crate::{Code, Error, Result};
+
+pub(crate) struct Home {
+    config: PathBuf,
+    data: PathBuf,
+    cache: PathBuf,
+}
+
+impl Home {
+    pub(crate) fn from_environment() -> Result<Self> {
+        let variable = |name| std::env::var_os(name).filter(|v| !v.is_empty()).map(PathBuf::from);
+        if let Some(home) = variable("DRIVEBY_HOME") {
+            let home = std::path::absolute(&home).map_err(|e| Error::io("find", &home, &e))?;
+            return Ok(Self { config: home.clone(), cache: home.join("cache"), data: home });
+        }
+        let xdg = |name, fallback| {
+            let base = variable(name).filter(|path| path.is_absolute());
+            let base = base.or_else(|| Some(std::env::home_dir()?.join(fallback)));
+            base.map(|base| base.join("driveby")).ok_or_else(|| {
+                Error::new(Code::Usage, "there is no home directory", "set HOME or DRIVEBY_HOME")
+            })
+        };
+        Ok(Self {
+            config: xdg("XDG_CONFIG_HOME", ".config")?,
+            data: xdg("XDG_DATA_HOME", ".local/share")?,
+            cache: xdg("XDG_CACHE_HOME", ".cache")?,
+        })
+    }
+
+    pub(crate) fn create(&self) -> Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.data).map_err(|cause| Error {
+            hint: "set DRIVEBY_HOME to a directory that you can write".into(),
+            ..Error::io("create", &self.data, &cause)
+        })
+    }
+
+    pub(crate) fn directories(&self) -> Vec<PathBuf> {
+        vec![self.config.clone(), self.data.clone(), self.cache.clone()]
+    }
+
+    pub(crate) fn config_file(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    pub(crate) fn store_file(&self) -> PathBuf {
+        self.data.join("store.db")
+    }
+
+    pub(crate) fn scratch_dir(&self) -> PathBuf {
+        self.cache.join("checkouts")
+    }
+
+    pub(crate) fn dependency_cache_dir(&self) -> PathBuf {
+        self.cache.join("dependencies")
+    }
+
+    /// The kernel drops a lock on this file when its holder dies, however it dies.
+    pub(crate) fn lock_file(&self, name: &str) -> Result<File> {
+        self.create()?;
+        let path = self.data.join(name).with_extension("lock");
+        let file = File::options().create(true).append(true).open(&path);
+        file.map_err(|cause| Error::io("open", &path, &cause))
+    }
+}

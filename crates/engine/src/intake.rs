@@ -1,0 +1,212 @@
+//! Taking findings in: recognising those that are known, and throttling the rest.
+
+use std::collections::HashMap;
+
+use driveby_core::{
+    Actor, Check, CitedFile, Class, Digest, EventKind, Finding, FindingId, Flood, Likeness, Limits,
+    Location, Patch, RepoId, RepoPath, Source, State, Status, Step, Usage, current_path,
+    defect_key,
+};
+use driveby_store::{Store, Stored, Transaction};
+
+use crate::Result;
+use crate::ledger::{advance, event, finding, now};
+use crate::project::Project;
+
+/// A defect that someone has just seen on the default branch.
+pub(crate) struct Sighting {
+    pub source: Source,
+    pub nominator: Actor,
+    pub claim: String,
+    pub location: Location,
+    pub check: Option<Check>,
+    pub class: Option<Class>,
+    pub test: Option<Patch>,
+}
+
+impl Sighting {
+    pub(crate) fn store(
+        self,
+        store: &Transaction<'_>,
+        repo: RepoId,
+        status: Status,
+    ) -> Result<Stored<Finding>> {
+        let noticed =
+            event(&self.nominator, EventKind::Noticed, status.reason().unwrap_or_default());
+        let Self { source, nominator, claim, location, check, class, test } = self;
+        let new = |id| Finding {
+            id: FindingId(id),
+            repo,
+            source,
+            nominator,
+            seconders: Vec::new(),
+            claim,
+            location,
+            check,
+            test,
+            class,
+            noticed_at: noticed.at,
+            admitted_at: None,
+            fails_on: None,
+            failed_attempts: 0,
+            output: None,
+            proof: None,
+            status,
+        };
+        Ok(store.insert(new, &noticed)?)
+    }
+}
+
+/// The stored findings of one repository, placed on today's default branch as they are asked for.
+pub(crate) struct Known<'a> {
+    store: &'a Store,
+    project: &'a Project,
+    repo: RepoId,
+    source: Source,
+    by_file: HashMap<Digest, HashMap<RepoPath, Vec<Finding>>>,
+    by_line: HashMap<(Digest, RepoPath), HashMap<u32, FindingId>>,
+}
+
+impl<'a> Known<'a> {
+    pub(crate) fn new(
+        store: &'a Store,
+        project: &'a Project,
+        repo: RepoId,
+        source: Source,
+    ) -> Self {
+        Self { store, project, repo, source, by_file: HashMap::new(), by_line: HashMap::new() }
+    }
+
+    /// The finding that already stands for `text` on this line.
+    pub(crate) fn carrier(
+        &mut self,
+        check: Option<&Check>,
+        file: &CitedFile,
+        line: u32,
+        text: &str,
+    ) -> Result<Option<Stored<Finding>>> {
+        let place = (defect_key(check, text), file.path.clone());
+        if !self.by_line.contains_key(&place) {
+            let source = self.source;
+            let findings = self.take_findings(&place.0, &file.path)?;
+            let lines = findings.iter().filter_map(|known| {
+                Some((known.location.find_in(&file.text, claims(known, source)?)?, known.id))
+            });
+            self.by_line.insert(place.clone(), lines.collect());
+        }
+        self.by_line[&place].get(&line).map(|id| finding(self.store, *id)).transpose()
+    }
+
+    fn take_findings(&mut self, key: &Digest, path: &RepoPath) -> Result<Vec<Finding>> {
+        if !self.by_file.contains_key(key) {
+            let mut by_file = HashMap::<_, Vec<_>>::new();
+            for Stored { record, .. } in self.store.findings_of_defect(self.repo, key)? {
+                if claims(&record, self.source).is_some()
+                    && let Some(path) = current_path(&self.project.tree, &record.location.path)?
+                {
+                    by_file.entry(path).or_default().push(record);
+                }
+            }
+            self.by_file.insert(key.clone(), by_file);
+        }
+        Ok(self.by_file.get_mut(key).and_then(|files| files.remove(path)).unwrap_or_default())
+    }
+}
+
+/// How alike a line must be for `known` to stand for a new sighting from `source`, if it can.
+fn claims(known: &Finding, source: Source) -> Option<Likeness> {
+    match known.state() {
+        State::Bounced | State::Obsolete | State::Duplicate => None,
+        // A nominator may have better words or a better test. A patrol would only repeat itself.
+        State::Refused => (source == Source::Patrol).then_some(Likeness::Similar),
+        // What a person has said no to stays out, even if its line is rewritten.
+        State::Declined | State::Reverted => Some(Likeness::SameText),
+        // A command's cited line may well outlive its fix, so only running it can tell.
+        State::Landed => {
+            matches!(known.check, Some(Check::Builtin(_))).then_some(Likeness::Certain)
+        }
+        _ => Some(Likeness::Similar),
+    }
+}
+
+/// A defect that stands again after its fix landed has been put back by a person.
+pub(crate) fn note_if_reverted(
+    store: &Transaction<'_>,
+    project: &Project,
+    carrier: Stored<Finding>,
+) -> Result<Stored<Finding>> {
+    match &carrier.status {
+        Status::Landed { on, .. } if project.repo().is_ancestor(on, project.head())? => {
+            advance(store, &carrier, Step::Revert)
+        }
+        _ => Ok(carrier),
+    }
+}
+
+/// Pauses a nominator who has just begun to flood, and frees the places that they hold.
+pub(crate) fn guard_against_flood(
+    store: &Transaction<'_>,
+    nominator: &Actor,
+    limits: Limits,
+) -> Result<()> {
+    let earlier = store.floods()?.into_iter().find(|flood| flood.nominator == *nominator);
+    let Some(counted_after) = earlier.map_or(Some(FindingId(0)), |flood| flood.resumed_after)
+    else {
+        return Ok(());
+    };
+    let count = store.nominations_by(nominator, now().an_hour_before(), counted_after)?;
+    if !limits.is_flood(count) {
+        return Ok(());
+    }
+    let paused =
+        event(&Actor::engine(), EventKind::Paused, format!("{count} nominations in an hour"));
+    let flood = Flood {
+        nominator: nominator.clone(),
+        paused_at: paused.at,
+        reported: false,
+        resumed_after: None,
+    };
+    store.save_flood(&flood, Some(&paused))?;
+    for repo in store.repos()? {
+        for queued in store.findings(repo.id, &[State::Queued])? {
+            let theirs_alone = queued.nominators().all(|actor| actor == nominator);
+            if theirs_alone
+                && queued.source == Source::Nomination
+                && queued.status.approved_patch().is_none()
+            {
+                advance(store, &queued, Step::Defer)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn paused_nominators(store: &Store) -> Result<Vec<Actor>> {
+    let floods = store.floods()?.into_iter().filter(Flood::is_paused);
+    Ok(floods.map(|flood| flood.nominator).collect())
+}
+
+/// Queues what the hourly limits let through, and says whether there was any.
+pub(crate) fn admit(store: &Transaction<'_>, repo: RepoId, limits: Limits) -> Result<bool> {
+    let waiting = store.findings(repo, &[State::New])?;
+    let paused = paused_nominators(store)?;
+    // A finding goes in on the allowance of its newest nominator who is in good standing, so that
+    // a flood cannot bury a defect by naming it first.
+    let sponsored: Vec<_> = (waiting.iter())
+        .filter_map(|new| {
+            Some((new.id, new.nominators().filter(|by| !paused.contains(by)).last()?))
+        })
+        .collect();
+    let since = now().an_hour_before();
+    let mut usage = Usage { by_repo: store.admissions_to(repo, since)?, ..Usage::default() };
+    for &(_, sponsor) in &sponsored {
+        if !usage.by_nominator.contains_key(sponsor) {
+            usage.by_nominator.insert(sponsor.clone(), store.admissions_by(sponsor, since)?);
+        }
+    }
+    let admitted = limits.admit(sponsored, usage);
+    for new in waiting.iter().filter(|new| admitted.contains(&new.id)) {
+        advance(store, new, Step::Admit)?;
+    }
+    Ok(!admitted.is_empty())
+}

@@ -1,0 +1,74 @@
+//! Moving stored findings through their life cycle.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use driveby_core::{Actor, Event, EventKind, Finding, FindingId, Status, Step, Timestamp};
+use driveby_store::{Store, Stored, Transaction};
+
+use crate::{Code, Error, Result};
+
+pub(crate) fn now() -> Timestamp {
+    let seconds = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+    Timestamp(seconds.try_into().unwrap_or(i64::MAX))
+}
+
+pub(crate) fn event(by: &Actor, kind: EventKind, detail: impl Into<String>) -> Event {
+    Event { at: now(), by: by.clone(), kind, detail: detail.into() }
+}
+
+pub(crate) fn no_such_finding(id: FindingId) -> Error {
+    Error::new(Code::NotFound, format!("there is no finding {id}"), "`driveby list` shows them")
+}
+
+pub(crate) fn finding(store: &Store, id: FindingId) -> Result<Stored<Finding>> {
+    store.finding(id)?.ok_or_else(|| no_such_finding(id))
+}
+
+/// Takes a step on the engine's own account.
+pub(crate) fn advance(
+    store: &Transaction<'_>,
+    finding: &Stored<Finding>,
+    step: Step,
+) -> Result<Stored<Finding>> {
+    advance_as(&Actor::engine(), store, finding, step)
+}
+
+pub(crate) fn advance_as(
+    by: &Actor,
+    store: &Transaction<'_>,
+    finding: &Stored<Finding>,
+    step: Step,
+) -> Result<Stored<Finding>> {
+    let (next, event) = finding.record.clone().after(step, by, now())?;
+    let next = store.swap(finding, next, &event)?;
+    if matches!(event.kind, EventKind::Bounced | EventKind::Refused) {
+        triage_duplicates_again(store, &next)?;
+    }
+    Ok(next)
+}
+
+/// The oldest duplicate takes over the work, unless it would bounce in just the same way.
+fn triage_duplicates_again(store: &Transaction<'_>, carrier: &Finding) -> Result<()> {
+    let mut heir: Option<Stored<Finding>> = None;
+    for duplicate in store.duplicates_of(carrier)? {
+        if let Status::Bounced { why, advice } = carrier.status.clone()
+            && duplicate.test == carrier.test
+        {
+            advance(
+                store,
+                &duplicate,
+                Step::Bounce { why, advice, output: carrier.output.clone() },
+            )?;
+            continue;
+        }
+        let unlinked = advance(store, &duplicate, Step::Unlink)?;
+        heir = Some(match heir {
+            None => unlinked,
+            Some(heir) => {
+                advance(store, &unlinked, Step::Link(heir.id))?;
+                advance(store, &heir, Step::Second(unlinked.nominator.clone()))?
+            }
+        });
+    }
+    Ok(())
+}
