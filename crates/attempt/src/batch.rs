@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use driveby_checks::{Defect, Inspection, Inspector, Remedy};
 use driveby_core::{
-    Builtin, CheckRun, CitedFile, Document, FileChange, FileVersion, Hold, Judgement, Patch, Proof,
-    RepoPath, Scope, Verdict, Verified,
+    Builtin, CheckRun, CitedFile, Document, FileChange, FileVersion, FixedBy, Hold, Judgement,
+    Patch, Proof, RepoPath, Scope, Verdict, Verified,
 };
 use driveby_gate::Gate;
 
@@ -218,6 +218,8 @@ impl<'a> Fixer<'a> {
                     after,
                     verify,
                     gate: member.gate.clone(),
+                    fixed_by: FixedBy::Builtin,
+                    review: None,
                     patch_digest: patch.digest(),
                     diff: for_the_record(&patch.to_diff()),
                 },

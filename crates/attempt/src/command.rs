@@ -2,8 +2,8 @@
 
 use driveby_checks::command::propose_setup;
 use driveby_core::{
-    CitedFile, Class, Hold, Judgement, Likeness, Location, Patch, Proof, Scope, Tree, Verdict,
-    current_path,
+    CitedFile, Class, FixedBy, Hold, Judgement, Likeness, Location, Patch, Proof, Scope, Tree,
+    Verdict, current_path,
 };
 use driveby_gate::Gate;
 use driveby_sandbox::Job;
@@ -222,6 +222,8 @@ impl<'a> Case<'a> {
             after: [passing_run("proving (1 of 2)")?, passing_run("proving (2 of 2)")?],
             verify: self.lab.verify(&whole)??,
             gate,
+            fixed_by: FixedBy::Command,
+            review: None,
             patch_digest: whole.digest(),
             diff: for_the_record(&whole.to_diff()),
         };

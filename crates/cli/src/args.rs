@@ -17,7 +17,7 @@ const GROUPS: [(&str, &[&str]); 3] = [
 ///
 /// With no command, shows what the engine is doing and what waits for you.
 #[derive(Debug, Parser)]
-#[command(name = "driveby", version)]
+#[command(name = "driveby", bin_name = "driveby", version)]
 pub(crate) struct Args {
     /// Print one JSON document
     #[arg(long, global = true)]

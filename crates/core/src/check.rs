@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Class, CommitId, Digest, Judgement};
+use crate::{AgentRun, Class, CommitId, Digest, FixedBy, Judgement};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -82,6 +82,9 @@ pub struct Proof {
     pub after: [CheckRun; 2],
     pub verify: Verified,
     pub gate: Judgement,
+    pub fixed_by: FixedBy,
+    /// The reviewer who said GO. With none, the fix is unreviewed.
+    pub review: Option<AgentRun>,
     pub patch_digest: Digest,
     pub diff: String,
 }

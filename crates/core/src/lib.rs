@@ -1,5 +1,6 @@
 //! Types and pure rules. Nothing here does I/O or reads a clock.
 
+mod agent;
 mod check;
 mod commit;
 mod document;
@@ -16,6 +17,7 @@ mod transition;
 mod tree;
 mod verdict;
 
+pub use agent::{AgentRun, FixedBy, Role, Tokens};
 pub use check::{Builtin, Check, CheckRun, Proof, Verified};
 pub use commit::{CommitId, InvalidCommitId};
 pub use document::{Document, Encoding};

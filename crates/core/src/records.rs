@@ -8,6 +8,8 @@ use crate::{
     Actor, AttemptId, Class, CommitId, FindingId, ProposalId, RepoId, State, Timestamp, Verdict,
 };
 
+const WITNESSES: &str = "refs/driveby/proposed/";
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Repository {
     pub id: RepoId,
@@ -79,7 +81,16 @@ impl Proposal {
 
     /// Made together with the branch. Where it stands alone, a person has deleted the branch.
     pub fn witness_ref(&self) -> String {
-        format!("refs/{}", self.branch)
+        Self::witness_of(&self.branch)
+    }
+
+    /// Not simply `refs/BRANCH`, which git would confuse with the branch.
+    pub fn witness_of(branch: &str) -> String {
+        format!("{WITNESSES}{branch}")
+    }
+
+    pub fn branch_witnessed_by(name: &str) -> Option<&str> {
+        name.strip_prefix(WITNESSES)
     }
 
     pub fn undecided(&self) -> impl Iterator<Item = &Member> {

@@ -1,10 +1,10 @@
 //! Parsers and the gate.
 
 pub mod files;
+mod judge;
 pub mod links;
 pub mod prose;
 pub mod spelling;
-mod judge;
 mod words;
 
 pub use judge::{Gate, Rule};

@@ -136,8 +136,7 @@ impl Coordinator<'_> {
 
     /// Those that a crash left behind after their proposal was closed.
     fn remove_stale_witnesses(&self, repo: RepoId, project: &Project) -> Result<()> {
-        let names = project.clone.refs.names().filter_map(|name| name.strip_prefix("refs/"));
-        for branch in names.filter(|name| name.starts_with("driveby/")) {
+        for branch in project.clone.refs.names().filter_map(Proposal::branch_witnessed_by) {
             for proposal in self.store.proposals_on_branch(repo, branch)? {
                 if proposal.status == ProposalStatus::Closed {
                     self.remove_witness(project.repo(), &proposal)?;

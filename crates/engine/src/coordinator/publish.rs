@@ -34,8 +34,8 @@ impl Draft {
         let stem = format!("driveby/{class}-{}", &contents.short()[..8]);
         let mut branch = stem.clone();
         let in_git = |name: &str| {
-            let has = |prefix: &str| project.clone.refs.tip(&format!("{prefix}{name}")).is_some();
-            has("refs/heads/") || has("refs/")
+            let has = |name: String| project.clone.refs.tip(&name).is_some();
+            has(format!("refs/heads/{name}")) || has(Proposal::witness_of(name))
         };
         for suffix in 2.. {
             if !in_git(&branch) && store.proposals_on_branch(repo, &branch)?.is_empty() {
