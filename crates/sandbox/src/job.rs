@@ -60,6 +60,35 @@ impl Job {
     }
 }
 
+/// Where a job that has a [`Broker`](crate::Broker) finds it. Paths start with `/v1`.
+pub const BROKER_URL: &str = "http://127.0.0.1:18732";
+/// Where a job sees its checkout.
+pub const INSIDE_CHECKOUT: &str = "/driveby/checkout";
+/// Where a job sees its home.
+pub const INSIDE_HOME: &str = "/driveby/home";
+
+/// What an agent's job gets beyond a check's. None of it is there for the next job.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Extras {
+    /// The agent's own files and directories, read-only, each at the path that it has outside.
+    pub mounts: Vec<PathBuf>,
+    /// By path below the home. Each path's first component is a new, writable directory or file,
+    /// whatever an earlier job or the dependency cache left under that name.
+    pub files: Vec<(String, Vec<u8>)>,
+    /// Paths in the checkout that look empty, or absent, and do not count as changed afterwards.
+    pub masked: Vec<String>,
+    pub stdin: Vec<u8>,
+    pub read_only_checkout: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AgentFinished {
+    /// Its `output` is standard error alone.
+    pub finished: Finished,
+    /// Whole, up to [`Limits::output_bytes`].
+    pub stdout: String,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finished {
     pub end: End,
@@ -85,6 +114,8 @@ pub enum Limit {
     Processes,
     Disk,
     Output,
+    /// The job went on after its broker had stopped. The broker's account says why.
+    Model,
 }
 
 impl fmt::Display for Limit {
@@ -94,6 +125,7 @@ impl fmt::Display for Limit {
             Self::Processes => "processes",
             Self::Disk => "disk",
             Self::Output => "output",
+            Self::Model => "model",
         })
     }
 }

@@ -9,6 +9,7 @@
 //!
 //! To fill the cache: mark, run the repository's `setup`, then [`DependencyCache::save`].
 
+mod broker;
 mod cache;
 mod changes;
 mod files;
@@ -26,10 +27,12 @@ use linux as platform;
 #[cfg(not(target_os = "linux"))]
 use unsupported as platform;
 
+pub use broker::{Account, Allowance, Broker, Credential, Protocol, Stop, Upstream};
 pub use cache::DependencyCache;
 pub use changes::{Change, Mark};
 pub use job::{
-    End, Fault, Finished, Job, Limit, Limits, Problem, Refusal, RefusedHost, Settings, Unavailable,
+    AgentFinished, BROKER_URL, End, Extras, Fault, Finished, INSIDE_CHECKOUT, INSIDE_HOME, Job,
+    Limit, Limits, Problem, Refusal, RefusedHost, Settings, Unavailable,
 };
 pub use sandbox::{Sandbox, run_helper_if_asked};
 pub use workspace::{Workspace, remove_leftovers};

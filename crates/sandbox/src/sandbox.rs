@@ -1,7 +1,11 @@
 //! The way in, the same on every platform.
 
+use std::path::PathBuf;
+
 use crate::platform;
-use crate::{Fault, Finished, Job, Settings, Unavailable, Workspace};
+use crate::{
+    AgentFinished, Broker, Extras, Fault, Finished, Job, Settings, Unavailable, Workspace,
+};
 
 /// Proof that this machine can confine a command. Threads may share one.
 #[derive(Debug)]
@@ -16,6 +20,24 @@ impl Sandbox {
     /// Blocks until the job is over and every process that it started is gone.
     pub fn run(&self, workspace: &Workspace, job: &Job) -> Result<Finished, Fault> {
         self.0.run(workspace, job)
+    }
+
+    /// Like [`Sandbox::run`], with `broker` at [`BROKER_URL`](crate::BROKER_URL). One broker may
+    /// serve several jobs. When this returns, its account includes all of this job's calls.
+    pub fn run_with_broker(
+        &self,
+        workspace: &Workspace,
+        job: &Job,
+        broker: &Broker,
+        extras: &Extras,
+    ) -> Result<AgentFinished, Fault> {
+        self.0.run_with_broker(workspace, job, broker, extras)
+    }
+
+    /// The real path of a program, given as a name on the host's `PATH` or as an absolute path.
+    /// A job can run it by that path if it, or a directory above it, is in [`Extras::mounts`].
+    pub fn find_program(&self, name: &str) -> Option<PathBuf> {
+        self.0.find_program(name)
     }
 }
 

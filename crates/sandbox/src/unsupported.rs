@@ -1,6 +1,10 @@
 //! Platforms without a sandbox.
 
-use crate::{Fault, Finished, Job, Problem, Settings, Unavailable, Workspace};
+use std::path::PathBuf;
+
+use crate::{
+    AgentFinished, Broker, Extras, Fault, Finished, Job, Problem, Settings, Unavailable, Workspace,
+};
 
 #[derive(Debug)]
 pub(crate) enum Confiner {}
@@ -13,6 +17,20 @@ impl Confiner {
     }
 
     pub(crate) fn run(&self, _: &Workspace, _: &Job) -> Result<Finished, Fault> {
+        match *self {}
+    }
+
+    pub(crate) fn run_with_broker(
+        &self,
+        _: &Workspace,
+        _: &Job,
+        _: &Broker,
+        _: &Extras,
+    ) -> Result<AgentFinished, Fault> {
+        match *self {}
+    }
+
+    pub(crate) fn find_program(&self, _: &str) -> Option<PathBuf> {
         match *self {}
     }
 }

@@ -23,7 +23,10 @@ use std::time::Duration;
 use host::Host;
 pub(crate) use init::run_init_if_asked;
 
-use crate::{End, Fault, Finished, Job, Problem, Settings, Unavailable, Workspace};
+use crate::{
+    AgentFinished, Broker, End, Extras, Fault, Finished, Job, Problem, Settings, Unavailable,
+    Workspace,
+};
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -64,6 +67,20 @@ impl Confiner {
             }
             Err(fault) => Err(explain(fault.to_string())),
         }
+    }
+
+    pub(crate) fn find_program(&self, name: &str) -> Option<PathBuf> {
+        self.host.find_program(name)?.canonicalize().ok()
+    }
+
+    pub(crate) fn run_with_broker(
+        &self,
+        _: &Workspace,
+        _: &Job,
+        _: &Broker,
+        _: &Extras,
+    ) -> Result<AgentFinished, Fault> {
+        Err(Fault::Confinement("this build has no broker".into()))
     }
 
     pub(crate) fn run(&self, workspace: &Workspace, job: &Job) -> Result<Finished, Fault> {
