@@ -1,0 +1,8 @@
+//! The real binary, used as people and agents use it, on real repositories.
+
+// Clippy exempts test functions but not their helpers.
+#![allow(clippy::unwrap_used)]
+
+mod world;
+
+mod sweep;
