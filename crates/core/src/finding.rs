@@ -71,6 +71,7 @@ pub struct Finding {
     pub fails_on: Option<CommitId>,
     /// Attempts that ran to a result without a proven fix. Faults are not counted.
     pub failed_attempts: u32,
+    pub last_attempt: Option<AttemptId>,
     /// The last output that explains its state, redacted.
     pub output: Option<String>,
     pub proof: Option<Proof>,
@@ -144,6 +145,10 @@ pub enum Hold {
         releasable: bool,
     },
     OutOfAttempts {
+        why: String,
+    },
+    /// The reviewer gave no answer that counts, which is never a pass.
+    NoVerdict {
         why: String,
     },
 }
@@ -245,7 +250,8 @@ impl Status {
                     Hold::CannotRun { why, .. }
                     | Hold::NoFix { why }
                     | Hold::Sensitive { why, .. }
-                    | Hold::OutOfAttempts { why },
+                    | Hold::OutOfAttempts { why }
+                    | Hold::NoVerdict { why },
             } => Some(why.clone()),
             Self::Duplicate { of } => Some(format!("the same defect as {of}")),
             Self::Reverted => Some("its fix landed and was undone".into()),

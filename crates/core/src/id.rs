@@ -67,6 +67,10 @@ impl Timestamp {
     pub fn an_hour_before(self) -> Self {
         Self(self.0 - 3600)
     }
+
+    pub fn a_day_before(self) -> Self {
+        Self(self.0 - 24 * 3600)
+    }
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Types and pure rules. Nothing here does I/O or reads a clock.
 
 mod agent;
+mod budget;
 mod check;
 mod commit;
 mod document;
@@ -18,6 +19,7 @@ mod tree;
 mod verdict;
 
 pub use agent::{AgentRun, FixedBy, Role, Tokens};
+pub use budget::{Breaker, Budget};
 pub use check::{Builtin, Check, CheckRun, Proof, Verified};
 pub use commit::{CommitId, InvalidCommitId};
 pub use document::{Document, Encoding};

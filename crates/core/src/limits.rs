@@ -14,6 +14,8 @@ pub struct Limits {
     pub nominator_per_hour: u32,
     pub repo_per_hour: u32,
     pub attempts: u32,
+    /// How often an agent may try within one attempt, seeing why its last patch failed.
+    pub rounds: u32,
 }
 
 impl Default for Limits {
@@ -24,6 +26,7 @@ impl Default for Limits {
             nominator_per_hour: 60,
             repo_per_hour: 200,
             attempts: 3,
+            rounds: 3,
         }
     }
 }
@@ -46,6 +49,7 @@ impl Limits {
             nominator_per_hour: self.nominator_per_hour.min(other.nominator_per_hour),
             repo_per_hour: self.repo_per_hour.min(other.repo_per_hour),
             attempts: self.attempts.min(other.attempts),
+            rounds: self.rounds.min(other.rounds),
         }
     }
 

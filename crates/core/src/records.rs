@@ -25,6 +25,11 @@ pub struct Attempt {
     pub repo: RepoId,
     pub base: CommitId,
     pub findings: Vec<FindingId>,
+    pub started_at: Timestamp,
+    /// What it is charged: all that was reserved for it, until it reports what it spent.
+    pub tokens: u64,
+    /// What its agents said and did, redacted.
+    pub transcript: String,
     pub status: AttemptStatus,
 }
 

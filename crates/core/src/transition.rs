@@ -247,7 +247,9 @@ impl Finding {
                 }
             }
             Step::Start(attempt) => {
-                self.proof = None;
+                self.last_attempt = Some(attempt);
+                // A released patch keeps its proof, which says who made it.
+                self.proof.take_if(|_| approved.is_none());
                 Status::Working { attempt, approved }
             }
             Step::Fail { why, output, allowed } => {
@@ -314,6 +316,7 @@ mod tests {
             admitted_at: None,
             fails_on: None,
             failed_attempts: 0,
+            last_attempt: None,
             output: None,
             proof: None,
             status,

@@ -49,6 +49,7 @@ impl Sighting {
             admitted_at: None,
             fails_on: None,
             failed_attempts: 0,
+            last_attempt: None,
             output: None,
             proof: None,
             status,

@@ -154,7 +154,9 @@ fn next(finding: &Finding, paused: bool) -> Option<String> {
                 format!("it cannot be released: fix it by hand, or `driveby dismiss {id}`")
             }
             Hold::NoFix { .. } => format!("fix it by hand, or `driveby dismiss {id}`"),
-            Hold::OutOfAttempts { .. } => format!("`driveby retry {id}` or `driveby dismiss {id}`"),
+            Hold::OutOfAttempts { .. } | Hold::NoVerdict { .. } => {
+                format!("`driveby retry {id}` or `driveby dismiss {id}`")
+            }
         },
         Status::Refused { .. } => {
             format!("`driveby show {id}` has the patch; `driveby retry {id}` tries again")

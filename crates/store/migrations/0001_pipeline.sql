@@ -30,10 +30,14 @@ CREATE INDEX findings_by_admission ON findings (admitted_at);
 CREATE TABLE attempts (
     id BIGINT PRIMARY KEY,
     version BIGINT NOT NULL,
+    repo BIGINT NOT NULL REFERENCES repos (id),
     running BIGINT NOT NULL,
+    started_at BIGINT NOT NULL,
+    tokens BIGINT NOT NULL,
     body TEXT NOT NULL
 );
 CREATE INDEX attempts_by_running ON attempts (running);
+CREATE INDEX attempts_by_start ON attempts (started_at);
 
 CREATE TABLE proposals (
     id BIGINT PRIMARY KEY,
@@ -45,6 +49,9 @@ CREATE TABLE proposals (
 );
 CREATE INDEX proposals_by_closed ON proposals (repo, closed);
 CREATE INDEX proposals_by_branch ON proposals (repo, branch);
+
+-- At most one row: the pause on all model work.
+CREATE TABLE breaker (body TEXT NOT NULL);
 
 CREATE TABLE floods (nominator TEXT PRIMARY KEY, body TEXT NOT NULL);
 

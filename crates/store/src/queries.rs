@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use driveby_core::{
-    Actor, Attempt, Digest, Event, EventKind, Finding, FindingId, Flood, Proposal, ProposalId,
-    RepoId, Repository, State, Timestamp,
+    Actor, Attempt, AttemptId, Breaker, Digest, Event, EventKind, Finding, FindingId, Flood,
+    Proposal, ProposalId, RepoId, Repository, State, Timestamp,
 };
 use serde::de::DeserializeOwned;
 
@@ -79,6 +79,26 @@ impl Store {
     pub fn admissions_to(&self, repo: RepoId, since: Timestamp) -> Result<u32, StoreError> {
         let sql = "SELECT count(nominator) FROM findings WHERE repo = $1 AND admitted_at > $2";
         self.number(sql, &[repo.0.into(), since.0.into()]).map(count)
+    }
+
+    pub fn attempt(&self, id: AttemptId) -> Result<Option<Stored<Attempt>>, StoreError> {
+        Ok(self.select("id = $1", &[id.0.into()])?.pop())
+    }
+
+    /// Tokens charged since `since`: to `repo`, and to all repos together.
+    pub fn tokens_charged(&self, repo: RepoId, since: Timestamp) -> Result<[u64; 2], StoreError> {
+        let sum = |condition: &str| {
+            let sql = format!(
+                "SELECT CAST(coalesce(sum(tokens), 0) AS BIGINT) FROM attempts
+                 WHERE {condition} AND started_at > $2"
+            );
+            self.number(&sql, &[repo.0.into(), since.0.into()]).map(i64::unsigned_abs)
+        };
+        Ok([sum("repo = $1")?, sum("$1 = $1")?])
+    }
+
+    pub fn breaker(&self) -> Result<Option<Breaker>, StoreError> {
+        Ok(self.bodies("SELECT body FROM breaker", &[])?.pop())
     }
 
     pub fn running_attempts(&self) -> Found<Attempt> {

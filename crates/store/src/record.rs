@@ -1,8 +1,8 @@
 //! Writing records and their events.
 
 use driveby_core::{
-    Attempt, AttemptStatus, Event, Finding, FindingId, Flood, Proposal, ProposalStatus, Repository,
-    Source, Status,
+    Attempt, AttemptStatus, Breaker, Event, Finding, FindingId, Flood, Proposal, ProposalStatus,
+    Repository, Source, Status,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -81,7 +81,13 @@ impl Record for Attempt {
     }
 
     fn columns(&self) -> Vec<(&'static str, Value)> {
-        vec![("running", i64::from(self.status == AttemptStatus::Running).into())]
+        vec![
+            ("repo", self.repo.0.into()),
+            ("running", i64::from(self.status == AttemptStatus::Running).into()),
+            ("started_at", self.started_at.0.into()),
+            // Capped so that a sum of them cannot overflow.
+            ("tokens", (self.tokens.min(1 << 40) as i64).into()),
+        ]
     }
 }
 
@@ -161,6 +167,15 @@ impl Transaction<'_> {
             "INSERT INTO floods VALUES ($1, $2) ON CONFLICT (nominator) DO UPDATE SET body = $2";
         self.connection.query(sql, &[flood.nominator.as_str().into(), json(flood)?])?;
         event.map_or(Ok(()), |event| self.log(flood.nominator.as_str(), event))
+    }
+
+    /// `None` lets model work go on.
+    pub fn save_breaker(&self, breaker: Option<&Breaker>, event: &Event) -> Result<(), StoreError> {
+        self.connection.batch("DELETE FROM breaker")?;
+        if let Some(breaker) = breaker {
+            self.connection.query("INSERT INTO breaker VALUES ($1)", &[json(breaker)?])?;
+        }
+        self.log("breaker", event)
     }
 
     fn log(&self, subject: &str, event: &Event) -> Result<(), StoreError> {

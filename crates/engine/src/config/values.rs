@@ -90,6 +90,7 @@ pub(super) struct LimitsTable {
     nominator_per_hour: Option<NonZeroU32>,
     repo_per_hour: Option<NonZeroU32>,
     attempts: Option<NonZeroU32>,
+    rounds: Option<NonZeroU32>,
 }
 
 impl LimitsTable {
@@ -101,6 +102,7 @@ impl LimitsTable {
             nominator_per_hour: or(self.nominator_per_hour, unset.nominator_per_hour),
             repo_per_hour: or(self.repo_per_hour, unset.repo_per_hour),
             attempts: or(self.attempts, unset.attempts),
+            rounds: or(self.rounds, unset.rounds),
         }
     }
 }

@@ -9,7 +9,7 @@ use driveby_store::{Stored, Transaction};
 use super::tasks::{Plan, plan};
 use super::{Coordinator, Subject, conclude};
 use crate::Result;
-use crate::ledger::{advance, event};
+use crate::ledger::{advance, event, now};
 use crate::project::Project;
 
 impl Coordinator<'_> {
@@ -110,6 +110,9 @@ fn start(
         repo,
         base: project.head().clone(),
         findings: findings.iter().map(|finding| finding.id).collect(),
+        started_at: now(),
+        tokens: 0,
+        transcript: String::new(),
         status: AttemptStatus::Running,
     };
     let attempt = store.insert(new, &event(&Actor::engine(), EventKind::Started, ""))?;
