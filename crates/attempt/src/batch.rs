@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use driveby_checks::{Defect, Inspection, Inspector, Remedy};
 use driveby_core::{
-    Builtin, CheckRun, CitedFile, Document, FileChange, FileVersion, FixedBy, Hold, Judgement,
-    Patch, Proof, RepoPath, Scope, Verdict, Verified,
+    Builtin, CheckRun, CitedFile, Document, FileChange, FileVersion, FindingId, FixedBy, Hold,
+    Judgement, Patch, Proof, RepoPath, Scope, Verdict, Verified,
 };
 use driveby_gate::Gate;
 
@@ -14,6 +14,7 @@ use crate::builtin::{Sighting, inspector, sight};
 use crate::lab::{Blocked, Lab};
 use crate::reading::for_the_record;
 use crate::report::strictest_reasons;
+use crate::review::review;
 use crate::{Batch, BuiltinTask, Context, Fault, Fix, Report, Setback};
 
 pub(crate) fn fix(
@@ -48,7 +49,7 @@ pub(crate) fn fix(
         if report.batches.len() == max_batches {
             break;
         }
-        fixer.prove_all_that_can_be(group, &mut report)?;
+        fixer.settle(group, &mut report)?;
     }
     Ok(report)
 }
@@ -62,6 +63,10 @@ struct Candidate<'a> {
 }
 
 impl Candidate<'_> {
+    fn finding(&self) -> FindingId {
+        self.sighting.task.task.finding
+    }
+
     /// A sensitive patch is approved by its digest, so it stays alone.
     fn joins(&self, other: &Self) -> bool {
         self.gate.verdict < Verdict::Sensitive
@@ -142,36 +147,66 @@ impl<'a> Fixer<'a> {
         Ok(refusal.map_or(Ok(Candidate { sighting, defect: defect.clone(), before, gate }), Err))
     }
 
+    /// Adds to the report a batch of all in the group that are proved and pass review.
+    fn settle(&self, group: &[Candidate<'_>], report: &mut Report) -> Result<(), Fault> {
+        let (members, mut fixes) =
+            self.prove_all_that_can_be(&group.iter().collect::<Vec<_>>(), report)?;
+        let Some((first, fix)) = members.first().zip(fixes.first()) else { return Ok(()) };
+        if let Some(hold) =
+            Setback::awaiting_release(&first.sighting.task.task, &fix.patch, &fix.proof)
+        {
+            report.setbacks.push((fix.finding, hold));
+            return Ok(());
+        }
+        let check = format!("driveby's built-in {} check", first.sighting.task.check.name());
+        let (mut passed, mut reviewer) = (Vec::new(), None);
+        for (&member, ruling) in members.iter().zip(review(self.context, &check, &fixes)?) {
+            match ruling {
+                Ok(go) => {
+                    passed.push(member);
+                    reviewer = go;
+                }
+                Err(setback) => report.setbacks.push((member.finding(), setback)),
+            }
+        }
+        if passed.len() < members.len() {
+            (_, fixes) = self.prove_all_that_can_be(&passed, report)?;
+        }
+        if !fixes.is_empty() {
+            fixes.iter_mut().for_each(|fix| fix.proof.review.clone_from(&reviewer));
+            report.batches.push(Batch {
+                class: first.gate.class,
+                verdict: first.gate.verdict,
+                fixes,
+            });
+        }
+        Ok(())
+    }
+
     /// Proves the whole group, or else halves what fails until the members to drop are known.
-    fn prove_all_that_can_be(
+    fn prove_all_that_can_be<'c>(
         &self,
-        group: &[Candidate<'_>],
+        group: &[&'c Candidate<'c>],
         report: &mut Report,
-    ) -> Result<(), Fault> {
+    ) -> Result<(Vec<&'c Candidate<'c>>, Vec<Fix>), Fault> {
         let (mut kept, mut fixes) = (Vec::new(), Vec::new());
         let mut untried = vec![group];
         while let Some(part) = untried.pop() {
-            let members: Vec<_> = kept.iter().copied().chain(part).collect();
+            let members = [&kept, part].concat();
             match self.prove(&members)? {
                 Ok(proved) => (kept, fixes) = (members, proved),
                 Err(Setback::Failed { .. }) if part.len() > 1 => {
                     let (first, second) = part.split_at(part.len() / 2);
                     untried.extend([second, first]);
                 }
-                Err(setback) => (report.setbacks).extend(
-                    part.iter().map(|lost| (lost.sighting.task.task.finding, setback.clone())),
-                ),
+                Err(setback) => {
+                    report
+                        .setbacks
+                        .extend(part.iter().map(|lost| (lost.finding(), setback.clone())));
+                }
             }
         }
-        let Some((first, fix)) = kept.first().zip(fixes.first()) else { return Ok(()) };
-        match Setback::awaiting_release(&first.sighting.task.task, &fix.patch, &fix.proof) {
-            Some(hold) => report.setbacks.push((fix.finding, hold)),
-            None => {
-                let Judgement { class, verdict, .. } = first.gate;
-                report.batches.push(Batch { class, verdict, fixes });
-            }
-        }
-        Ok(())
+        Ok((kept, fixes))
     }
 
     fn prove(&self, members: &[&Candidate<'_>]) -> Result<Result<Vec<Fix>, Setback>, Fault> {
@@ -209,7 +244,7 @@ impl<'a> Fixer<'a> {
         Ok(self.verify(&whole)?.map(|verify| {
             let proved = members.iter().zip(patches).zip(passes);
             let fixes = proved.map(|((member, patch), after)| Fix {
-                finding: member.sighting.task.task.finding,
+                finding: member.finding(),
                 summary: Some(member.defect.claim.clone()),
                 test: Patch::default(),
                 proof: Proof {

@@ -51,19 +51,26 @@ impl Blocked {
 }
 
 impl<'a> Lab<'a> {
+    /// For work that only reads the code.
+    pub(crate) fn without_dependencies(context: &'a Context<'a>) -> Result<Self, Blocked> {
+        Ok(Self {
+            context,
+            sandbox: Sandbox::new(context.host.sandbox.clone()).map_err(Blocked::NoSandbox)?,
+            cache: DependencyCache::new(&context.host.dependency_cache),
+            dependencies: None,
+            verify_passes_on_base: OnceCell::new(),
+        })
+    }
+
+    pub(crate) fn sandbox(&self) -> &Sandbox {
+        &self.sandbox
+    }
+
     /// Runs `setup` on the unpatched base, unless its result is cached.
     pub(crate) fn open(context: &'a Context<'a>) -> Result<Result<Self, Blocked>, Fault> {
-        let sandbox = match Sandbox::new(context.host.sandbox.clone()) {
-            Ok(sandbox) => sandbox,
-            Err(unavailable) => return Ok(Err(Blocked::NoSandbox(unavailable))),
-        };
-        let cache = DependencyCache::new(&context.host.dependency_cache);
-        let mut lab = Self {
-            context,
-            sandbox,
-            cache,
-            dependencies: None,
-            verify_passes_on_base: <_>::default(),
+        let mut lab = match Self::without_dependencies(context) {
+            Ok(lab) => lab,
+            blocked => return Ok(blocked),
         };
         let Some(setup) = &context.spec.setup else { return Ok(Ok(lab)) };
         let key = cache_key(context, setup)?;

@@ -6,8 +6,11 @@ mod builtin;
 mod command;
 mod harvest;
 mod lab;
+mod models;
 mod reading;
 mod report;
+mod rerun;
+mod review;
 mod spec;
 mod trial;
 
@@ -17,8 +20,10 @@ use driveby_core::ReadError;
 use driveby_git::{GitError, GitTree, Repo};
 
 pub use builtin::inspector;
-pub use report::{Batch, Fix, Report, Reproduced, Setback};
-pub use spec::{BuiltinTask, CommandTask, Spec, Task, Work};
+pub use models::Staffing;
+pub use report::{Batch, Fix, Interruption, Report, Reproduced, Setback};
+pub use rerun::{Repeat, RepeatedCheck, Rerun, RerunResult, rerun};
+pub use spec::{Approved, BuiltinTask, CommandTask, Spec, Task, Work};
 pub use trial::{Trial, TrialResult, try_check};
 
 /// What the machine that runs attempts provides.
@@ -27,6 +32,8 @@ pub struct Host<'a> {
     pub sandbox: driveby_sandbox::Settings,
     /// Checkouts come and go here.
     pub scratch: PathBuf,
+    pub fixer: Staffing,
+    pub reviewer: Staffing,
     pub dependency_cache: PathBuf,
     /// Told of each slow step as it starts.
     pub progress: &'a dyn Fn(&str),
@@ -47,6 +54,8 @@ pub enum Fault {
     Sandbox(#[from] driveby_sandbox::Fault),
     #[error("cannot prepare a checkout: {0}")]
     Io(#[from] std::io::Error),
+    #[error("the model is unavailable: {0}")]
+    Outage(String),
 }
 
 /// All that the steps of one attempt share.
@@ -55,23 +64,24 @@ struct Context<'a> {
     host: &'a Host<'a>,
     repo: Repo,
     base: GitTree,
+    meter: models::Meter,
 }
 
 impl<'a> Context<'a> {
     fn new(spec: &'a Spec, host: &'a Host<'a>) -> Result<Self, Fault> {
         let repo = Repo::open(&spec.git_dir).ok_or(Fault::CloneGone(spec.git_dir.clone()))?;
-        Ok(Self { spec, host, base: repo.tree(&spec.base), repo })
+        Ok(Self { spec, host, base: repo.tree(&spec.base), repo, meter: <_>::default() })
     }
 }
 
 pub fn run(spec: &Spec, work: &Work, host: &Host<'_>) -> Result<Report, Fault> {
     let context = Context::new(spec, host)?;
-    match work {
+    context.meter.close(match work {
         Work::FixBuiltin { tasks, batch_size, max_batches } => {
             batch::fix(&context, tasks, *batch_size, *max_batches)
         }
         Work::RecheckBuiltin(tasks) => builtin::recheck(&context, tasks),
         Work::FixCommand(task) => command::fix(&context, task),
         Work::RecheckCommand(task) => command::recheck(&context, task),
-    }
+    })
 }

@@ -1,6 +1,8 @@
 //! What an attempt found.
 
-use driveby_core::{Class, FindingId, Hold, Judgement, Location, Patch, Proof, Reason, Verdict};
+use driveby_core::{
+    Class, FindingId, Hold, Judgement, Location, Patch, Proof, Reason, Tokens, Verdict,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::Task;
@@ -13,6 +15,18 @@ pub struct Report {
     pub reproduced: Vec<Reproduced>,
     pub setbacks: Vec<(FindingId, Setback)>,
     pub batches: Vec<Batch>,
+    pub spent: Tokens,
+    /// Of all its agents, redacted.
+    pub transcript: String,
+    /// If set, the report says nothing about any finding.
+    pub interrupted: Option<Interruption>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Interruption {
+    Outage(String),
+    Fault(String),
 }
 
 /// The check fails on the base commit, where the defect stands at `location`.
@@ -27,11 +41,33 @@ pub struct Reproduced {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Setback {
-    Gone { why: String },
-    Bounced { why: String, advice: Option<String>, output: Option<String> },
-    Held { hold: Hold, output: Option<String>, proof: Option<Box<Proof>> },
-    Refused { why: String, diff: String },
-    Failed { why: String, output: Option<String> },
+    Gone {
+        why: String,
+    },
+    Bounced {
+        why: String,
+        advice: Option<String>,
+        output: Option<String>,
+    },
+    Held {
+        hold: Hold,
+        output: Option<String>,
+        proof: Option<Box<Proof>>,
+    },
+    /// By the gate.
+    Refused {
+        why: String,
+        diff: String,
+    },
+    /// By the reviewer.
+    Struck {
+        why: String,
+        diff: String,
+    },
+    Failed {
+        why: String,
+        output: Option<String>,
+    },
 }
 
 /// Fixes of one class and verdict, proved together. Each patch applies after those before it.
@@ -68,7 +104,7 @@ impl Setback {
     /// The hold for a sensitive patch, unless a person has released exactly this one.
     pub(crate) fn awaiting_release(task: &Task, patch: &Patch, proof: &Proof) -> Option<Self> {
         let Judgement { verdict, releasable, .. } = proof.gate;
-        let released = task.approved.as_ref().is_some_and(|ok| ok.digest() == patch.digest());
+        let released = task.approved.as_ref().is_some_and(|ok| ok.patch.digest() == patch.digest());
         (verdict == Verdict::Sensitive && !(released && releasable)).then(|| {
             let why = format!("the patch is sensitive: {}", strictest_reasons(&proof.gate));
             let hold = Hold::Sensitive { why, patch: patch.clone(), releasable };

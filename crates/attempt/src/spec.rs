@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use driveby_core::{Builtin, Class, CommitId, FindingId, GatePolicy, Location, Patch, Scope};
+use driveby_core::{
+    Builtin, Class, CommitId, FindingId, FixedBy, GatePolicy, Location, Patch, Scope,
+};
 use driveby_sandbox::Job;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +16,10 @@ pub struct Spec {
     pub policy: GatePolicy,
     pub setup: Option<Job>,
     pub verify: Option<Job>,
+    /// Reserved for this attempt, over all its agents.
+    pub tokens: u64,
+    /// How often an agent may try to pass the proof.
+    pub rounds: u32,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,8 +43,14 @@ pub struct Task {
     pub location: Location,
     /// Whether its check has failed before. If so, a pass means that someone has fixed it.
     pub has_failed: bool,
-    /// The one sensitive patch that a person has released.
-    pub approved: Option<Patch>,
+    pub approved: Option<Approved>,
+}
+
+/// The one sensitive patch that a person has released.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Approved {
+    pub patch: Patch,
+    pub fixed_by: FixedBy,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,6 +62,9 @@ pub struct BuiltinTask {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CommandTask {
     pub task: Task,
+    pub claim: String,
+    /// The check's name in the repository's config. A free-form check has none.
+    pub name: Option<String>,
     pub check: Job,
     pub fix: Option<Job>,
     pub expected: Class,

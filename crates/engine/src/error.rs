@@ -17,6 +17,8 @@ pub enum Code {
     NotARepository,
     NoDefaultBranch,
     BadConfig,
+    /// The signing key is damaged, lost or open to others.
+    BadKey,
     BadLocation,
     TooLarge,
     NotFound,
@@ -46,7 +48,7 @@ impl Error {
         Self { code, message: message.to_string(), hint: hint.into() }
     }
 
-    fn fault(cause: impl fmt::Display) -> Self {
+    pub(crate) fn fault(cause: impl fmt::Display) -> Self {
         Self::new(Code::Fault, cause, "nothing is lost; run `driveby doctor`, then try again")
     }
 

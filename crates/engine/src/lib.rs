@@ -11,10 +11,12 @@ mod home;
 mod intake;
 mod ledger;
 mod project;
+mod provenance;
 mod view;
 
 use std::cell::OnceCell;
 
+use driveby_core::Role;
 use driveby_store::Store;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -91,6 +93,8 @@ impl Engine {
         work(&driveby_attempt::Host {
             sandbox: self.config()?.sandbox_settings(&self.home),
             scratch: self.home.scratch_dir(),
+            fixer: self.config()?.staff(Role::Fixer),
+            reviewer: self.config()?.staff(Role::Reviewer),
             dependency_cache: self.home.dependency_cache_dir(),
             progress: &|doing| self.step(doing),
         })

@@ -143,6 +143,8 @@ pub(crate) fn spec(
         git_dir: repo.git_dir().into(),
         base: base.clone(),
         policy: config.policy(),
+        tokens: 0,
+        rounds: config.limits(operator).rounds,
         setup: setup.map(|job| Job { hosts: operator.network.setup.clone(), ..job }),
         verify: config.verify.as_ref().map(|verify| operator.job(&verify.0, None)),
     }

@@ -37,6 +37,7 @@ pub struct ProposalView {
     pub branch: String,
     pub class: Class,
     pub verdict: Verdict,
+    pub reviewed: bool,
     pub findings: Vec<FindingId>,
     /// The git directory that holds the branch.
     pub git_dir: String,
@@ -50,15 +51,19 @@ pub struct EventView {
     pub detail: String,
 }
 
-impl From<&Proposal> for ProposalView {
-    fn from(proposal: &Proposal) -> Self {
-        Self {
+impl ProposalView {
+    pub(crate) fn of(proposal: &Proposal, store: &Store) -> Result<Self> {
+        // A batch is reviewed in one go, so any member tells.
+        let member = proposal.undecided().next().map(|it| store.finding(it.finding)).transpose()?;
+        let proof = member.flatten().and_then(|finding| finding.record.proof);
+        Ok(Self {
+            reviewed: proof.is_some_and(|proof| proof.review.is_some()),
             branch: proposal.branch.clone(),
             class: proposal.class,
             verdict: proposal.verdict,
             findings: proposal.undecided().map(|member| member.finding).collect(),
             git_dir: proposal.git_dir.display().to_string(),
-        }
+        })
     }
 }
 
@@ -129,9 +134,7 @@ fn next(finding: &Finding, paused: bool) -> Option<String> {
             format!("it waits until a person runs `driveby resume {}`", finding.nominator)
         }
         Status::New => format!("it waits its turn; `driveby release {id}` lets it in now"),
-        Status::Queued { .. } => {
-            "`driveby run --once` takes it up, if there is room for another proposal".into()
-        }
+        Status::Queued { .. } => "`driveby run --once` takes it up, as the limits allow".into(),
         Status::Opinion { .. } => "nothing will be fixed unless it is nominated with a check that \
                                    fails: --check NAME or --run COMMAND"
             .into(),
@@ -159,7 +162,7 @@ fn next(finding: &Finding, paused: bool) -> Option<String> {
             }
         },
         Status::Refused { .. } => {
-            format!("`driveby show {id}` has the patch; `driveby retry {id}` tries again")
+            format!("`driveby show {id}` has the details; `driveby retry {id}` tries again")
         }
         Status::Proposed { branch, .. } => {
             format!("`git merge {branch}` lands it; `driveby dismiss {id}` declines it")

@@ -1,6 +1,6 @@
 //! Findings, one at a time and in lists.
 
-use driveby_core::{CheckRun, Proof, Verified};
+use driveby_core::{AgentRun, CheckRun, FixedBy, Proof, Verified};
 use driveby_engine::FindingView;
 use driveby_engine::commands::{FindingDetail, Resumed};
 
@@ -71,12 +71,21 @@ impl Render for FindingDetail {
         if let Some(proof) = &self.proof {
             write_proof(&mut page, proof);
         }
+        if let Some(transcript) = &self.transcript {
+            page.section(format!("Transcript of the last attempt ({} tokens):", self.tokens));
+            page.indented(transcript);
+        }
         page.section("Events:");
         page.indented(&columns(self.events.iter().map(|event| {
             [event.at.clone(), event.kind.to_string(), event.by.to_string(), event.detail.clone()]
         })));
         page.0
     }
+}
+
+fn agent(run: &AgentRun) -> String {
+    let words = [Some(&run.harness), run.harness_version.as_ref(), run.model.as_ref()];
+    one_line(&words.into_iter().flatten().cloned().collect::<Vec<_>>().join(" "))
 }
 
 fn write_proof(page: &mut Page, proof: &Proof) {
@@ -92,7 +101,16 @@ fn write_proof(page: &mut Page, proof: &Proof) {
         Verified::Green => page.line("  verify is green"),
         Verified::RedBefore => page.line("  verify was red before this patch"),
     }
-    page.line(format!("  the gate says {} ({}); unreviewed", proof.gate.verdict, proof.gate.class));
+    if let FixedBy::Agent(run) = &proof.fixed_by {
+        page.line(format!("  fixed by {}", agent(run)));
+    }
+    page.line(
+        proof
+            .review
+            .as_ref()
+            .map_or("  unreviewed".into(), |run| format!("  GO from {}", agent(run))),
+    );
+    page.line(format!("  the gate says {} ({})", proof.gate.verdict, proof.gate.class));
     for reason in &proof.gate.reasons {
         page.line(format!("    {}", one_line(&reason.to_string())));
     }
@@ -102,11 +120,14 @@ fn write_proof(page: &mut Page, proof: &Proof) {
 
 impl Render for Resumed {
     fn render(&self) -> String {
-        match self.nominators.is_empty() {
-            true => "Nobody is paused.\n".into(),
-            false => {
-                self.nominators.iter().map(|nominator| format!("Resumed {nominator}\n")).collect()
-            }
+        let mut page = Page::default();
+        self.nominators.iter().for_each(|nominator| page.line(format!("Resumed {nominator}")));
+        if self.model_work {
+            page.line("Resumed model work");
         }
+        if page.0.is_empty() {
+            page.line("Nothing is paused.");
+        }
+        page.0
     }
 }

@@ -12,7 +12,8 @@ const HELD_SHOWN: usize = 10;
 
 fn proposal_line(proposal: &ProposalView) -> String {
     let fixes = count(proposal.findings.len(), "fix", "fixes");
-    format!("{} ({fixes}, {}, unreviewed)", proposal.branch, proposal.verdict)
+    let review = if proposal.reviewed { "reviewed" } else { "unreviewed" };
+    format!("{} ({fixes}, gate: {}, {review})", proposal.branch, proposal.verdict)
 }
 
 fn write_with_next_steps<'a>(page: &mut Page, findings: impl Iterator<Item = &'a FindingView>) {
@@ -51,7 +52,10 @@ fn write_run(page: &mut Page, run: &RunReport) {
     let waiting = |number: u32| count(number as usize, "finding waits", "findings wait");
     if run.waiting_for_room > 0 {
         let waiting = waiting(run.waiting_for_room);
-        page.section(format!("{waiting} until an open proposal is merged or dismissed."));
+        page.section(match &run.model_wait {
+            Some(why) => format!("{waiting}: {}", one_line(why)),
+            None => format!("{waiting} until an open proposal is merged or dismissed."),
+        });
     }
     if run.waiting_for_limits > 0 {
         page.section(format!("{} on the hourly limits.", waiting(run.waiting_for_limits)));
@@ -128,6 +132,7 @@ impl Render for Overview {
             true => "No findings yet. Try `driveby sweep`, or `driveby --help`.".into(),
             false => format!("Findings: {}.", counts.join(", ")),
         });
+        self.model_wait.iter().for_each(|why| page.line(format!("Waiting: {}", one_line(why))));
         if !self.working.is_empty() {
             page.section("Working on");
             page.indented(&table(&self.working));

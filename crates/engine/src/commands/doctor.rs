@@ -1,11 +1,14 @@
 //! `driveby doctor`: each prerequisite, with its remedy.
 
+use driveby_attempt::Staffing;
 use driveby_checks::command::propose_setup;
+use driveby_core::Role;
 use driveby_sandbox::Sandbox;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{OperatorConfig, REPO_CONFIG, RepoConfig};
 use crate::project::LocalClone;
+use crate::provenance::Keyring;
 use crate::{Caller, Code, Command, Engine, Error, Result};
 
 const OLDEST_GIT: (u32, u32) = (2, 32);
@@ -68,8 +71,10 @@ impl Command for Doctor {
             Prerequisite::of("git", git()),
             Prerequisite::of("config", config),
             Prerequisite::of("store", store),
+            Prerequisite::of("signing key", signing_key(engine)),
             Prerequisite::of("sandbox", sandbox(engine)),
         ];
+        checks.extend(engine.config().map(agents).unwrap_or_default());
         match LocalClone::around_if_any(&caller.dir) {
             Ok(Some(clone)) => checks.extend(repository(&clone)),
             Ok(None) => checks.push(Prerequisite::warning(
@@ -92,6 +97,11 @@ fn git() -> Result<String> {
     Ok(format!("version {major}.{minor}"))
 }
 
+fn signing_key(engine: &Engine) -> Result<String> {
+    let key = Keyring::of(&engine.home).existing()?;
+    Ok(key.map_or("none yet; the first fix makes it".into(), |key| key.to_string()))
+}
+
 fn sandbox(engine: &Engine) -> Result<String> {
     let defaults = OperatorConfig::default();
     match Sandbox::new(engine.config().unwrap_or(&defaults).sandbox_settings(&engine.home)) {
@@ -101,6 +111,36 @@ fn sandbox(engine: &Engine) -> Result<String> {
             Err(Error::new(Code::Fault, message, why.remedy))
         }
     }
+}
+
+fn agents(config: &OperatorConfig) -> Vec<Prerequisite> {
+    let [fixer, reviewer] = [Role::Fixer, Role::Reviewer].map(|role| config.staff(role));
+    let one_line = "put `agent = \"claude-code\"` or `agent = \"codex\"` in config.toml";
+    let check = |name, staffing: &Staffing, without| match staffing {
+        Staffing::Nobody => Prerequisite::warning(name, without, one_line.into()),
+        Staffing::Unready { why, remedy } => {
+            Prerequisite::of(name, Err(Error::new(Code::BadConfig, why, remedy)))
+        }
+        Staffing::Ready(agent) => {
+            let model = agent.model.as_deref().unwrap_or("its default model");
+            Prerequisite::of(name, Ok(format!("{}, with {model}", agent.backend.name())))
+        }
+    };
+    let mut checks = vec![
+        check("fixer", &fixer, "there is none, so only built-in fixers and `fix` commands run"),
+        check("reviewer", &reviewer, "there is none, so proposals are marked unreviewed"),
+    ];
+    if let (Staffing::Ready(fixer), Staffing::Ready(reviewer)) = (&fixer, &reviewer)
+        && (&fixer.backend, &fixer.model) == (&reviewer.backend, &reviewer.model)
+    {
+        let remedy = "name another in `agents.reviewer.model`".into();
+        checks.push(Prerequisite::warning(
+            "models",
+            "the fixer's model reviews its own work",
+            remedy,
+        ));
+    }
+    checks
 }
 
 fn repository(clone: &LocalClone) -> Vec<Prerequisite> {

@@ -37,6 +37,8 @@ pub struct Overview {
     pub held: Vec<FindingView>,
     pub proposals: Vec<ProposalView>,
     pub paused_nominators: Vec<Actor>,
+    /// Why model work cannot start, if findings are queued.
+    pub model_wait: Option<String>,
 }
 
 impl Command for Status {
@@ -57,8 +59,10 @@ impl Command for Status {
             }
             overview.working.extend(viewer.views(&store.findings(repo, &[State::Working])?));
             overview.held.extend(viewer.views(&store.findings(repo, &[State::Held])?));
-            let proposals = store.open_proposals(repo)?;
-            overview.proposals.extend(proposals.iter().map(|open| ProposalView::from(&**open)));
+            for proposal in store.open_proposals(repo)? {
+                overview.proposals.push(ProposalView::of(&proposal, store)?);
+            }
+            overview.model_wait = overview.model_wait.or(engine.model_wait(repo)?);
         }
         Ok(overview)
     }
@@ -100,6 +104,9 @@ pub struct FindingDetail {
     /// Of the check, or the patch that was refused. It is redacted.
     pub output: Option<String>,
     pub proof: Option<Proof>,
+    /// What the agents of its last attempt said and did, redacted, and what that attempt cost.
+    pub transcript: Option<String>,
+    pub tokens: u64,
     pub events: Vec<EventView>,
 }
 
@@ -109,7 +116,10 @@ impl Command for Show {
     fn execute(self, engine: &Engine, _: &Caller) -> Result<FindingDetail> {
         let store = engine.existing_store()?.ok_or_else(|| no_such_finding(self.id))?;
         let finding = finding(store, self.id)?.record;
+        let attempt = finding.last_attempt.map(|id| store.attempt(id)).transpose()?.flatten();
         Ok(FindingDetail {
+            tokens: attempt.as_ref().map_or(0, |attempt| attempt.tokens),
+            transcript: attempt.map(|it| it.record.transcript).filter(|it| !it.is_empty()),
             finding: Viewer::new(store)?.view(&finding),
             cited_line: driveby_spool::redact(finding.location.cited_line()),
             failed_attempts: finding.failed_attempts,

@@ -42,6 +42,11 @@ impl Command for Rule {
             if self.ruling == Ruling::Dismiss && target.state() == State::Declined {
                 return Ok((target.state(), target));
             }
+            let was_a_no =
+                matches!(target.state(), State::Refused | State::Declined | State::Reverted);
+            if self.ruling == Ruling::Retry && was_a_no {
+                caller.must_be_a_person("retry")?;
+            }
             match advance_as(&caller.actor, store, &target, step) {
                 Err(error) if error.code == Code::WrongState => {
                     Err(Error { hint: viewer.view(&target).next.unwrap_or(error.hint), ..error })
@@ -59,7 +64,7 @@ impl Command for Rule {
     }
 }
 
-/// Ends the pause of one nominator who flooded, or of all.
+/// Ends the pause of one nominator who flooded, or else every pause.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Resume {
     pub nominator: Option<String>,
@@ -68,6 +73,8 @@ pub struct Resume {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Resumed {
     pub nominators: Vec<Actor>,
+    /// Whether model work was paused after an outage.
+    pub model_work: bool,
 }
 
 impl Command for Resume {
@@ -90,7 +97,14 @@ impl Command for Resume {
                 let resumed = event(&caller.actor, EventKind::Resumed, "");
                 store.save_flood(&Flood { resumed_after, ..flood.clone() }, Some(&resumed))?;
             }
-            Ok(Resumed { nominators: floods.into_iter().map(|flood| flood.nominator).collect() })
+            let model_work = self.nominator.is_none() && store.breaker()?.is_some();
+            if model_work {
+                store.save_breaker(None, &event(&caller.actor, EventKind::Resumed, ""))?;
+            }
+            Ok(Resumed {
+                model_work,
+                nominators: floods.into_iter().map(|flood| flood.nominator).collect(),
+            })
         })
     }
 }

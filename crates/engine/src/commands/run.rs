@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use driveby_core::{Finding, RepoId, State};
-use driveby_store::{Store, Stored};
+use driveby_store::Stored;
 use serde::{Deserialize, Serialize};
 
 use crate::coordinator::Coordinator;
@@ -29,6 +29,8 @@ pub struct RunReport {
     /// How many findings wait for the hourly limits, and how many for room.
     pub waiting_for_limits: u32,
     pub waiting_for_room: u32,
+    /// Why model work cannot start, if that is what findings wait for.
+    pub model_wait: Option<String>,
 }
 
 impl Command for Run {
@@ -46,7 +48,7 @@ impl Command for Run {
             }
         }
         if self.once {
-            return report_on(store, None, || finish(&mut coordinator, None));
+            return report_on(engine, None, || finish(&mut coordinator, None));
         }
 
         let standing = engine.home.lock_file(STANDING_LOCK)?;
@@ -56,7 +58,7 @@ impl Command for Run {
         engine.notice("the engine is running; Ctrl-C stops it, at any moment");
         loop {
             let mut moved = false;
-            let round = report_on(store, None, || coordinator.round(None).map(|any| moved = any));
+            let round = report_on(engine, None, || coordinator.round(None).map(|any| moved = any));
             let mut faults = coordinator.take_faults();
             match round {
                 Ok(report) if report.findings.is_empty() => {}
@@ -83,10 +85,11 @@ pub(super) fn finish(coordinator: &mut Coordinator<'_>, only: Option<RepoId>) ->
 
 /// What has changed by the end of `work`.
 pub(super) fn report_on(
-    store: &Store,
+    engine: &Engine,
     only: Option<RepoId>,
     work: impl FnOnce() -> Result<()>,
 ) -> Result<RunReport> {
+    let store = engine.store()?;
     let start = store.end_of_log()?;
     work()?;
 
@@ -98,12 +101,13 @@ pub(super) fn report_on(
     for repo in repos {
         for proposal in store.open_proposals(repo)? {
             if store.was_opened_after(proposal.id, start)? {
-                report.proposals.push((&*proposal).into());
+                report.proposals.push(ProposalView::of(&proposal, store)?);
             }
         }
         let counts = store.count_by_state(repo)?;
         report.waiting_for_limits += counts.get(&State::New).unwrap_or(&0);
         report.waiting_for_room += counts.get(&State::Queued).unwrap_or(&0);
+        report.model_wait = report.model_wait.or(engine.model_wait(repo)?);
     }
     Ok(report)
 }

@@ -113,7 +113,7 @@ fn take_in_and_fix(
     let store = engine.store()?;
     let repo = store.write(|store| project.enrol(store, Preference::Always))?;
     let mut known = KnownAs::new();
-    let report = report_on(store, Some(repo), || {
+    let report = report_on(engine, Some(repo), || {
         // What has landed must be known first, or a revert would pass for a new defect.
         coordinator.catch_up(repo, project.repo())?;
         known = store.write(|store| {

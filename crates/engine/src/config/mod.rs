@@ -1,5 +1,6 @@
 //! The operator's `config.toml` and a repository's `.driveby.toml`.
 
+mod agents;
 mod operator;
 mod parse;
 mod repo;

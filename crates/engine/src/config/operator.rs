@@ -7,14 +7,17 @@ use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use driveby_core::{Limits, Timestamp};
+use driveby_attempt::Staffing;
+use driveby_core::{Budget, Limits, Role, Timestamp};
 use driveby_git::Signature;
 use driveby_sandbox::{Job, Settings};
 use serde::Deserialize;
 
+use super::agents::{Agents, BackendName};
 use super::parse::{MAX_CONFIG_BYTES, parse};
-use super::values::{LimitsTable, Size, Timeout};
+use super::values::{LimitsTable, Size, Timeout, some_in_any_case};
 use crate::home::Home;
+use crate::provenance::PublicKey;
 use crate::{Error, Result};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20 * 60);
@@ -22,10 +25,16 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20 * 60);
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct OperatorConfig {
+    /// The back end of every role that names none of its own.
+    #[serde(deserialize_with = "some_in_any_case")]
+    agent: Option<BackendName>,
+    agents: Agents,
+    pub budget: Budget,
     bot: Bot,
     limits: LimitsTable,
     sandbox: SandboxTable,
     pub network: Network,
+    pub trusted_keys: Vec<PublicKey>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -70,6 +79,20 @@ impl OperatorConfig {
             Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(Self::default()),
             Err(cause) => Err(Error::io("read", path, &cause)),
         }
+    }
+
+    pub(crate) fn has(&self, role: Role) -> bool {
+        self.agents.has(role, self.agent)
+    }
+
+    pub(crate) fn staff(&self, role: Role) -> Staffing {
+        self.agents.staff(role, self.agent)
+    }
+
+    pub(crate) fn agents_fingerprint(&self) -> String {
+        [Role::Fixer, Role::Reviewer]
+            .map(|role| self.agents.fingerprint(role, self.agent))
+            .join("\n")
     }
 
     pub(crate) fn limits(&self) -> Limits {

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use driveby_core::{Builtin, Class, GatePolicy, Globs, Limits, RepoPath, Tree};
 use driveby_sandbox::Job;
-use serde::de::IntoDeserializer;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
 use super::OperatorConfig;
 use super::parse::parse;
-use super::values::{LimitsTable, Script, Timeout};
+use super::values::{LimitsTable, Script, Timeout, in_any_case};
 use crate::error::nearest;
+use crate::provenance::PublicKey;
 use crate::{Code, Error, Result};
 
 pub(crate) const REPO_CONFIG: &str = ".driveby.toml";
@@ -21,6 +21,7 @@ pub(crate) struct RepoConfig {
     pub setup: Option<Script>,
     pub verify: Option<Script>,
     protected: Globs,
+    pub trusted_keys: Vec<PublicKey>,
     checks: BTreeMap<CheckName, NamedCheck>,
     limits: LimitsTable,
 }
@@ -49,7 +50,7 @@ impl TryFrom<String> for CheckName {
 pub(crate) struct NamedCheck {
     pub run: Script,
     pub fix: Option<Script>,
-    #[serde(default = "code", deserialize_with = "class_in_any_case")]
+    #[serde(default = "code", deserialize_with = "in_any_case")]
     pub class: Class,
     #[serde(default)]
     pub scope: Globs,
@@ -60,10 +61,6 @@ pub(crate) struct NamedCheck {
 
 fn code() -> Class {
     Class::Code
-}
-
-fn class_in_any_case<'de, D: Deserializer<'de>>(from: D) -> Result<Class, D::Error> {
-    Class::deserialize(String::deserialize(from)?.trim().to_lowercase().into_deserializer())
 }
 
 impl NamedCheck {

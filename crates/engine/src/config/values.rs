@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::time::Duration;
 
 use driveby_core::Limits;
-use serde::de::Error as _;
+use serde::de::{DeserializeOwned, Error as _, IntoDeserializer};
 use serde::{Deserialize, Deserializer};
 
 const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
@@ -50,6 +50,19 @@ impl<'de> Deserialize<'de> for Size {
         let valid = bytes.filter(|bytes| *bytes > 0);
         valid.map(Self).ok_or_else(|| D::Error::custom("expected a size such as \"8GiB\""))
     }
+}
+
+/// One of an enum's names, in any letter case.
+pub(super) fn in_any_case<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    from: D,
+) -> Result<T, D::Error> {
+    T::deserialize(String::deserialize(from)?.trim().to_lowercase().into_deserializer())
+}
+
+pub(super) fn some_in_any_case<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    from: D,
+) -> Result<Option<T>, D::Error> {
+    in_any_case(from).map(Some)
 }
 
 /// A shell command that is not blank. A file's CRLF line ends are no part of it.

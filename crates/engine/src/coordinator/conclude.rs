@@ -19,6 +19,7 @@ impl Coordinator<'_> {
         attempt: &Stored<Attempt>,
         project: &Project,
         limits: Limits,
+        ended: Attempt,
         report: Report,
     ) -> Result<Vec<Stored<Proposal>>> {
         let drafts = report.batches.iter().map(|batch| self.draft(project, batch));
@@ -41,7 +42,7 @@ impl Coordinator<'_> {
                 }
                 proposals.push(draft.intend(store, attempt.repo, project)?);
             }
-            end(store, attempt, AttemptStatus::Finished)?;
+            end(store, attempt, ended)?;
             Ok(proposals)
         })
     }
@@ -51,22 +52,22 @@ impl Coordinator<'_> {
 pub(super) fn end(
     store: &Transaction<'_>,
     attempt: &Stored<Attempt>,
-    status: AttemptStatus,
+    ended: Attempt,
 ) -> Result<()> {
-    let why = match &status {
-        AttemptStatus::Faulted { why } => why.clone(),
-        _ => "it waits for the next batch".into(),
+    let fault = match &ended.status {
+        AttemptStatus::Faulted { why } => Some(why.clone()),
+        _ => None,
     };
     let proposals = store.open_proposals(attempt.repo)?;
     let is_proposed = |id| proposals.iter().flat_map(|p| p.undecided()).any(|m| m.finding == id);
     for &id in &attempt.findings {
-        if !(status == AttemptStatus::Finished && is_proposed(id)) {
-            advance_if_working(store, attempt, id, [Step::Requeue { why: why.clone() }])?;
+        if fault.is_some() || !is_proposed(id) {
+            let why = fault.clone().unwrap_or("it waits for the next batch".into());
+            advance_if_working(store, attempt, id, [Step::Requeue { why }])?;
         }
     }
-    let detail = if status == AttemptStatus::Finished { String::new() } else { why };
-    let ended = Attempt { status, ..attempt.record.clone() };
-    store.swap(attempt, ended, &event(&Actor::engine(), EventKind::Finished, detail))?;
+    let finished = event(&Actor::engine(), EventKind::Finished, fault.unwrap_or_default());
+    store.swap(attempt, ended, &finished)?;
     Ok(())
 }
 
@@ -117,7 +118,9 @@ fn steps_for(setback: Setback, limits: Limits) -> Vec<Step> {
     match setback {
         Setback::Gone { why } => vec![Step::Obsolete { why }],
         Setback::Bounced { why, advice, output } => vec![Step::Bounce { why, advice, output }],
-        Setback::Refused { why, diff } => vec![Step::Refuse { why, diff: Some(diff) }],
+        Setback::Refused { why, diff } | Setback::Struck { why, diff } => {
+            vec![Step::Refuse { why, diff: Some(diff) }]
+        }
         Setback::Failed { why, output } => {
             vec![Step::Fail { why, output, allowed: limits.attempts }]
         }

@@ -1,16 +1,17 @@
 //! Choosing the next attempt, and running it.
 
-use driveby_attempt::{Report, Work};
+use driveby_attempt::{Interruption, Report, Spec, Work};
 use driveby_core::{
-    Actor, Attempt, AttemptId, AttemptStatus, EventKind, Finding, Limits, RepoId, State, Step,
+    Actor, Attempt, AttemptId, AttemptStatus, EventKind, Finding, Limits, RepoId, Role, State, Step,
 };
 use driveby_store::{Stored, Transaction};
 
+use super::allowance::{allowance, note_the_models_health};
 use super::tasks::{Plan, plan};
 use super::{Coordinator, Subject, conclude};
-use crate::Result;
 use crate::ledger::{advance, event, now};
 use crate::project::Project;
+use crate::{Error, Result};
 
 impl Coordinator<'_> {
     /// Runs one attempt, if anything can be attempted.
@@ -31,26 +32,50 @@ impl Coordinator<'_> {
         if let Work::FixBuiltin { tasks, .. } = &work {
             self.engine.step(&format!("fixing and proving {} of the findings", tasks.len()));
         }
-        let concluded = self
-            .attempt(project, &work)
-            .and_then(|report| self.conclude(&attempt, project, limits, report));
-        match concluded {
-            Ok(proposals) => {
-                for proposal in proposals {
-                    self.open(project.repo(), &proposal)?;
+        let report = self.attempt(project, &work, attempt.tokens).unwrap_or_else(|fault| {
+            let interrupted = Some(Interruption::Fault(fault.message.clone()));
+            Report { interrupted, ..Report::default() }
+        });
+        self.store.write(|store| note_the_models_health(store, &report))?;
+        let ended = |status| Attempt {
+            tokens: report.spent.total(),
+            transcript: report.transcript.clone(),
+            status,
+            ..attempt.record.clone()
+        };
+        let fault = match &report.interrupted {
+            Some(Interruption::Outage(why)) => {
+                let ended = ended(AttemptStatus::Faulted { why: why.clone() });
+                self.store.write(|store| conclude::end(store, &attempt, ended))?;
+                self.engine
+                    .notice(&format!("the model is unavailable, so its work is paused: {why}"));
+                return Ok(true);
+            }
+            Some(Interruption::Fault(why)) => Error::fault(why),
+            None => match self.conclude(
+                &attempt,
+                project,
+                limits,
+                ended(AttemptStatus::Finished),
+                report.clone(),
+            ) {
+                Ok(proposals) => {
+                    proposals
+                        .iter()
+                        .try_for_each(|proposal| self.open(project.repo(), proposal))?;
+                    return Ok(true);
                 }
-            }
-            Err(fault) => {
-                let status = AttemptStatus::Faulted { why: fault.message.clone() };
-                self.store.write(|store| conclude::end(store, &attempt, status))?;
-                self.back_off(attempt.findings.iter().copied().map(Subject::Finding), fault);
-            }
-        }
+                Err(fault) => fault,
+            },
+        };
+        let ended = ended(AttemptStatus::Faulted { why: fault.message.clone() });
+        self.store.write(|store| conclude::end(store, &attempt, ended))?;
+        self.back_off(attempt.findings.iter().copied().map(Subject::Finding), fault);
         Ok(true)
     }
 
-    pub(super) fn attempt(&self, project: &Project, work: &Work) -> Result<Report> {
-        let spec = project.spec(self.operator);
+    pub(super) fn attempt(&self, project: &Project, work: &Work, tokens: u64) -> Result<Report> {
+        let spec = Spec { tokens, ..project.spec(self.operator) };
         self.engine.with_host(|host| Ok(driveby_attempt::run(&spec, work, host)?))
     }
 
@@ -66,6 +91,11 @@ impl Coordinator<'_> {
         let open = store.open_proposals(repo)?.len();
         let mut max_batches = (limits.open_proposals as usize).saturating_sub(open);
         let batch_size = limits.batch_size as usize;
+        let [has_fixer, has_reviewer] =
+            [Role::Fixer, Role::Reviewer].map(|role| self.operator.has(role));
+        let allowed = allowance(store, self.operator, repo)?.ok();
+        // The tokens to reserve for some work, or `None` if it has to wait for them.
+        let tokens_for = |needs_a_model: bool| if needs_a_model { allowed } else { Some(0) };
         let (mut findings, mut tasks) = (Vec::new(), Vec::new());
         for finding in store.findings(repo, &[State::Queued])? {
             if self.is_backing_off(Subject::Finding(finding.id)) {
@@ -84,17 +114,21 @@ impl Coordinator<'_> {
                     max_batches = max_batches.min(tasks.len().div_ceil(batch_size));
                 }
                 // With no fixer it can only be reproduced, which needs no room.
-                Plan::Command(task) if max_batches > 0 || task.fix.is_none() => {
-                    let attempt = start(store, repo, project, &[finding])?;
-                    return Ok(Some((attempt, Work::FixCommand(task))));
+                Plan::Command(task) => {
+                    let can_fix = has_fixer || task.fix.is_some();
+                    if (max_batches > 0 || !can_fix)
+                        && let Some(tokens) = tokens_for(has_fixer || (can_fix && has_reviewer))
+                    {
+                        let attempt = start(store, repo, project, &[finding], tokens)?;
+                        return Ok(Some((attempt, Work::FixCommand(task))));
+                    }
                 }
-                Plan::Command(_) => {}
             }
         }
-        if tasks.is_empty() {
+        let Some(tokens) = tokens_for(has_reviewer).filter(|_| !tasks.is_empty()) else {
             return Ok(None);
-        }
-        let attempt = start(store, repo, project, &findings)?;
+        };
+        let attempt = start(store, repo, project, &findings, tokens)?;
         Ok(Some((attempt, Work::FixBuiltin { tasks, batch_size, max_batches })))
     }
 }
@@ -104,6 +138,7 @@ fn start(
     repo: RepoId,
     project: &Project,
     findings: &[Stored<Finding>],
+    tokens: u64,
 ) -> Result<Stored<Attempt>> {
     let new = |id| Attempt {
         id: AttemptId(id),
@@ -111,7 +146,7 @@ fn start(
         base: project.head().clone(),
         findings: findings.iter().map(|finding| finding.id).collect(),
         started_at: now(),
-        tokens: 0,
+        tokens,
         transcript: String::new(),
         status: AttemptStatus::Running,
     };

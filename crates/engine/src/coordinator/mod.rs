@@ -1,6 +1,7 @@
 //! The level-triggered loop. Each round reads what is stored and what git holds, and takes the
 //! next step from there, so a crash at any point is mended by the round after it.
 
+mod allowance;
 mod conclude;
 mod dispatch;
 mod follow;
@@ -14,7 +15,7 @@ use std::collections::{HashMap, HashSet};
 use std::fs::{File, TryLockError};
 use std::time::{Duration, Instant};
 
-use driveby_core::{AttemptStatus, CommitId, FindingId, Flood, RepoId, Repository, State};
+use driveby_core::{Attempt, AttemptStatus, CommitId, FindingId, Flood, RepoId, Repository, State};
 use driveby_git::Repo;
 use driveby_store::Store;
 
@@ -100,8 +101,13 @@ impl<'a> Coordinator<'a> {
     fn recover(&self, turn: Turn) -> Result<Turn> {
         for attempt in self.store.running_attempts()? {
             let why = "the engine stopped during the attempt".into();
-            self.store
-                .write(|store| conclude::end(store, &attempt, AttemptStatus::Faulted { why }))?;
+            self.store.write(|store| {
+                conclude::end(
+                    store,
+                    &attempt,
+                    Attempt { status: AttemptStatus::Faulted { why }, ..attempt.record.clone() },
+                )
+            })?;
         }
         let scratch = self.engine.home.scratch_dir();
         if scratch.exists()

@@ -51,14 +51,14 @@ impl Coordinator<'_> {
         }
         let mut reports = Vec::new();
         if !builtin.is_empty() {
-            reports.push(self.attempt(project, &Work::RecheckBuiltin(builtin))?);
+            reports.push(self.attempt(project, &Work::RecheckBuiltin(builtin), 0)?);
         }
         self.examined.extend(findings.iter().map(|finding| (finding.id, head.clone())));
         for task in work {
             let id = task.task.finding;
             let subject = Subject::Finding(id);
             let report = (!self.is_backing_off(subject))
-                .then(|| self.attempt(project, &Work::RecheckCommand(task)));
+                .then(|| self.attempt(project, &Work::RecheckCommand(task), 0));
             match report {
                 Some(Ok(report)) => reports.push(report),
                 postponed => {

@@ -1,6 +1,6 @@
 //! Turning a finding into work for an attempt. Scope is fixed here, before any fixer starts.
 
-use driveby_attempt::{BuiltinTask, CommandTask, Task};
+use driveby_attempt::{Approved, BuiltinTask, CommandTask, Task};
 use driveby_checks::command::files_named_by;
 use driveby_core::{Check, Class, Finding, Globs, Scope, current_path};
 
@@ -24,7 +24,9 @@ pub(super) fn plan(
         finding: finding.id,
         location: finding.location.clone(),
         has_failed: finding.fails_on.is_some(),
-        approved: finding.status.approved_patch().cloned(),
+        approved: finding.status.approved_patch().zip(finding.proof.as_ref()).map(
+            |(patch, proof)| Approved { patch: patch.clone(), fixed_by: proof.fixed_by.clone() },
+        ),
     };
     let ((check, fix), expected, globs, inputs) = match &finding.check {
         None => return Ok(Plan::Impossible("it has no check".into())),
@@ -48,6 +50,19 @@ pub(super) fn plan(
         false => None,
     };
     let scope = Scope::Check { globs, inputs, frozen, defective_test };
-    let test = finding.test.clone();
-    Ok(Plan::Command(Box::new(CommandTask { task, check, fix, expected, scope, test })))
+    let (claim, test) = (finding.claim.clone(), finding.test.clone());
+    let name = match &finding.check {
+        Some(Check::Named(name)) => Some(name.clone()),
+        _ => None,
+    };
+    Ok(Plan::Command(Box::new(CommandTask {
+        task,
+        claim,
+        name,
+        check,
+        fix,
+        expected,
+        scope,
+        test,
+    })))
 }

@@ -1,17 +1,16 @@
-//! Reproducing, fixing and proving a defect whose check is a command.
+//! A defect whose check is a command: the order of the steps, and reproducing it.
+
+mod prove;
+mod repair;
 
 use driveby_checks::command::propose_setup;
-use driveby_core::{
-    CitedFile, Class, FixedBy, Hold, Judgement, Likeness, Location, Patch, Proof, Scope, Tree,
-    Verdict, current_path,
-};
+use driveby_core::{CitedFile, Judgement, Likeness, Location, Patch, Scope, Tree, current_path};
 use driveby_gate::Gate;
 use driveby_sandbox::Job;
 
-use crate::harvest::harvest;
 use crate::lab::{Blocked, Lab};
-use crate::reading::{Invalid, Reading, Run, for_the_record};
-use crate::{Batch, CommandTask, Context, Fault, Fix, Report, Reproduced, Setback};
+use crate::reading::{Invalid, Reading, Run};
+use crate::{Batch, CommandTask, Context, Fault, Report, Reproduced, Setback};
 
 /// Ends an attempt early, with a result about the finding or with a fault of the machine.
 enum Stop {
@@ -36,7 +35,7 @@ pub(crate) fn fix(context: &Context<'_>, task: &CommandTask) -> Result<Report, F
         let case = Case::open(context, task)?;
         let before = case.reproduce()?;
         report.reproduced.push(case.reproduced(&before[0]));
-        let fix = case.prove(case.make_patch()?, before)?;
+        let fix = case.reviewed(case.repair(&before)?)?;
         let Judgement { class, verdict, .. } = fix.proof.gate;
         report.batches.push(Batch { class, verdict, fixes: vec![fix] });
         Ok(())
@@ -163,79 +162,6 @@ impl<'a> Case<'a> {
         let output = telling.map(|run| run.output);
         Err(Setback::Bounced { why, advice: Some(advice.into()), output }.into())
     }
-
-    fn make_patch(&self) -> Result<Patch, Stop> {
-        if let Some(approved) = &self.task.task.approved
-            && applies(approved, &self.context.base)?
-        {
-            return Ok(approved.clone());
-        }
-        let no_fix = |why: &str, output| Setback::held(Hold::NoFix { why: why.into() }, output);
-        let Some(fix) = &self.task.fix else {
-            return Err(no_fix("reproduced, but its check has no `fix` command", None).into());
-        };
-        (self.context.host.progress)(&format!("{}: fixing", self.task.task.finding));
-        let workspace = self.lab.workspace(&self.test)?;
-        let mark = workspace.mark()?;
-        let run = self.lab.run_in(&workspace, &self.located(fix))?;
-        let failed = |why| Setback::Failed { why, output: Some(run.output.clone()) };
-        // A fix that was cut off may be half done. Any exit code is fine: many tools give 1 while
-        // other findings remain.
-        if run.record.exit_code < 0 {
-            return Err(failed(format!("the fix command was stopped: {}", run.ending())).into());
-        }
-        match harvest(&workspace, &mark, &self.context.base, &self.test)? {
-            Err(why) => {
-                let why = format!("the patch is too large: {why}");
-                Err(Setback::Refused { why, diff: String::new() }.into())
-            }
-            Ok(patch) if !patch.is_empty() => Ok(patch),
-            Ok(_) if run.record.exit_code == 0 => {
-                Err(no_fix("its `fix` command changed nothing", Some(run.output)).into())
-            }
-            Ok(_) => Err(failed(format!("the fix command failed: {}", run.ending())).into()),
-        }
-    }
-
-    fn prove(&self, patch: Patch, before: [Run; 2]) -> Result<Fix, Stop> {
-        let mut gate = self.gate.judge(&patch, &self.task.scope)?;
-        Setback::refusal(&gate, &patch).map_or(Ok(()), Err)?;
-        if let Some(test) = &self.test_judgement {
-            gate.verdict = gate.verdict.max(test.verdict).max(Verdict::Review);
-            gate.class = gate.class.max(Class::Test);
-            gate.releasable &= test.releasable;
-            gate.reasons.extend(test.reasons.iter().cloned());
-        }
-        gate.class = gate.class.refined_by(self.task.expected);
-
-        let whole = self.test.clone().then(&patch);
-        let passing_run = |doing| match self.check(doing, &whole)? {
-            run if run.reading == Reading::Passed => Ok(run.record),
-            run => Err(Stop::from(Setback::Failed {
-                why: format!("the check does not pass with the patch: {}", run.ending()),
-                output: Some(run.output),
-            })),
-        };
-        let proof = Proof {
-            base: self.context.spec.base.clone(),
-            before: before.map(|run| run.record),
-            after: [passing_run("proving (1 of 2)")?, passing_run("proving (2 of 2)")?],
-            verify: self.lab.verify(&whole)??,
-            gate,
-            fixed_by: FixedBy::Command,
-            review: None,
-            patch_digest: whole.digest(),
-            diff: for_the_record(&whole.to_diff()),
-        };
-        Setback::awaiting_release(&self.task.task, &patch, &proof).map_or(Ok(()), Err)?;
-        Ok(Fix {
-            finding: self.task.task.finding,
-            summary: None,
-            test: self.test.clone(),
-            patch,
-            proof,
-        })
-    }
 }
 
 /// The regression test, less what the base has gained of it since.
@@ -253,15 +179,6 @@ fn test_on_base(context: &Context<'_>, task: &CommandTask) -> Result<Patch, Stop
         }
     }
     Ok(test)
-}
-
-fn applies(patch: &Patch, base: &dyn Tree) -> Result<bool, Fault> {
-    for change in &patch.changes {
-        if base.read(&change.path)? != change.before {
-            return Ok(false);
-        }
-    }
-    Ok(true)
 }
 
 pub(crate) fn advice_for(context: &Context<'_>, invalid: Invalid) -> Result<Option<String>, Fault> {

@@ -1,0 +1,172 @@
+//! Which agent plays which role, and how it reaches its model.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+use driveby_agent::{Agent, Backend};
+use driveby_attempt::Staffing;
+use driveby_core::Role;
+use driveby_sandbox::{Credential, Upstream};
+use serde::Deserialize;
+
+use super::values::{Script, Timeout, some_in_any_case};
+
+const FIXER_TURNS: u32 = 40;
+const REVIEWER_TURNS: u32 = 20;
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20 * 60);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum BackendName {
+    #[serde(alias = "claude")]
+    ClaudeCode,
+    Codex,
+    Command,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum ProtocolName {
+    Anthropic,
+    OpenAi,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Agents {
+    fixer: RoleTable,
+    reviewer: RoleTable,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct RoleTable {
+    #[serde(deserialize_with = "some_in_any_case")]
+    backend: Option<BackendName>,
+    command: Option<Script>,
+    model: Option<String>,
+    turns: Option<NonZeroU32>,
+    timeout: Option<Timeout>,
+    #[serde(deserialize_with = "some_in_any_case")]
+    protocol: Option<ProtocolName>,
+    base_url: Option<String>,
+    key_env: Option<String>,
+    key_command: Option<Script>,
+    headers: BTreeMap<String, String>,
+}
+
+impl Agents {
+    fn table(&self, role: Role) -> &RoleTable {
+        match role {
+            Role::Fixer => &self.fixer,
+            Role::Reviewer => &self.reviewer,
+        }
+    }
+
+    /// `for_all` is the one-line `agent = …`, which a role's own table overrides.
+    fn backend(&self, role: Role, for_all: Option<BackendName>) -> BackendName {
+        let table = self.table(role);
+        let implied = table.command.as_ref().map(|_| BackendName::Command);
+        table.backend.or(implied).or(for_all).unwrap_or(BackendName::None)
+    }
+
+    pub(super) fn has(&self, role: Role, for_all: Option<BackendName>) -> bool {
+        self.backend(role, for_all) != BackendName::None
+    }
+
+    /// What decides a role's answers, with nothing secret in it.
+    pub(super) fn fingerprint(&self, role: Role, for_all: Option<BackendName>) -> String {
+        let RoleTable { command, model, .. } = self.table(role);
+        format!("{:?} {command:?} {model:?}", self.backend(role, for_all))
+    }
+
+    pub(super) fn staff(&self, role: Role, for_all: Option<BackendName>) -> Staffing {
+        let table = self.table(role);
+        let (name, turns) = match role {
+            Role::Fixer => ("fixer", FIXER_TURNS),
+            Role::Reviewer => ("reviewer", REVIEWER_TURNS),
+        };
+        let unready = |why: &str, remedy| Staffing::Unready {
+            why: format!("the {name} cannot run: {why}"),
+            remedy,
+        };
+        let backend = match (self.backend(role, for_all), &table.command) {
+            (BackendName::None, _) => return Staffing::Nobody,
+            (BackendName::ClaudeCode, _) => Backend::ClaudeCode,
+            (BackendName::Codex, _) => Backend::Codex,
+            (BackendName::Command, Some(Script(command))) => Backend::Command(command.clone()),
+            (BackendName::Command, None) => {
+                return unready(
+                    "it has no command",
+                    format!("set `agents.{name}.command` in config.toml"),
+                );
+            }
+        };
+        // Whoever sends the fixer through a gateway does not expect the reviewer to go round it.
+        let same_backend = self.backend(role, for_all) == self.backend(Role::Fixer, for_all);
+        let route = if same_backend && !table.names_an_upstream() { &self.fixer } else { table };
+        let upstream = match route.upstream(&backend) {
+            Ok(upstream) => upstream,
+            Err(missing) => {
+                let remedy = format!(
+                    "set it where the engine runs, or see `[agents.{name}]` in docs/agents.md"
+                );
+                return unready(&missing, remedy);
+            }
+        };
+        let agent = Agent {
+            backend,
+            model: table.model.clone(),
+            upstream,
+            turns: table.turns.map_or(turns, NonZeroU32::get),
+            timeout: table.timeout.map_or(DEFAULT_TIMEOUT, |Timeout(time)| time),
+        };
+        match agent.locate() {
+            Ok(_) => Staffing::Ready(Box::new(agent)),
+            Err(missing) => unready(&missing.why, missing.remedy),
+        }
+    }
+}
+
+impl RoleTable {
+    fn names_an_upstream(&self) -> bool {
+        self.protocol.is_some()
+            || self.base_url.is_some()
+            || self.key_env.is_some()
+            || self.key_command.is_some()
+            || !self.headers.is_empty()
+    }
+
+    /// Fails with what is missing. Only a command can do with no upstream at all.
+    fn upstream(&self, backend: &Backend) -> Result<Option<Upstream>, String> {
+        let like = match (backend, self.protocol) {
+            (Backend::Command(_), Some(ProtocolName::Anthropic)) => &Backend::ClaudeCode,
+            (Backend::Command(_), Some(ProtocolName::OpenAi)) => &Backend::Codex,
+            _ => backend,
+        };
+        let Some(usual) = like.default_upstream() else {
+            let missing = "its command has an upstream but no `protocol`".into();
+            return if self.names_an_upstream() { Err(missing) } else { Ok(None) };
+        };
+        let variable = |name: &str| {
+            std::env::var(name).ok().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty())
+        };
+        let key_variable = self.key_env.as_deref().unwrap_or(usual.key_variable);
+        let credential = match (&self.key_command, &self.base_url, &self.key_env) {
+            (Some(Script(command)), ..) => Credential::Command(command.clone()),
+            (None, Some(_), None) if variable(key_variable).is_none() => Credential::None,
+            _ => {
+                Credential::Key(variable(key_variable).ok_or(format!("{key_variable} is not set"))?)
+            }
+        };
+        let base_url = self.base_url.clone().or_else(|| variable(usual.base_url_variable));
+        Ok(Some(Upstream {
+            protocol: usual.protocol,
+            base_url: base_url.unwrap_or(usual.base_url.into()),
+            headers: self.headers.clone().into_iter().collect(),
+            credential,
+        }))
+    }
+}

@@ -1,0 +1,94 @@
+//! Whether model work may start: the budgets and the breaker.
+
+use driveby_attempt::{Interruption, Report};
+use driveby_core::{
+    Actor, Attempt, AttemptId, AttemptStatus, Breaker, EventKind, RepoId, Role, State,
+};
+use driveby_store::{Store, Transaction};
+
+use crate::config::OperatorConfig;
+use crate::ledger::{event, now};
+use crate::project::{Preference, Project};
+use crate::{Code, Engine, Error, Result};
+
+/// The tokens that the next attempt in this repository may spend, or why model work has to wait.
+pub(super) fn allowance(
+    store: &Store,
+    operator: &OperatorConfig,
+    repo: RepoId,
+) -> Result<Result<u64, String>> {
+    if let Some(breaker) = store.breaker()?.filter(|breaker| breaker.holds_at(now())) {
+        let (seconds, why) = (breaker.until.0 - now().0, breaker.why);
+        return Ok(Err(format!(
+            "model work is paused for {seconds} s after an outage ({why}); `driveby resume` ends the pause"
+        )));
+    }
+    let [to_repo, to_all] = store.tokens_charged(repo, now().a_day_before())?;
+    Ok(operator.budget.reserve(to_repo, to_all).ok_or_else(|| {
+        format!(
+            "model work waits for `budget`: {to_repo} tokens in the past day for this repository, \
+             {to_all} in all"
+        )
+    }))
+}
+
+impl Engine {
+    /// Why model work cannot start, where a repository has findings that may be waiting for it.
+    pub(crate) fn model_wait(&self, repo: RepoId) -> Result<Option<String>> {
+        let (store, operator) = (self.store()?, self.config()?);
+        let uses_models = operator.has(Role::Fixer) || operator.has(Role::Reviewer);
+        if !uses_models || !store.count_by_state(repo)?.contains_key(&State::Queued) {
+            return Ok(None);
+        }
+        Ok(allowance(store, operator, repo)?.err())
+    }
+
+    /// Charges model work that is about no finding. `work` is given the tokens that it may spend,
+    /// and says how many it did.
+    pub(crate) fn with_budget<T>(
+        &self,
+        project: &Project,
+        work: impl FnOnce(u64) -> Result<(T, u64)>,
+    ) -> Result<T> {
+        let (store, operator) = (self.store()?, self.config()?);
+        let charge = store.write(|store| {
+            let repo = project.enrol(store, Preference::IfAhead)?;
+            let tokens = allowance(store, operator, repo)?
+                .map_err(|why| Error::new(Code::Fault, why, "try again later"))?;
+            // Never `Running`, which a coordinator would take for an attempt that has crashed.
+            let new = |id| Attempt {
+                id: AttemptId(id),
+                repo,
+                base: project.head().clone(),
+                findings: Vec::new(),
+                started_at: now(),
+                tokens,
+                transcript: String::new(),
+                status: AttemptStatus::Finished,
+            };
+            Ok::<_, Error>(store.insert(new, &event(&Actor::engine(), EventKind::Started, ""))?)
+        })?;
+        let (value, tokens) = work(charge.tokens)?;
+        let finished = event(&Actor::engine(), EventKind::Finished, "");
+        store.write(|store| {
+            store.swap(&charge, Attempt { tokens, ..charge.record.clone() }, &finished)
+        })?;
+        Ok(value)
+    }
+}
+
+/// An outage trips the breaker, and an attempt that a model served to the end resets it.
+pub(super) fn note_the_models_health(store: &Transaction<'_>, report: &Report) -> Result<()> {
+    let earlier = store.breaker()?;
+    match &report.interrupted {
+        Some(Interruption::Outage(why)) => {
+            let breaker = Breaker::tripped(earlier.as_ref(), why.clone(), now());
+            store.save_breaker(Some(&breaker), &event(&Actor::engine(), EventKind::Paused, why))?;
+        }
+        None if earlier.is_some() && report.spent.total() > 0 => {
+            store.save_breaker(None, &event(&Actor::engine(), EventKind::Resumed, ""))?;
+        }
+        _ => {}
+    }
+    Ok(())
+}
