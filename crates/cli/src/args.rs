@@ -7,9 +7,11 @@ use clap::{CommandFactory, Parser, Subcommand};
 use driveby_core::{FindingId, State};
 
 /// Everyday commands come first.
-const GROUPS: [(&str, &[&str]); 3] = [
+const GROUPS: [(&str, &[&str]); 5] = [
     ("Everyday", &["nominate", "sweep", "run", "list", "show"]),
     ("Rulings", &["release", "dismiss", "retry", "resume"]),
+    ("The gate", &["gate"]),
+    ("Provenance", &["verify", "key"]),
     ("Setting up", &["checks", "doctor", "completions"]),
 ];
 
@@ -80,10 +82,34 @@ pub(crate) enum Action {
     Dismiss { id: FindingId },
     /// Queue a finding again, with fresh attempts
     Retry { id: FindingId },
-    /// End the pause of nominators who flooded
+    /// End the pause after a flood of nominations or a model outage
     Resume {
-        /// Only this one
+        /// Only this nominator
         nominator: Option<String>,
+    },
+    /// Judge what merging HEAD into BASE would change; exit 0 only if it is proved harmless
+    Gate {
+        /// The commit to merge into; its .driveby.toml sets the policy
+        base: String,
+        /// The commit to judge
+        head: String,
+        /// Refuse any change outside this file or directory; may be given several times
+        #[arg(long, value_name = "PATH")]
+        scope: Vec<String>,
+    },
+    /// Check the signed provenance of a fix, and of the commits proposed with it
+    Verify {
+        /// A branch or commit
+        #[arg(value_name = "REF")]
+        reference: String,
+        /// Also repeat each check without and with its fix; commands run in the sandbox
+        #[arg(long)]
+        rerun: bool,
+    },
+    /// Show the key that signs fixes and how to trust it, or rotate it
+    Key {
+        #[command(subcommand)]
+        action: Option<KeyAction>,
     },
     /// List the checks, or try uncommitted config in the sandbox
     Checks {
@@ -98,6 +124,12 @@ pub(crate) enum Action {
     Doctor,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum KeyAction {
+    /// Sign with a new key from now on; earlier commits still verify
+    Rotate,
 }
 
 fn state(name: &str) -> Result<State, String> {

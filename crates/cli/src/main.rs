@@ -7,10 +7,11 @@ mod terminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use args::{Action, Args};
+use args::{Action, Args, KeyAction};
 use clap::FromArgMatches;
 use driveby_engine::commands::{
-    Doctor, List, ListChecks, Nominate, Resume, Rule, Ruling, Run, Show, Status, Sweep, TryChecks,
+    Doctor, Judge, Key, List, ListChecks, Nominate, Resume, Rule, Ruling, Run, Show, Status, Sweep,
+    TryChecks, Verify,
 };
 use driveby_engine::{Caller, Code, Command, Engine, Error};
 use render::Render;
@@ -85,6 +86,10 @@ fn run(args: Args, terminal: &Terminal) -> Result<bool, Error> {
         Action::Dismiss { id } => session.call(Rule { id, ruling: Ruling::Dismiss }),
         Action::Retry { id } => session.call(Rule { id, ruling: Ruling::Retry }),
         Action::Resume { nominator } => session.call(Resume { nominator }),
+        Action::Gate { base, head, scope } => session.call(Judge { base, head, scope }),
+        Action::Verify { reference, rerun } => session.call(Verify { reference, rerun }),
+        Action::Key { action: None } => session.call(Key { rotate: false }),
+        Action::Key { action: Some(KeyAction::Rotate) } => session.call(Key { rotate: true }),
         Action::Checks { trial: None, .. } => session.call(ListChecks),
         Action::Checks { trial: Some(name), path } => session.call(TryChecks { name, path }),
         Action::Doctor => session.call(Doctor),

@@ -110,6 +110,16 @@ impl Patch {
     }
 }
 
+/// What can be known of a patch without reading a file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outline {
+    pub files: usize,
+    /// In bytes, once for each side that a file has.
+    pub sizes: Vec<(RepoPath, usize)>,
+    /// Changed paths that are no [`RepoPath`], as git has them.
+    pub unnameable: Vec<Vec<u8>>,
+}
+
 /// SHA-256, in hex.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]

@@ -7,4 +7,4 @@ pub mod prose;
 pub mod spelling;
 mod words;
 
-pub use judge::{Gate, Rule};
+pub use judge::{Gate, MAX_FILES, Rule, rules_protecting};

@@ -67,6 +67,8 @@ impl Git {
         command.arg(name).stdin(Stdio::null()).envs([
             ("LC_ALL", "C"),
             ("GIT_LITERAL_PATHSPECS", "1"),
+            // A file that cannot exist, so that no graft rewrites history.
+            ("GIT_GRAFT_FILE", "/dev/null/grafts"),
             ("GIT_NO_REPLACE_OBJECTS", "1"),
             ("GIT_OPTIONAL_LOCKS", "0"),
             ("GIT_TERMINAL_PROMPT", "0"),

@@ -43,6 +43,18 @@ impl Refs {
         self.tips.keys().map(String::as_str)
     }
 
+    /// Whether `branch` was taken for the default only because it is the first or the only one.
+    pub fn is_a_guess(&self, branch: &DefaultBranch) -> bool {
+        let prefix = self.remote_prefix();
+        let name = branch.name.strip_prefix(prefix.trim_start_matches("refs/remotes/"));
+        let name = name.unwrap_or(&branch.name);
+        let is_configured = ["driveby.defaultbranch", "init.defaultbranch"]
+            .iter()
+            .any(|key| self.config.get(*key).is_some_and(|configured| configured == name));
+        let is_remote_head = self.aliases.get(&format!("{prefix}HEAD")) == Some(&(prefix + name));
+        !(is_configured || is_remote_head || USUAL_NAMES.contains(&name))
+    }
+
     /// `origin`, or else the first remote there is.
     fn remote(&self) -> Option<(&str, &str)> {
         let remotes = self.config.iter().filter_map(|(key, url)| {

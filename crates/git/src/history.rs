@@ -1,9 +1,8 @@
 //! What happened between commits: diffs, renames and ancestry.
 
-use driveby_core::{CommitId, Entry, FileChange, FileMode, FileVersion, Patch, RepoPath};
+use driveby_core::{CommitId, Patch, RepoPath};
 
 use crate::command::lossy_line;
-use crate::tree::parse_mode;
 use crate::{GitError, Repo};
 
 /// A path renamed more often than this is taken as lost.
@@ -19,18 +18,8 @@ pub struct LoggedCommit {
 }
 
 impl Repo {
-    /// Compares objects, so no attribute, diff driver or submodule setting can hide a change.
     pub fn diff(&self, base: &CommitId, head: &CommitId) -> Result<Patch, GitError> {
-        let raw = self.raw_diff(base, head)?;
-        let changes = raw.iter().map(|(sides, path)| {
-            let [old_mode, new_mode, old, new, ..] = sides.split(' ').collect::<Vec<_>>()[..]
-            else {
-                return Err(GitError::Unexpected(sides.clone()));
-            };
-            let (before, after) = (self.version(old_mode, old)?, self.version(new_mode, new)?);
-            Ok(FileChange { path: path.clone(), before, after })
-        });
-        Ok(Patch { changes: changes.collect::<Result<_, _>>()? })
+        self.read_patch(&self.difference(base, head)?)
     }
 
     pub fn changed_paths(
@@ -38,33 +27,7 @@ impl Repo {
         base: &CommitId,
         head: &CommitId,
     ) -> Result<Vec<RepoPath>, GitError> {
-        Ok(self.raw_diff(base, head)?.into_iter().map(|(_, path)| path).collect())
-    }
-
-    fn raw_diff(
-        &self,
-        base: &CommitId,
-        head: &CommitId,
-    ) -> Result<Vec<(String, RepoPath)>, GitError> {
-        let options = ["-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none"];
-        let raw = self.git("diff-tree").args(options).args([base.as_str(), head.as_str()]);
-        let fields = fields(&raw.bytes()?);
-        let entries = fields.as_chunks().0.iter().map(|[sides, path]| {
-            let path = RepoPath::new(path).map_err(|e| GitError::Unexpected(e.to_string()))?;
-            Ok((sides.trim_start_matches(':').to_owned(), path))
-        });
-        entries.collect()
-    }
-
-    fn version(&self, mode: &str, object: &str) -> Result<Option<FileVersion>, GitError> {
-        Ok(match parse_mode(mode) {
-            _ if mode == "000000" => None,
-            Entry::Directory => None,
-            Entry::File(mode @ FileMode::Submodule) => {
-                Some(FileVersion { mode, bytes: object.into() })
-            }
-            Entry::File(mode) => Some(FileVersion { mode, bytes: self.objects.read(object)? }),
-        })
+        Ok(self.difference(base, head)?.paths().cloned().collect())
     }
 
     /// A commit counts as its own ancestor. One that this clone lacks is nobody's.

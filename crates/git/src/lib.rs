@@ -3,8 +3,10 @@
 
 mod checkout;
 mod command;
+mod commit;
 mod default_branch;
 mod history;
+mod incoming;
 mod objects;
 mod remote;
 mod repo;
@@ -12,8 +14,10 @@ mod tree;
 mod write;
 
 pub use command::{GitError, version};
+pub use commit::Commit;
 pub use default_branch::{DefaultBranch, NoDefaultBranch, Refs};
 pub use history::LoggedCommit;
+pub use incoming::Difference;
 pub use repo::Repo;
 pub use tree::GitTree;
 pub use write::{NewCommit, RefUpdate, Signature};

@@ -52,13 +52,22 @@ impl Objects {
         Ok(object)
     }
 
-    fn start(&self) -> Result<Reader, GitError> {
-        let git = Git::new(&self.git_dir, "cat-file").args(["--batch"]).stdin(Stdio::piped());
-        let mut child = git.spawn_piped()?;
-        let (Some(input), Some(output)) = (child.stdin.take(), child.stdout.take()) else {
-            unreachable!("both streams are piped")
+    /// Git reads no more than each object's header for this.
+    pub(crate) fn sizes<'a>(
+        &self,
+        names: impl Iterator<Item = &'a str>,
+    ) -> Result<Vec<usize>, GitError> {
+        let git = Git::new(&self.git_dir, "cat-file").args(["--batch-check"]);
+        let mut reader = Reader::of(git)?;
+        let size = |name| {
+            writeln!(reader.input, "{name}")?;
+            reader.next_size()
         };
-        Ok(Reader { child, input, output: BufReader::with_capacity(1 << 16, output) })
+        names.map(size).collect()
+    }
+
+    fn start(&self) -> Result<Reader, GitError> {
+        Reader::of(Git::new(&self.git_dir, "cat-file").args(["--batch"]))
     }
 }
 
@@ -70,13 +79,25 @@ struct Reader {
 }
 
 impl Reader {
-    fn next_object(&mut self, limit: usize) -> Result<Option<Vec<u8>>, GitError> {
+    fn of(git: Git) -> Result<Self, GitError> {
+        let mut child = git.stdin(Stdio::piped()).spawn_piped()?;
+        let (Some(input), Some(output)) = (child.stdin.take(), child.stdout.take()) else {
+            unreachable!("both streams are piped")
+        };
+        Ok(Self { child, input, output: BufReader::with_capacity(1 << 16, output) })
+    }
+
+    fn next_size(&mut self) -> Result<usize, GitError> {
         let mut header = String::new();
         self.output.read_line(&mut header)?;
-        let Some(Ok(size)) = header.trim_end().rsplit(' ').next().map(str::parse::<usize>) else {
+        header.trim_end().rsplit(' ').next().and_then(|size| size.parse().ok()).ok_or_else(|| {
             let stderr = format!("object {} (is the clone damaged or partial?)", header.trim_end());
-            return Err(GitError::Failed { command: "cat-file", stderr });
-        };
+            GitError::Failed { command: "cat-file", stderr }
+        })
+    }
+
+    fn next_object(&mut self, limit: usize) -> Result<Option<Vec<u8>>, GitError> {
+        let size = self.next_size()?;
         // A line feed follows each object.
         if size > limit {
             io::copy(&mut (&mut self.output).take(size as u64 + 1), &mut io::sink())?;

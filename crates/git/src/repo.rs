@@ -48,6 +48,16 @@ impl Repo {
         git_dir.join("HEAD").is_file().then(|| Self::at(git_dir.into()))
     }
 
+    /// A new, bare repository in the empty directory `dir`, and a commit in it that has no files.
+    pub fn create_empty(dir: &Path) -> Result<(Self, CommitId), GitError> {
+        let git = |command| Git::new(dir, command).without_user_config();
+        git("init").args(["--quiet", "--bare", "--template="]).bytes()?;
+        let (tree, by) = (git("mktree").text()?, "driveby <driveby@localhost> 0 +0000");
+        let commit = format!("tree {tree}\nauthor {by}\ncommitter {by}\n\nStart\n");
+        let store = git("hash-object").args(["-w", "-t", "commit", "--stdin"]);
+        Ok((Self::at(dir.into()), store.with_whole_input(commit.as_bytes())?.text()?.parse()?))
+    }
+
     pub(crate) fn at(git_dir: PathBuf) -> Self {
         Self { objects: Arc::new(Objects::new(git_dir.clone())), git_dir, work_tree: None }
     }

@@ -1,6 +1,8 @@
 //! Responses as text for people.
 
 mod findings;
+mod gate;
+mod provenance;
 mod setup;
 mod work;
 

@@ -19,13 +19,19 @@ mod test_loss;
 mod tests;
 
 use driveby_core::{
-    Class, FileChange, GatePolicy, Judgement, Patch, ReadError, RepoPath, Scope, Tree,
+    Class, FileChange, GatePolicy, Judgement, Outline, Patch, ReadError, RepoPath, Scope, Tree,
 };
 
 use edit::Edit;
 use facts::Facts;
 use rule::Objections;
 pub use rule::Rule;
+pub use shape::MAX_FILES;
+
+/// The built-in rules that make any change to `path` sensitive.
+pub fn rules_protecting(path: &RepoPath) -> impl Iterator<Item = Rule> {
+    protected::rules_for(path).map(|(rule, _)| rule)
+}
 
 /// Judges patches against one base. What it learns about that tree it keeps, so one gate should
 /// serve a whole batch.
@@ -55,9 +61,29 @@ impl<'a> Gate<'a> {
         Ok(())
     }
 
+    /// The refusal of a patch that is too large or too strangely named to be worth reading.
+    pub fn refuse_unread(&self, outline: &Outline) -> Option<Judgement> {
+        let mut objections = Objections::new(self.switched_off);
+        shape::check_outline(outline, &mut objections);
+        (!objections.is_empty()).then(|| objections.into_judgement(Class::Code))
+    }
+
     pub fn judge(&self, patch: &Patch, scope: &Scope) -> Result<Judgement, ReadError> {
+        self.judge_merge(patch, &[], scope)
+    }
+
+    /// Nothing is proved of a file in `conflicts`, since nobody knows yet how it will end up.
+    pub fn judge_merge(
+        &self,
+        patch: &Patch,
+        conflicts: &[RepoPath],
+        scope: &Scope,
+    ) -> Result<Judgement, ReadError> {
         let mut objections = Objections::new(self.switched_off);
         let class = self.examine(patch, scope, &mut objections)?;
+        for path in conflicts {
+            objections.raise(Rule::Unproved, path, None, "does not merge cleanly with the base");
+        }
         Ok(objections.into_judgement(class))
     }
 

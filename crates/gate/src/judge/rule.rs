@@ -32,6 +32,8 @@ rules! {
     Refuse {
         TooLarge = "too-large",
         OutOfScope = "out-of-scope",
+        /// A name that is not UTF-8, or that some file system takes for `.git` or a way out.
+        UnsafePath = "unsafe-path",
         Symlink = "symlink",
         Submodule = "submodule",
         FileMode = "file-mode",

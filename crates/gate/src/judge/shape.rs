@@ -1,38 +1,47 @@
 //! What a drive-by fix never is, whatever it says: large, or anything but an edit of plain text.
 
-use driveby_core::{Document, FileChange, FileMode, MAX_FILE_BYTES, Patch};
+use driveby_core::{Document, FileChange, FileMode, MAX_FILE_BYTES, Outline, Patch};
 
 use super::edit::{Edit, lines_in};
 use super::rule::{Objections, Rule};
 
-const MAX_FILES: usize = 50;
+pub const MAX_FILES: usize = 50;
 /// Both sides of every file together. It bounds the time spent on comparing and parsing.
 const MAX_TOTAL_BYTES: usize = 16 << 20;
 /// Removed and added together.
 const MAX_CHANGED_LINES: usize = 1000;
 const MAX_CHANGED_BYTES: usize = 256 << 10;
 
-/// The limits that need no comparison of contents.
-pub(super) fn check_size(patch: &Patch, objections: &mut Objections) {
-    let files = patch.changes.len();
-    if files > MAX_FILES {
-        let message = format!("changes {files} files; the limit is {MAX_FILES}");
+/// The limits that need no file's contents.
+pub(super) fn check_outline(outline: &Outline, objections: &mut Objections) {
+    if let Some(name) = outline.unnameable.first() {
+        let message = format!("\"{}\" is not a safe UTF-8 path", name.escape_ascii());
+        objections.raise_for_patch(Rule::UnsafePath, message);
+    }
+    if outline.files > MAX_FILES {
+        let message = format!("changes {} files; the limit is {MAX_FILES}", outline.files);
         return objections.raise_for_patch(Rule::TooLarge, message);
     }
-    let mut total = 0;
-    for change in &patch.changes {
-        for file in change.before.iter().chain(&change.after) {
-            total += file.bytes.len();
-            if file.bytes.len() > MAX_FILE_BYTES {
-                let message = format!("is over {} MiB", MAX_FILE_BYTES >> 20);
-                objections.raise(Rule::TooLarge, &change.path, None, message);
-            }
-        }
+    for (path, _) in outline.sizes.iter().filter(|(_, bytes)| *bytes > MAX_FILE_BYTES) {
+        let message = format!("is over {} MiB", MAX_FILE_BYTES >> 20);
+        objections.raise(Rule::TooLarge, path, None, message);
     }
+    let total = outline.sizes.iter().map(|(_, bytes)| *bytes).fold(0, usize::saturating_add);
     if total > MAX_TOTAL_BYTES {
         let message = format!("its files hold over {} MiB", MAX_TOTAL_BYTES >> 20);
         objections.raise_for_patch(Rule::TooLarge, message);
-    } else if objections.is_empty() {
+    }
+}
+
+/// The limits that need no comparison of contents.
+pub(super) fn check_size(patch: &Patch, objections: &mut Objections) {
+    let sizes = patch.changes.iter().flat_map(|change| {
+        let sides = change.before.iter().chain(&change.after);
+        sides.map(|file| (change.path.clone(), file.bytes.len()))
+    });
+    let (files, sizes) = (patch.changes.len(), sizes.collect());
+    check_outline(&Outline { files, sizes, unnameable: Vec::new() }, objections);
+    if objections.is_empty() {
         check_line_count(patch.changes.iter().map(fewest_changed_lines).sum(), objections);
     }
 }
@@ -70,6 +79,9 @@ pub(super) fn check_file(change: &FileChange, objections: &mut Objections) {
     let sides = [&change.before, &change.after].map(Option::as_ref);
     let modes = sides.map(|side| side.map(|file| file.mode));
     let mut raise = |rule, message| objections.raise(rule, &change.path, None, message);
+    if change.path.as_str().split(['/', '\\']).any(is_unsafe_name) {
+        raise(Rule::UnsafePath, "may lead into `.git` or out of the checkout");
+    }
     if modes.contains(&Some(FileMode::Symlink)) {
         return raise(Rule::Symlink, "changes a symbolic link");
     }
@@ -89,6 +101,12 @@ pub(super) fn check_file(change: &FileChange, objections: &mut Objections) {
         [Some(old), Some(new)] if old != new => raise(Rule::Encoding, "changes the encoding"),
         _ => {}
     }
+}
+
+/// Windows drops trailing dots, spaces and stream names, and has a short name for `.git`.
+fn is_unsafe_name(name: &str) -> bool {
+    let bare = name.split(':').next().unwrap_or(name).trim_end_matches(['.', ' ']);
+    name == ".." || [".git", "git~1"].iter().any(|git| bare.eq_ignore_ascii_case(git))
 }
 
 pub(super) fn check_line_endings(edit: &Edit<'_>, objections: &mut Objections) {

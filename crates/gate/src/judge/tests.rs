@@ -15,6 +15,7 @@ fn caught_only_by(rule: Rule) -> (&'static str, (String, String)) {
             return ("a.md", (String::new(), token));
         }
         Rule::Symlink | Rule::Submodule | Rule::FileMode | Rule::OutOfScope => ("a.py", TYPO),
+        Rule::UnsafePath => ("GIT~1/a.py", TYPO),
         Rule::Binary => ("a.bin", ("\0a", "\0b")),
         Rule::Encoding => ("a.md", ("a\n", "a\r\n")),
         Rule::HiddenCharacter => ("a.md", ("a", "a\u{202e}")),

@@ -1,0 +1,137 @@
+//! `driveby gate`: the gate alone, on any two commits. It needs no home, store or model.
+
+use std::path::{Component, Path, PathBuf};
+
+use driveby_core::{
+    Class, CommitId, FileChange, Judgement, MAX_FILE_BYTES, Patch, Reason, RepoPath, Scope, Tree,
+    Verdict,
+};
+use driveby_gate::{Gate, MAX_FILES};
+use driveby_git::{GitTree, Repo};
+use serde::{Deserialize, Serialize};
+
+use crate::config::{REPO_CONFIG, RepoConfig};
+use crate::{Caller, Code, Command, Engine, Error, Result};
+
+/// Judges what merging `head` into `base` would change.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Judge {
+    pub base: String,
+    pub head: String,
+    /// With none, any file may change.
+    pub scope: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Judged {
+    pub verdict: Verdict,
+    pub class: Class,
+    pub reasons: Vec<Reason>,
+    pub base: CommitId,
+    pub head: CommitId,
+    /// Where `head` left `base`. With none, the two were compared as they are.
+    pub merge_base: Option<CommitId>,
+}
+
+impl Command for Judge {
+    type Response = Judged;
+
+    fn execute(self, _: &Engine, caller: &Caller) -> Result<Judged> {
+        self.in_directory(&caller.dir)
+    }
+}
+
+impl Judge {
+    pub fn in_directory(&self, dir: &Path) -> Result<Judged> {
+        let repo = Repo::discover(dir)?;
+        let (base, head) = (commit(&repo, &self.base)?, commit(&repo, &self.head)?);
+        let scope = scope(&self.scope, dir, repo.work_tree().unwrap_or(dir))?;
+        // Merging an ancestor changes nothing, so whoever asks about one means going back to it.
+        let merge_base = repo.fork_point(&base, &head)?.filter(|at| *at != head || *at == base);
+        let from = merge_base.as_ref().unwrap_or(&base);
+        let Judgement { verdict, class, reasons, .. } =
+            judge(&repo, &repo.tree(&base), from, &head, &scope)?;
+        Ok(Judged { verdict, class, reasons, base, head, merge_base })
+    }
+}
+
+/// The change from `from` to `head`, carried over to `base` and judged by its rules.
+fn judge(
+    repo: &Repo,
+    base: &GitTree,
+    from: &CommitId,
+    head: &CommitId,
+    scope: &Scope,
+) -> Result<Judgement> {
+    let config = RepoConfig::read(base).map_err(|error| match error.code {
+        Code::BadConfig => Error { hint: format!("mend {REPO_CONFIG} on BASE"), ..error },
+        _ => error,
+    })?;
+    let policy = config.policy();
+    let gate = Gate::new(base, &policy);
+    let difference = repo.difference(from, head)?;
+    if let Some(refusal) = gate.refuse_unread(&repo.outline(&difference, MAX_FILES)?) {
+        return Ok(refusal);
+    }
+    let own = repo.read_patch(&difference)?;
+    if from == base.commit() {
+        return Ok(gate.judge(&own, scope)?);
+    }
+    let (mut merged, mut conflicts) = (Patch::default(), Vec::new());
+    for change in own.changes {
+        match carried_over(repo, base, &change)? {
+            Some(carried) if carried.before == carried.after => {}
+            Some(carried) => merged.changes.push(carried),
+            None => {
+                conflicts.push(change.path.clone());
+                merged.changes.push(change);
+            }
+        }
+    }
+    Ok(gate.judge_merge(&merged, &conflicts, scope)?)
+}
+
+fn carried_over(repo: &Repo, base: &GitTree, change: &FileChange) -> Result<Option<FileChange>> {
+    let now = base.read(&change.path)?;
+    if now.as_ref().is_some_and(|file| file.bytes.len() > MAX_FILE_BYTES) {
+        return Ok(None);
+    }
+    Ok(repo.carry_over(change, now)?)
+}
+
+fn commit(repo: &Repo, revision: &str) -> Result<CommitId> {
+    let revision = revision.trim();
+    // Git fails outright on some revisions, such as `@{upstream}` where there is none.
+    repo.resolve(revision).ok().flatten().ok_or_else(|| {
+        let hint = match repo.is_shallow() {
+            true => "this clone is shallow: fetch that commit first",
+            false => "name a branch, tag or commit of this clone; fetch it first if need be",
+        };
+        Error::new(Code::NotFound, format!("there is no commit {revision:?}"), hint)
+    })
+}
+
+/// Paths count from the caller's directory, as they do for git. They need not exist.
+fn scope(typed: &[String], dir: &Path, root: &Path) -> Result<Scope> {
+    let mut paths = Vec::new();
+    let mut is_everything = typed.is_empty();
+    for typed in typed {
+        let full = dir.join(typed).components().fold(PathBuf::new(), |mut so_far, component| {
+            match component {
+                Component::ParentDir => drop(so_far.pop()),
+                name => so_far.push(name),
+            }
+            so_far
+        });
+        let below = full.strip_prefix(root).ok().and_then(Path::to_str);
+        match below.filter(|_| !typed.is_empty()).map(|below| (below, RepoPath::new(below))) {
+            Some(("", _)) => is_everything = true,
+            Some((_, Ok(path))) => paths.push(path),
+            _ => {
+                let message = format!("the scope {typed:?} is not a path in the repository");
+                return Err(Error::new(Code::Usage, message, "name a file or directory in it"));
+            }
+        }
+    }
+    Ok(if is_everything { Scope::Anywhere } else { Scope::Paths(paths) })
+}
