@@ -1,0 +1,203 @@
+//! One run of an agent: in the sandbox, behind a broker of its own.
+
+use std::time::Duration;
+
+use driveby_core::{AgentRun, Role};
+use driveby_sandbox::{
+    Allowance, Broker, Credential, Fault, INSIDE_CHECKOUT, INSIDE_HOME, Job, Protocol, Sandbox,
+    Upstream, Workspace,
+};
+
+use crate::harness::{self, FRESH_DIRECTORY, Harness, Launch};
+use crate::locate::{NotInstalled, Places};
+use crate::prompt::{self, FixBrief, ReviewItem, prompt_digest};
+use crate::session::{self, Session, SessionEnd};
+use crate::transcript::Transcript;
+use crate::verdict::{self, ItemVerdict, NoVerdict};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Agent {
+    pub backend: Backend,
+    /// With `None`, the back end's own default.
+    pub model: Option<String>,
+    /// Only a [`Backend::Command`] can do without one.
+    pub upstream: Option<Upstream>,
+    /// The most model calls in one run.
+    pub turns: u32,
+    pub timeout: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Backend {
+    ClaudeCode,
+    Codex,
+    /// A shell command, run in the checkout. It reads the prompt from standard input, and its
+    /// standard output is the answer.
+    Command(String),
+}
+
+/// Where a CLI finds its model when left to itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DefaultUpstream {
+    pub protocol: Protocol,
+    pub base_url: &'static str,
+    pub key_variable: &'static str,
+    pub base_url_variable: &'static str,
+}
+
+impl Backend {
+    /// `None` for a command.
+    pub fn default_upstream(&self) -> Option<DefaultUpstream> {
+        match self {
+            Self::ClaudeCode => Some(harness::ANTHROPIC),
+            Self::Codex => Some(harness::OPENAI),
+            Self::Command(_) => None,
+        }
+    }
+
+    /// As in [`AgentRun::harness`].
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::ClaudeCode => "claude-code",
+            Self::Codex => "codex",
+            Self::Command(_) => "command",
+        }
+    }
+
+    fn harness(&self) -> Result<Box<dyn Harness + '_>, NotInstalled> {
+        let places = Places::of_this_process();
+        Ok(match self {
+            Self::ClaudeCode => Box::new(harness::ClaudeCode::find(&places)?),
+            Self::Codex => Box::new(harness::Codex::find(&places)?),
+            Self::Command(command) => Box::new(harness::Command(command)),
+        })
+    }
+}
+
+impl Agent {
+    /// The program that would run, for a person to read. A command is not looked for.
+    pub fn locate(&self) -> Result<String, NotInstalled> {
+        Ok(self.backend.harness()?.program())
+    }
+
+    /// Leaves the patch in `workspace`, and returns the fixer's closing words, redacted.
+    pub fn fix(
+        &self,
+        sandbox: &Sandbox,
+        workspace: &Workspace,
+        brief: &FixBrief,
+        tokens: u64,
+    ) -> Result<Session<String>, Fault> {
+        let task = Task { role: Role::Fixer, prompt: prompt::for_fixer(brief), tokens };
+        self.run(sandbox, workspace, task, |transcript, broker| {
+            session::remark(&transcript.closing_words(), broker)
+        })
+    }
+
+    /// `workspace` holds the checkout with every item applied. Verdicts are in the items' order.
+    pub fn review(
+        &self,
+        sandbox: &Sandbox,
+        workspace: &Workspace,
+        items: &[ReviewItem],
+        tokens: u64,
+    ) -> Result<Session<Result<Vec<ItemVerdict>, NoVerdict>>, Fault> {
+        let task = Task { role: Role::Reviewer, prompt: prompt::for_reviewer(items), tokens };
+        let ids: Vec<_> = items.iter().map(|item| item.id.as_str()).collect();
+        self.run(sandbox, workspace, task, |transcript, broker| {
+            let mut verdicts = verdict::given_in(transcript, &ids)
+                .map_err(|why| NoVerdict(session::remark(&why.0, broker)))?;
+            for verdict in &mut verdicts {
+                verdict.reason = session::remark(&verdict.reason, broker);
+            }
+            Ok(verdicts)
+        })
+    }
+
+    fn run<T>(
+        &self,
+        sandbox: &Sandbox,
+        workspace: &Workspace,
+        task: Task,
+        answer: impl FnOnce(&Transcript, &Broker) -> T,
+    ) -> Result<Session<T>, Fault> {
+        let mut run = AgentRun {
+            role: task.role,
+            harness: self.backend.name().into(),
+            harness_version: None,
+            model: None,
+            prompt_digest: prompt_digest(task.role),
+            tokens: Default::default(),
+        };
+        let harness = match self.backend.harness() {
+            Ok(harness) => harness,
+            Err(NotInstalled { why, remedy }) => {
+                let end = SessionEnd::Outage(format!("{why}; {remedy}"));
+                return Ok(Session { end, run, transcript: String::new() });
+            }
+        };
+        let broker = self.broker(task.tokens);
+        let mut launch = harness.launch(task.role, self.model.as_deref());
+        confine(&mut launch, task);
+        let job = Job { env: launch.env, ..Job::new(launch.command, self.timeout) };
+        let ran = sandbox.run_with_broker(workspace, &job, &broker, &launch.extras)?;
+
+        let account = broker.account();
+        let report = harness.read(&ran.stdout);
+        let end = match session::interruption(self, &account, &ran.finished, &report, &broker) {
+            Some(end) => end,
+            None => SessionEnd::Done(answer(&report.transcript, &broker)),
+        };
+        run.harness_version = report.version;
+        run.model = account.model;
+        run.tokens = account.tokens;
+        let transcript = report
+            .transcript
+            .render(&ran.finished.output, |text| session::without_secrets(text, &broker));
+        Ok(Session { end, run, transcript })
+    }
+
+    fn broker(&self, tokens: u64) -> Broker {
+        let model = self.model.clone();
+        if let Some(upstream) = &self.upstream {
+            return Broker::new(upstream.clone(), Allowance { model, tokens, calls: self.turns });
+        }
+        let nowhere = Upstream {
+            protocol: Protocol::OpenAi,
+            base_url: String::new(),
+            headers: Vec::new(),
+            credential: Credential::None,
+        };
+        Broker::new(nowhere, Allowance { model, tokens: 0, calls: 0 })
+    }
+}
+
+struct Task {
+    role: Role,
+    prompt: String,
+    tokens: u64,
+}
+
+/// What holds for a role whatever the back end.
+fn confine(launch: &mut Launch, task: Task) {
+    launch.extras.stdin = task.prompt.into_bytes();
+    launch.start_empty(FRESH_DIRECTORY);
+    launch.set("DRIVEBY_INSIDE_AGENT", "1");
+    match task.role {
+        Role::Fixer => launch.set("DRIVEBY_ROLE", "fixer"),
+        Role::Reviewer => {
+            launch.set("DRIVEBY_ROLE", "reviewer");
+            launch.extras.read_only_checkout = true;
+            // The code under review may have run here, and left a `git` or a start-up file behind.
+            launch.set("HOME", &harness::fresh_directory());
+            launch.command = format!(
+                "kept=; IFS=:\n\
+                 for dir in $PATH; do\n\
+                   case $dir in {INSIDE_CHECKOUT}/*|{INSIDE_HOME}/*) ;; *) kept=$kept:$dir ;; esac\n\
+                 done\n\
+                 PATH=${{kept#:}}; unset IFS kept dir\n{}",
+                launch.command
+            );
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Claude Code, in print mode.
+
+use std::path::PathBuf;
+
+use driveby_core::Role;
+use driveby_sandbox::BROKER_URL;
+use serde_json::Value;
+
+use super::{
+    ANTHROPIC, Harness, Launch, PLACEHOLDER_KEY, Report, events, fresh_directory, shell_path,
+    shell_word, text, version,
+};
+use crate::locate::{NotInstalled, Places, Product};
+use crate::transcript::Entry;
+
+const PRODUCT: Product = Product {
+    title: "Claude Code",
+    program: "claude",
+    package: "@anthropic-ai/claude-code",
+    binaries: &["claude"],
+};
+
+/// An empty `--setting-sources` is what keeps out the repository's hooks, variables, skills and
+/// CLAUDE.md. `--bare` and `--safe-mode` would still let it set the base URL.
+const FLAGS: &str = "--print --setting-sources= --strict-mcp-config --disable-slash-commands \
+    --no-session-persistence --permission-mode dontAsk --output-format stream-json --verbose";
+
+pub(crate) struct ClaudeCode(PathBuf);
+
+impl ClaudeCode {
+    pub(crate) fn find(places: &Places) -> Result<Self, NotInstalled> {
+        places.find(&PRODUCT).map(Self)
+    }
+}
+
+impl Harness for ClaudeCode {
+    fn program(&self) -> String {
+        self.0.display().to_string()
+    }
+
+    fn launch(&self, role: Role, model: Option<&str>) -> Launch {
+        let tools = match role {
+            Role::Fixer => "Read,Edit,Write,Bash,Grep,Glob",
+            Role::Reviewer => "Read,Grep,Glob",
+        };
+        let program = shell_path(&self.0);
+        let model =
+            model.map_or_else(String::new, |model| format!(" --model={}", shell_word(model)));
+        let command =
+            format!("exec {program} {FLAGS} --tools {tools} --allowedTools {tools}{model}");
+        let mut launch = Launch { command, ..Launch::default() };
+        launch.extras.mounts.push(self.0.clone());
+        launch.set(ANTHROPIC.base_url_variable, BROKER_URL);
+        launch.set(ANTHROPIC.key_variable, PLACEHOLDER_KEY);
+        launch.set("CLAUDE_CONFIG_DIR", &fresh_directory());
+        launch.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+        launch.set("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1");
+        // Otherwise `@path` in a quotation would pull that file into the prompt.
+        launch.set("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
+        launch
+    }
+
+    fn read(&self, stdout: &str) -> Report {
+        let mut report = Report::default();
+        let mut results = Vec::new();
+        for event in events(stdout) {
+            let blocks = event["message"]["content"].as_array().into_iter().flatten();
+            match (text(&event["type"]), text(&event["subtype"])) {
+                ("system", "init") => report.version = version(text(&event["claude_code_version"])),
+                ("assistant", _) => {
+                    blocks.filter_map(from_model).for_each(|e| report.transcript.push(e))
+                }
+                ("user", _) => blocks.filter_map(from_tool).for_each(|e| report.transcript.push(e)),
+                ("result", _) => results.push(event),
+                _ => {}
+            }
+        }
+        report.failure = match results.as_slice() {
+            [result] => failure(result),
+            [] => Some("it reported no result".into()),
+            _ => Some("it reported more than one result".into()),
+        };
+        report
+    }
+}
+
+fn from_model(block: &Value) -> Option<Entry> {
+    match text(&block["type"]) {
+        "text" => Some(Entry::Said(text(&block["text"]).into())),
+        "tool_use" => {
+            // One argument a line and unescaped, which both people and the redaction read better.
+            let arguments = block["input"].as_object().into_iter().flatten();
+            let input = arguments.map(|(name, value)| match value {
+                Value::String(value) => format!("\n{name}: {value}"),
+                value => format!("\n{name}: {value}"),
+            });
+            Some(Entry::Called { tool: text(&block["name"]).into(), input: input.collect() })
+        }
+        _ => None,
+    }
+}
+
+fn from_tool(block: &Value) -> Option<Entry> {
+    let output = match &block["content"] {
+        Value::Array(parts) => parts.iter().map(|part| text(&part["text"])).collect(),
+        whole => text(whole).into(),
+    };
+    let failed = block["is_error"] == true;
+    (block["type"] == "tool_result").then_some(Entry::Returned { output, failed })
+}
+
+/// An API error has the subtype `success`, so that alone means nothing.
+fn failure(result: &Value) -> Option<String> {
+    if result["is_error"] != false || result["subtype"] != "success" {
+        let why = [&result["result"], &result["errors"][0], &result["subtype"]];
+        return Some(why.into_iter().find_map(Value::as_str).unwrap_or("no reason given").into());
+    }
+    match result["stop_reason"].as_str() {
+        Some("end_turn") => None,
+        other => Some(format!("its answer was cut off ({})", other.unwrap_or("no stop reason"))),
+    }
+}

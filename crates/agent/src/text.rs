@@ -1,0 +1,78 @@
+//! Making untrusted text safe to show, to a model or to a person.
+
+use std::borrow::Cow;
+
+/// Whether a reader would not see `c`, or would see it break or reorder a line.
+pub(crate) fn is_hidden(c: char) -> bool {
+    (c.is_control() && !matches!(c, '\n' | '\t'))
+        || matches!(c,
+            '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}'
+            | '\u{180b}'..='\u{180f}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}'
+            | '\u{2060}'..='\u{206f}' | '\u{3164}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}'
+            | '\u{ffa0}' | '\u{fff0}'..='\u{fffb}' | '\u{1bca0}'..='\u{1bca3}'
+            | '\u{1d173}'..='\u{1d17a}' | '\u{e0000}'..='\u{e0fff}')
+}
+
+/// `text` with CRLF as LF, and each hidden character spelt out.
+pub(crate) fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        if is_hidden(c) {
+            shown.extend(c.escape_unicode());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// Drops the sequences that colour a terminal's text.
+pub(crate) fn without_colours(text: &str) -> String {
+    let mut pieces = text.split("\x1b[");
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let after_numbers = piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        match after_numbers.strip_prefix(['m', 'K']) {
+            Some(rest) => plain.push_str(rest),
+            None => plain.extend(["\x1b[", piece]),
+        }
+    }
+    plain
+}
+
+/// At most `limit` bytes of `text`: its start and, since failures come last, more of its end.
+pub(crate) fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
+    const ROOM_FOR_NOTICE: usize = 48;
+    if text.len() <= limit {
+        return text.into();
+    }
+    let kept = limit.saturating_sub(ROOM_FOR_NOTICE);
+    let head = text.floor_char_boundary(kept / 3);
+    let tail = text.ceil_char_boundary(text.len() - (kept - kept / 3));
+    format!("{}\n[{} bytes left out]\n{}", &text[..head], tail - head, &text[tail..]).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hidden_characters_are_spelt_out() {
+        assert_eq!(visible("a\u{202e}b\r\n\tü\rc"), "a\\u{202e}b\n\tü\\u{d}c");
+    }
+
+    #[test]
+    fn only_colours_are_dropped() {
+        assert_eq!(without_colours("\x1b[1;31mFAIL\x1b[0m \x1b[2J"), "FAIL \x1b[2J");
+    }
+
+    #[test]
+    fn shortened_text_keeps_both_ends_within_the_limit() {
+        let text = format!("first{}last", "é".repeat(500));
+        for limit in 100..110 {
+            let short = shortened(&text, limit);
+            assert!(short.len() <= limit && short.starts_with("first") && short.ends_with("last"));
+        }
+        assert_eq!(shortened(&text, text.len()), text);
+    }
+}
