@@ -5,4 +5,14 @@
 
 mod world;
 
+mod commands;
+mod confinement;
+mod crashes;
+mod duplicates;
+mod limits;
+mod nominate;
+mod outcomes;
+mod repositories;
+mod shell;
+mod provenance;
 mod sweep;

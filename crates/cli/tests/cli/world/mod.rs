@@ -2,6 +2,7 @@
 
 mod reply;
 mod repo;
+mod running;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use reply::{Reply, id, text, texts};
 pub(crate) use repo::Repo;
+pub(crate) use running::{PAUSE, Running};
 use tempfile::TempDir;
 
 /// A line with one typo that the built-in check fixes, and the same line mended.
