@@ -161,6 +161,9 @@ fn next(finding: &Finding, paused: bool) -> Option<String> {
                 format!("`driveby retry {id}` or `driveby dismiss {id}`")
             }
         },
+        Status::Refused { .. } if finding.last_attempt.is_none() => {
+            "nominate it again, saying only what is wrong".into()
+        }
         Status::Refused { .. } => {
             format!("`driveby show {id}` has the details; `driveby retry {id}` tries again")
         }

@@ -5,6 +5,7 @@
 
 mod world;
 
+mod agents;
 mod commands;
 mod confinement;
 mod crashes;

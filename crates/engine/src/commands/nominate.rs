@@ -5,8 +5,8 @@ use std::os::unix::fs::PermissionsExt;
 use driveby_attempt::inspector;
 use driveby_checks::{Defect, Remedy};
 use driveby_core::{
-    Builtin, Check, Class, FileChange, FileMode, FileVersion, Location, Patch, Source, Status,
-    Step, Tree,
+    Builtin, Check, Class, FileChange, FileMode, FileVersion, Location, Patch, Source, State,
+    Status, Step, Tree,
 };
 use serde::{Deserialize, Serialize};
 
@@ -47,7 +47,11 @@ impl Command for Nominate {
         let project = Project::of(LocalClone::around(&caller.dir)?)?;
         let limits = project.config.limits(engine.config()?);
         let place = locate(&project, &caller.dir, &self.location)?;
-        let Triage { check, class, line, text, status } = self.triage(&project, &place)?;
+        let Triage { check, class, line, text, mut status } = self.triage(&project, &place)?;
+        if let Some(words) = self.orders_in(&claim, &place) {
+            let why = format!("it tries to direct the fixer beyond its check: \"{words}\"");
+            status = Status::Refused { why };
+        }
         let test = self.regression_test(&project, caller, check.as_ref())?;
         let file = &place.file;
         let location = Location::new(file.path.clone(), &file.text, line, text.as_deref());
@@ -60,7 +64,7 @@ impl Command for Nominate {
             let mut known = Known::new(store, &project, repo, Source::Nomination);
             let carrier =
                 known.carrier(sighting.check.as_ref(), file, line, &sighting.location.text)?;
-            let id = match carrier {
+            let id = match carrier.filter(|_| status.state() != State::Refused) {
                 Some(carrier) => {
                     let carrier = note_if_reverted(store, &project, carrier)?;
                     if carrier.nominators().all(|known| *known != caller.actor) {
@@ -84,6 +88,14 @@ impl Command for Nominate {
 }
 
 impl Nominate {
+    /// The fixer is shown the command too, and a comment there is just more words.
+    fn orders_in(&self, claim: &str, place: &Place) -> Option<String> {
+        let lines = self.run.iter().flat_map(|run| run.lines());
+        let comments = lines.filter_map(|line| Some(line.split_once("# ")?.1));
+        let mut words = std::iter::once(claim).chain(comments);
+        words.find_map(|words| driveby_agent::screen_claim(words, &place.file.path))
+    }
+
     fn triage(&self, project: &Project, place: &Place) -> Result<Triage> {
         let on_the_line = |check, class| Triage {
             check: Some(check),
