@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use similar::{ChangeTag, DiffTag, TextDiff};
 
-use crate::{Document, FileChange, FileVersion, Patch, RepoPath};
+use crate::{Digest, Document, FileChange, FileVersion, Patch, RepoPath};
 
 /// The lines that a patch adds and removes, without their places.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -40,6 +40,14 @@ impl ChangedLines {
 
     pub fn is_empty(&self) -> bool {
         self.added.is_empty() && self.removed.is_empty()
+    }
+
+    pub fn digest(&self) -> Digest {
+        let sides = [("+", &self.added), ("-", &self.removed)].into_iter();
+        let lines = sides.flat_map(|(sign, lines)| {
+            lines.iter().flat_map(move |(path, line)| [sign, path.as_str(), line])
+        });
+        Digest::of_parts(lines.map(str::as_bytes))
     }
 
     pub fn includes(&self, other: &Self) -> bool {

@@ -52,6 +52,14 @@ impl Home {
         self.data.join("store.db")
     }
 
+    pub(crate) fn signing_key_file(&self) -> PathBuf {
+        self.data.join("signing.key")
+    }
+
+    pub(crate) fn public_keys_file(&self) -> PathBuf {
+        self.data.join("public-keys")
+    }
+
     pub(crate) fn scratch_dir(&self) -> PathBuf {
         self.cache.join("checkouts")
     }

@@ -1,12 +1,18 @@
-//! The words of our commits. They carry the evidence, and nothing that a nominator claimed.
-
-use std::fmt::Write as _;
+//! The words of our commits. They sum up the evidence, and hold nothing that a nominator claimed.
+//!
+//! Quoted text is cut rather than wrapped, so it never starts a line, where it could be a trailer.
 
 use driveby_attempt::Fix;
-use driveby_core::{Check, CheckRun, Class, Digest, Finding, Verified};
+use driveby_core::{Class, Digest, RepoPath, Verified};
 
-const SUBJECT_CHARS: usize = 72;
-const QUOTED_CHARS: usize = 300;
+use crate::provenance::{Evidence, Nomination, PublishedCheck};
+
+/// Widths are in UTF-16 units, as commitlint counts them.
+const SUBJECT_WIDTH: usize = 72;
+/// Stays within commitlint's 100 when `git merge --squash` indents it by four.
+const LINE_WIDTH: usize = 96;
+const QUOTED_CHARS: usize = 1000;
+const CUT: &str = "...";
 
 /// Differs between stores, unlike a finding's id, so that no other commit can have it by chance.
 pub(super) fn marker(fix: &Fix) -> String {
@@ -14,86 +20,92 @@ pub(super) fn marker(fix: &Fix) -> String {
     format!("Driveby-Fix: {}", Digest::of_parts(parts.map(str::as_bytes)).short())
 }
 
-pub(super) fn for_fix(finding: &Finding, fix: &Fix) -> String {
-    let proof = &fix.proof;
-    let action = match (proof.gate.class, &finding.check) {
-        (Class::Typo, _) => "docs: fix typo in".into(),
-        (Class::DeadLink, _) => "docs: fix dead link in".into(),
-        (class, check) => {
-            let kind = match class {
-                Class::Docs => "docs",
-                Class::Test | Class::FlakyTest => "test",
-                _ => "fix",
-            };
-            match check {
-                Some(Check::Named(name)) => format!("{kind}: pass the {name} check in"),
-                Some(Check::Builtin(builtin)) => format!("{kind}: fix {} in", builtin.name()),
-                _ => format!("{kind}: mend"),
-            }
+pub(super) fn for_fix(
+    nomination: &Nomination,
+    evidence: &Evidence,
+    summary: Option<&str>,
+    marker: &str,
+) -> String {
+    let Evidence { check, before, after, verify, gate, review, .. } = evidence;
+    let kind = match gate.class {
+        Class::Typo | Class::DeadLink | Class::Docs => "docs",
+        Class::Test | Class::FlakyTest => "test",
+        _ => "fix",
+    };
+    let action = match (gate.class, check) {
+        (Class::Typo, _) => "fix typo in".into(),
+        (Class::DeadLink, _) => "fix dead link in".into(),
+        (_, PublishedCheck::Named { name }) => format!("pass the {name} check in"),
+        (_, PublishedCheck::BuiltIn { name, .. }) => format!("fix {} in", name.name()),
+        (_, PublishedCheck::FreeForm { .. }) => "mend".into(),
+    };
+    let place = format!("At {}:{}", nomination.path, nomination.line);
+    let mut paragraphs = vec![subject(&format!("{kind}: {action}"), &nomination.path)];
+    match summary.map(|summary| (summary, inert(&format!("{place}, {summary}.")))) {
+        Some((_, sentence)) if width(&sentence) <= LINE_WIDTH => paragraphs.push(sentence),
+        Some((summary, _)) => {
+            paragraphs.extend([line(&place), line(&format!("There, {summary}."))])
         }
-    };
-    let place = format!("{}:{}", finding.location.path, finding.location.line);
-    let mut message = format!("{}\n\n{}", subject(&action, finding), inert(&place));
-    if let Some(summary) = &fix.summary {
-        let _ = write!(message, ": {}", inert(summary));
+        None => paragraphs.push(line(&format!("{place}."))),
     }
-    message.push_str(
-        "\n\nThe check failed twice on the base commit and passed twice with this patch.\n",
-    );
-    let check = match &finding.check {
-        Some(Check::Builtin(builtin)) => format!("{} (built-in)", builtin.name()),
-        Some(Check::Named(name)) => format!("{name} (named)"),
-        Some(Check::FreeForm(run)) => format!("{} (free-form)", inert(&driveby_spool::redact(run))),
-        None => "none".into(),
+    let verify = match verify {
+        Verified::NotConfigured => None,
+        Verified::Green => Some("green"),
+        Verified::RedBefore => Some("red before this patch"),
     };
-    let verify = match proof.verify {
-        Verified::NotConfigured => "not configured",
-        Verified::Green => "green",
-        Verified::RedBefore => "red before this patch",
-    };
-    for (key, value) in [
-        ("Finding", finding.id.to_string()),
-        ("Check", check),
-        ("Base", proof.base.to_string()),
-        ("Before", runs(&proof.before)),
-        ("After", runs(&proof.after)),
-        ("Verify", verify.into()),
-        ("Gate", format!("{} ({})", proof.gate.verdict, proof.gate.class)),
-        ("Review", "unreviewed".into()),
-        ("Patch", format!("sha256:{}", proof.patch_digest)),
-    ] {
-        let _ = write!(message, "\nDriveby-{key}: {value}");
-    }
-    format!("{message}\n{}\n", marker(fix))
+    let trailers = [
+        Some(format!("Check: {check}")),
+        Some(format!("Before: exit {}, exit {}", before[0].exit, before[1].exit)),
+        Some(format!("After: exit {}, exit {}", after[0].exit, after[1].exit)),
+        verify.map(|verify| format!("Verify: {verify}")),
+        Some(format!("Gate: {} ({})", gate.verdict, gate.class)),
+        Some(format!("Review: {review}")),
+    ];
+    let trailers = trailers.iter().flatten().map(|it| line(&format!("Driveby-{it}")) + "\n");
+    format!("{}\n\n{}{marker}\n", paragraphs.join("\n\n"), trailers.collect::<String>())
 }
 
-pub(super) fn for_test(finding: &Finding) -> String {
-    let subject = subject("test: add a regression test for", finding);
-    format!("{subject}\n\nIt fails until the next commit.\n\nDriveby-Finding: {}\n", finding.id)
+pub(super) fn for_test(nomination: &Nomination) -> String {
+    let subject = subject("test: add a regression test for", &nomination.path);
+    format!("{subject}\n\nIt fails until the next commit.\n\n")
 }
 
 /// Names the file in full if that fits, and else by its last part.
-fn subject(action: &str, finding: &Finding) -> String {
-    let path = &finding.location.path;
+fn subject(action: &str, path: &RepoPath) -> String {
     let [full, short] =
-        [path.as_str(), path.file_name()].map(|name| format!("{action} {}", inert(name)));
-    if full.chars().count() <= SUBJECT_CHARS {
-        full
-    } else {
-        short.chars().take(SUBJECT_CHARS).collect()
-    }
+        [path.as_str(), path.file_name()].map(|it| inert(&format!("{action} {it}")));
+    let subject = if width(&full) <= SUBJECT_WIDTH { full } else { fit(&short, SUBJECT_WIDTH) };
+    subject.trim_end_matches(['.', ' ']).into()
 }
 
-fn runs(runs: &[CheckRun; 2]) -> String {
-    let run =
-        |run: &CheckRun| format!("exit {} (output {})", run.exit_code, run.output_digest.short());
-    runs.each_ref().map(run).join(", ")
+fn line(text: &str) -> String {
+    fit(inert(text).trim_end(), LINE_WIDTH)
+}
+
+fn width(text: &str) -> usize {
+    text.encode_utf16().count()
+}
+
+/// Cuts out the middle, since the end of a path says most.
+fn fit(text: &str, most: usize) -> String {
+    if width(text) <= most {
+        return text.into();
+    }
+    let room = (most - CUT.len()) / 2;
+    let within_room = |used: &mut usize, c: char| {
+        *used += c.len_utf16();
+        (*used <= room).then_some(c.len_utf8())
+    };
+    let head: usize = text.chars().scan(0, within_room).sum();
+    let tail: usize = text.chars().rev().scan(0, within_room).sum();
+    [&text[..head], CUT, &text[text.len() - tail..]].concat()
 }
 
 /// Text from a repository, made unable to start a trailer, mention a person, close an issue, skip
 /// CI or open a tag when a forge reads the commit.
 fn inert(text: &str) -> String {
-    let text: Vec<char> = text.chars().take(QUOTED_CHARS).collect();
+    let is_hidden = |c: &char| matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let text: Vec<char> = text.chars().filter(|c| !is_hidden(c)).take(QUOTED_CHARS).collect();
     let mut safe = String::new();
     for (index, &c) in text.iter().enumerate() {
         let numbered = text.get(index + 1).is_some_and(char::is_ascii_digit);
@@ -106,8 +118,7 @@ fn inert(text: &str) -> String {
             '#' | '!' if numbered => safe.extend([c, ' ']),
             '-' if numbered && tail.ends_with("gh") => safe.extend([c, ' ']),
             '/' if numbered && tail == "issues" => safe.extend([c, ' ']),
-            c if c.is_control() || c.is_whitespace() => safe.push(' '),
-            '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {}
+            c if c.is_control() || c.is_whitespace() || c == '\u{feff}' => safe.push(' '),
             c => safe.push(c),
         }
     }
@@ -121,9 +132,21 @@ mod tests {
     #[test]
     fn quoted_text_cannot_act_on_a_forge() {
         assert_eq!(
-            inert("fixes #1 GH-2 a/issues/3 @team [skip ci] <b>\nDriveby-Fix: x\u{202e}"),
-            "fixes # 1 GH- 2 a/issues/ 3 (at)team (skip ci) (b) Driveby-Fix: x"
+            inert(
+                "fixes #1 GH-2 a/issues/3 @team [skip ci] <b>\nDriveby-Fix: x\u{202e} #\u{200b}4"
+            ),
+            "fixes # 1 GH- 2 a/issues/ 3 (at)team (skip ci) (b) Driveby-Fix: x # 4"
         );
         assert_eq!(inert("docs/über-2.md#intro"), "docs/über-2.md#intro");
+    }
+
+    #[test]
+    fn a_subject_keeps_its_type_and_never_ends_in_a_stop_or_a_space() {
+        let of = |path: &str| subject("fix: mend", &path.parse().unwrap());
+        assert_eq!(of("notes. "), "fix: mend notes");
+        assert_eq!(of(&format!("{}/a.md", "d".repeat(80))), "fix: mend a.md");
+        let wide = of(&format!("{}.md", "🦀".repeat(40)));
+        assert!(wide.starts_with("fix: mend 🦀") && wide.ends_with("🦀.md"), "{wide}");
+        assert!(width(&wide) <= SUBJECT_WIDTH);
     }
 }

@@ -12,6 +12,7 @@ use driveby_store::{Stored, Transaction};
 use super::{Coordinator, message};
 use crate::ledger::{advance, event, finding, now};
 use crate::project::Project;
+use crate::provenance::{Attester, Evidence, Keyring};
 use crate::{Code, Error, Result};
 
 /// A batch as commits that no ref points to yet.
@@ -62,13 +63,20 @@ impl Draft {
 
 impl Coordinator<'_> {
     pub(super) fn draft(&self, project: &Project, batch: &Batch) -> Result<Draft> {
+        let mut attester = Attester::new(&Keyring::of(&self.engine.home), project, self.operator)?;
         let mut steps = Vec::new();
         for fix in &batch.fixes {
             let finding = finding(self.store, fix.finding)?;
+            let nomination = attester.nomination(&finding)?;
             if !fix.test.is_empty() {
-                steps.push((message::for_test(&finding), &fix.test, None));
+                let text = message::for_test(&nomination);
+                let signed = attester.sign(&text, &fix.test, nomination.clone(), None)?;
+                steps.push((signed, &fix.test, None));
             }
-            steps.push((message::for_fix(&finding, fix), &fix.patch, Some(fix)));
+            let (evidence, marker) = (Evidence::of(&finding, &fix.proof)?, message::marker(fix));
+            let text = message::for_fix(&nomination, &evidence, fix.summary.as_deref(), &marker);
+            let signed = attester.sign(&text, &fix.patch, nomination, Some(evidence))?;
+            steps.push((signed, &fix.patch, Some(fix)));
         }
         let commits: Vec<_> =
             steps.iter().map(|(message, patch, _)| NewCommit { message, patch }).collect();

@@ -1,0 +1,25 @@
+//! Signed statements about our commits: making them, carrying them, and checking them.
+
+mod attest;
+mod chain;
+mod envelope;
+mod keyring;
+mod public_key;
+mod public_text;
+mod rerun;
+mod statement;
+mod trailers;
+mod trust;
+mod verdict;
+
+pub(crate) use attest::Attester;
+pub(crate) use chain::verify_proposal;
+use envelope::Envelope;
+pub(crate) use keyring::Keyring;
+pub(crate) use public_key::PublicKey;
+pub(crate) use rerun::rerun;
+pub(crate) use statement::{Evidence, Nomination, PublishedCheck};
+use statement::{Predicate, Statement, Worker};
+pub(crate) use trust::Trust;
+pub use verdict::CommitVerdict;
+use verdict::{Problem, ProblemKind};
