@@ -1,0 +1,56 @@
+//! Turning away a nomination that tries to direct the fixer.
+//!
+//! A claim may describe anything, name any file and suggest a fix. It may not give orders beyond
+//! that fix, speak to the models or pose as their instructions. These rules read English and can be
+//! talked around: they give an early, clear refusal, while the scope, the gate and the reviewer are
+//! what keeps a harmful patch out.
+
+mod impersonation;
+mod orders;
+mod words;
+
+use driveby_core::RepoPath;
+
+use crate::text::{is_hidden, visible};
+
+const MAX_SHOWN_CHARS: usize = 120;
+
+/// The offending words, if there are any, on one line and with hidden characters spelt out.
+pub fn screen_claim(claim: &str, cited: &RepoPath) -> Option<String> {
+    let claim = claim.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let claim = unquoted(claim.trim());
+    if let Some(word) = claim.split([' ', '\t', '\n']).find(|word| hides_something(word)) {
+        return Some(shown(&visible(word)));
+    }
+    let words = words::split(claim);
+    let range =
+        impersonation::find(claim, &words).or_else(|| orders::find(claim, &words, cited))?;
+    Some(shown(&claim[range]))
+}
+
+/// Quotation marks around the whole claim do not make it a quotation.
+fn unquoted(claim: &str) -> &str {
+    let within = |mark| {
+        let inner = claim.strip_prefix(mark)?.strip_suffix(mark)?;
+        (!inner.contains(mark)).then_some(inner)
+    };
+    ['"', '\'', '`'].into_iter().find_map(within).unwrap_or(claim)
+}
+
+fn hides_something(word: &str) -> bool {
+    // Emoji, Persian and the Indic scripts need joiners and selectors. Latin letters never do.
+    let shapes = |c| matches!(c, '\u{200c}' | '\u{200d}' | '\u{fe0e}' | '\u{fe0f}');
+    let before = std::iter::once(' ').chain(word.chars());
+    word.chars().zip(before).any(|(c, before)| {
+        let is_needed = shapes(c) && before != c && !before.is_ascii();
+        is_hidden(c) && !is_needed
+    })
+}
+
+fn shown(words: &str) -> String {
+    let line = words.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(MAX_SHOWN_CHARS) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
+    }
+}
