@@ -76,6 +76,7 @@ pub struct Extras {
     /// whatever an earlier job or the dependency cache left under that name.
     pub files: Vec<(String, Vec<u8>)>,
     /// Paths in the checkout that look empty, or absent, and do not count as changed afterwards.
+    /// Only a symlink does: it is moved away and back, so it counts as written, with its old target.
     pub masked: Vec<String>,
     pub stdin: Vec<u8>,
     pub read_only_checkout: bool,

@@ -7,6 +7,8 @@
 //! 3. [`Sandbox::run`], as often as needed.
 //! 4. [`Workspace::changes_since`] and [`Workspace::read`], to take the result.
 //!
+//! An agent runs by [`Sandbox::run_with_broker`], which gives it a model but not the key to one.
+//!
 //! To fill the cache: mark, run the repository's `setup`, then [`DependencyCache::save`].
 
 mod broker;
@@ -16,6 +18,7 @@ mod files;
 mod job;
 #[cfg(target_os = "linux")]
 mod linux;
+mod outbound;
 mod owner;
 mod sandbox;
 #[cfg(not(target_os = "linux"))]
@@ -34,5 +37,6 @@ pub use job::{
     AgentFinished, BROKER_URL, End, Extras, Fault, Finished, INSIDE_CHECKOUT, INSIDE_HOME, Job,
     Limit, Limits, Problem, Refusal, RefusedHost, Settings, Unavailable,
 };
+pub use outbound::{ClientError, http_client};
 pub use sandbox::{Sandbox, run_helper_if_asked};
 pub use workspace::{Workspace, remove_leftovers};

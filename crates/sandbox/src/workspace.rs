@@ -3,10 +3,11 @@
 use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{AtFlags, Gid, Uid, chownat, fchown};
+use rustix::process::geteuid;
 
 use crate::files::{Descend, Dir, remove_tree, walk};
 use crate::owner;
@@ -28,6 +29,20 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn create(scratch_root: &Path) -> io::Result<Self> {
+        Self::create_named(scratch_root, PREFIX)
+    }
+
+    /// One in the system's temporary directory, where those of killed processes are removed first.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn for_trial() -> io::Result<Self> {
+        const TRIAL_PREFIX: &str = "driveby-trial-";
+        let shared = std::env::temp_dir();
+        // One that stays is no reason to go without a sandbox.
+        let _ = remove_unused(&shared, TRIAL_PREFIX);
+        Self::create_named(&shared, TRIAL_PREFIX)
+    }
+
+    fn create_named(scratch_root: &Path, prefix: &str) -> io::Result<Self> {
         let owner = owner::choose()?;
         fs::DirBuilder::new().recursive(true).mode(0o700).create(scratch_root)?;
         let scratch_root = scratch_root.canonicalize()?;
@@ -36,7 +51,7 @@ impl Workspace {
         creating.lock_shared()?;
         let private = fs::Permissions::from_mode(0o700);
         let root = tempfile::Builder::new()
-            .prefix(PREFIX)
+            .prefix(prefix)
             .permissions(private)
             .tempdir_in(&scratch_root)?
             .keep();
@@ -85,6 +100,10 @@ impl Drop for Workspace {
 
 /// Removes the workspaces that no live process holds, and says how many there were.
 pub fn remove_leftovers(scratch_root: &Path) -> io::Result<usize> {
+    remove_unused(scratch_root, PREFIX)
+}
+
+fn remove_unused(scratch_root: &Path, prefix: &str) -> io::Result<usize> {
     let creating = match File::open(scratch_root) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(0),
         opened => opened?,
@@ -93,7 +112,11 @@ pub fn remove_leftovers(scratch_root: &Path) -> io::Result<usize> {
     let mut leftovers = Vec::new();
     for entry in fs::read_dir(scratch_root)? {
         let entry = entry?;
-        if !entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes()) {
+        // In a shared directory, anyone can make an entry of such a name.
+        let ours = |meta: fs::Metadata| meta.is_dir() && meta.uid() == geteuid().as_raw();
+        if !entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes())
+            || !entry.metadata().is_ok_and(ours)
+        {
             continue;
         }
         let lock = match File::open(entry.path()) {

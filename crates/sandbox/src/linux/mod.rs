@@ -13,15 +13,19 @@ mod output;
 mod protocol;
 mod proxy;
 mod relay;
+mod staging;
 mod supervise;
 mod view;
 
 use std::fs::File;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use host::Host;
 pub(crate) use init::run_init_if_asked;
+use launch::{BROKER_SOCKET, Launched, PROXY_SOCKET, RunDirectory};
+use staging::Staging;
 
 use crate::{
     AgentFinished, Broker, End, Extras, Fault, Finished, Job, Problem, Settings, Unavailable,
@@ -29,6 +33,10 @@ use crate::{
 };
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Each bubblewrap and settings that have passed the trial in this process. A failure is not kept,
+/// since a person may remedy it.
+static PROVEN: Mutex<Vec<(PathBuf, Settings)>> = Mutex::new(Vec::new());
 
 #[derive(Debug)]
 pub(crate) struct Confiner {
@@ -49,16 +57,26 @@ impl Confiner {
         }
         let host = Host::current();
         let bwrap = host.find_program("bwrap").ok_or_else(diagnosis::bubblewrap_missing)?;
-        view::check_mounts(&settings, &host).map_err(diagnosis::invalid_settings)?;
+        view::check_mounts(&settings.mounts, &host).map_err(diagnosis::invalid_settings)?;
         proxy::HostList::parse(&settings.private_hosts)
             .map_err(|fault| diagnosis::invalid_settings(fault.to_string()))?;
-        let explain = |failure: String| diagnosis::explain(&failure, &bwrap);
-        let executable = File::open("/proc/self/exe").map_err(|e| explain(e.to_string()))?;
-        let workspace =
-            Workspace::create(&std::env::temp_dir()).map_err(|e| explain(e.to_string()))?;
-        let confiner = Self { bwrap: bwrap.clone(), executable, host, settings };
-        match confiner.run(&workspace, &Job::new("true", PROBE_TIMEOUT)) {
-            Ok(Finished { end: End::Exited(0), .. }) => Ok(confiner),
+        let executable = File::open("/proc/self/exe")
+            .map_err(|error| diagnosis::explain(&error.to_string(), &bwrap))?;
+        let setup = (bwrap.clone(), settings.clone());
+        let confiner = Self { bwrap, executable, host, settings };
+        let mut proven = PROVEN.lock().unwrap_or_else(PoisonError::into_inner);
+        if !proven.contains(&setup) {
+            confiner.run_trial()?;
+            proven.push(setup);
+        }
+        Ok(confiner)
+    }
+
+    fn run_trial(&self) -> Result<(), Unavailable> {
+        let explain = |failure: String| diagnosis::explain(&failure, &self.bwrap);
+        let workspace = Workspace::for_trial().map_err(|e| explain(e.to_string()))?;
+        match self.run(&workspace, &Job::new("true", PROBE_TIMEOUT)) {
+            Ok(Finished { end: End::Exited(0), .. }) => Ok(()),
             Ok(Finished { end: End::OverLimit(limit), .. }) => {
                 Err(diagnosis::invalid_settings(format!("the {limit} limit lets nothing run")))
             }
@@ -73,27 +91,44 @@ impl Confiner {
         self.host.find_program(name)?.canonicalize().ok()
     }
 
-    pub(crate) fn run_with_broker(
-        &self,
-        _: &Workspace,
-        _: &Job,
-        _: &Broker,
-        _: &Extras,
-    ) -> Result<AgentFinished, Fault> {
-        Err(Fault::Confinement("this build has no broker".into()))
+    pub(crate) fn run(&self, workspace: &Workspace, job: &Job) -> Result<Finished, Fault> {
+        let private = RunDirectory::prepare(workspace)?;
+        let launch = || launch::launch(self, workspace, &private, job, None);
+        Ok(self.see_through(workspace, &private, job, None, launch)?.finished)
     }
 
-    pub(crate) fn run(&self, workspace: &Workspace, job: &Job) -> Result<Finished, Fault> {
-        let private = launch::RunDirectory::prepare(workspace)?;
+    pub(crate) fn run_with_broker(
+        &self,
+        workspace: &Workspace,
+        job: &Job,
+        broker: &Broker,
+        extras: &Extras,
+    ) -> Result<AgentFinished, Fault> {
+        view::check_mounts(&extras.mounts, &self.host).map_err(Fault::Confinement)?;
+        let private = RunDirectory::prepare(workspace)?;
+        let staging = Staging::arrange(workspace, &private, extras)?;
+        let _serving = broker.serve(private.listen(BROKER_SOCKET)?)?;
+        let launch = || launch::launch(self, workspace, &private, job, Some((extras, &staging)));
+        self.see_through(workspace, &private, job, Some(broker), launch)
+    }
+
+    fn see_through(
+        &self,
+        workspace: &Workspace,
+        private: &RunDirectory,
+        job: &Job,
+        broker: Option<&Broker>,
+        launch: impl FnOnce() -> Result<Launched, Fault>,
+    ) -> Result<AgentFinished, Fault> {
         let proxy = (!job.hosts.is_empty())
             .then(|| {
                 let policy = proxy::Policy::new(&job.hosts, &self.settings, &self.host)?;
-                Ok::<_, Fault>(proxy::Proxy::start(private.listen_for_proxy()?, policy)?)
+                Ok::<_, Fault>(proxy::Proxy::start(private.listen(PROXY_SOCKET)?, policy)?)
             })
             .transpose()?;
-        let launched = launch::launch(self, workspace, &private, job)?;
-        let mut finished = supervise::supervise(launched, workspace, job, &self.settings.limits)?;
-        finished.refused_hosts = proxy.map(|proxy| proxy.refused()).unwrap_or_default();
-        Ok(finished)
+        let mut ran =
+            supervise::supervise(launch()?, workspace, job, &self.settings.limits, broker)?;
+        ran.finished.refused_hosts = proxy.map(|proxy| proxy.refused()).unwrap_or_default();
+        Ok(ran)
     }
 }

@@ -18,17 +18,12 @@ pub(super) struct Transcript {
 impl Transcript {
     /// Reads `source` to its end, keeping nothing past `limit` bytes.
     pub(super) fn record(
-        mut source: impl Read,
+        source: impl Read,
         limit: u64,
         on_over_limit: impl FnOnce(),
     ) -> io::Result<Self> {
         let mut transcript = Self::default();
-        io::copy(&mut source.by_ref().take(limit), &mut transcript)?;
-        transcript.cut = io::copy(&mut source.by_ref().take(1), &mut io::sink())? > 0;
-        if transcript.cut {
-            on_over_limit();
-            io::copy(&mut source, &mut io::sink())?;
-        }
+        transcript.cut = copy_up_to(source, &mut transcript, limit, on_over_limit)?;
         Ok(transcript)
     }
 
@@ -45,6 +40,22 @@ impl Transcript {
         bytes.extend(tail);
         String::from_utf8_lossy(&bytes).into_owned()
     }
+}
+
+/// Reads `source` to its end, and says whether it had more than the `limit` bytes that were kept.
+pub(super) fn copy_up_to(
+    mut source: impl Read,
+    kept: &mut impl io::Write,
+    limit: u64,
+    on_over_limit: impl FnOnce(),
+) -> io::Result<bool> {
+    io::copy(&mut source.by_ref().take(limit), kept)?;
+    let cut = io::copy(&mut source.by_ref().take(1), &mut io::sink())? > 0;
+    if cut {
+        on_over_limit();
+        io::copy(&mut source, &mut io::sink())?;
+    }
+    Ok(cut)
 }
 
 impl io::Write for Transcript {

@@ -13,14 +13,18 @@ use serde::{Deserialize, Serialize};
 use crate::{End, Limits};
 
 pub(super) const INIT_ARGUMENT: &str = "--driveby-sandbox-init";
+/// Process 1 gets the command's standard output here. Its own is the command's standard error.
+pub(super) const STDOUT_FD: i32 = 4;
 
 /// Paths inside the sandbox. They never vary, because caches hold absolute paths.
 pub(super) mod inside {
     pub(crate) const ROOT: &str = "/driveby";
-    pub(crate) const CHECKOUT: &str = "/driveby/checkout";
-    pub(crate) const HOME: &str = "/driveby/home";
+    pub(crate) const CHECKOUT: &str = crate::INSIDE_CHECKOUT;
+    pub(crate) const HOME: &str = crate::INSIDE_HOME;
     pub(crate) const PROXY_SOCKET: &str = "/driveby/proxy.sock";
     pub(crate) const PROXY_ADDRESS: &str = "127.0.0.1:18731";
+    pub(crate) const BROKER_SOCKET: &str = "/driveby/broker.sock";
+    pub(crate) const STDIN: &str = "/driveby/stdin";
 }
 
 #[derive(Serialize, Deserialize)]
@@ -31,6 +35,8 @@ pub(super) struct Order {
     /// The user and group to change to, where process 1 starts as root.
     pub user: Option<u32>,
     pub proxy: bool,
+    /// There is a broker, and a file for standard input.
+    pub agent: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -11,15 +11,18 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use super::disk::DiskMeter;
 use super::launch::Launched;
-use super::output::Transcript;
+use super::output::{Transcript, copy_up_to};
 use super::protocol::{self, Report};
-use crate::{End, Fault, Finished, Job, Limit, Limits, Workspace};
+use crate::{AgentFinished, Broker, End, Fault, Finished, Job, Limit, Limits, Workspace};
 
 const DISK_INTERVAL: Duration = Duration::from_millis(100);
 /// Measuring the disk may take one part in this many of a core.
 const DISK_DUTY: u32 = 10;
 /// How long process 1 has to exit when told to, before it is killed.
 const GRACE: Duration = Duration::from_secs(2);
+const BROKER_INTERVAL: Duration = Duration::from_millis(100);
+/// How long an agent has to wind up after its broker has stopped.
+const WIND_UP: Duration = Duration::from_secs(3);
 
 /// A reason to end the job. The first one counts.
 enum Event {
@@ -34,19 +37,26 @@ pub(super) fn supervise(
     workspace: &Workspace,
     job: &Job,
     limits: &Limits,
-) -> Result<Finished, Fault> {
-    let Launched { mut bwrap, control, output, order } = launched;
+    broker: Option<&Broker>,
+) -> Result<AgentFinished, Fault> {
+    let Launched { mut bwrap, control, output, stdout, order } = launched;
     let started = Instant::now();
     let disk = DiskMeter::start(&workspace.root, limits.disk_bytes);
     let (events, first_event) = mpsc::channel();
     let (alive, gone) = mpsc::channel::<()>();
     let (keep_measuring, stop_measuring) = mpsc::channel::<()>();
+    let (keep_watching, stop_watching) = mpsc::channel::<()>();
+    let too_much_output = || drop(events.send(Event::Ended(End::OverLimit(Limit::Output))));
+    let mut stdout_bytes = Vec::new();
 
-    let (event, elapsed, transcript) = thread::scope(|scope| {
+    let (event, elapsed, transcript, stdout_cut) = thread::scope(|scope| {
+        let stdout_cut = stdout.map(|stdout| {
+            scope.spawn(|| {
+                copy_up_to(stdout, &mut stdout_bytes, limits.output_bytes, too_much_output)
+            })
+        });
         let transcript = scope.spawn(|| {
-            let transcript = Transcript::record(output, limits.output_bytes, || {
-                let _ = events.send(Event::Ended(End::OverLimit(Limit::Output)));
-            });
+            let transcript = Transcript::record(output, limits.output_bytes, too_much_output);
             // Process 1 and bubblewrap hold the pipe too, so its end is theirs.
             drop(alive);
             transcript
@@ -61,19 +71,23 @@ pub(super) fn supervise(
             });
         });
         scope.spawn(|| watch_disk(&disk, &events, stop_measuring));
+        if let Some(broker) = broker {
+            scope.spawn(|| watch_broker(broker, &events, stop_watching));
+        }
 
         let event = first_event.recv_timeout(job.timeout).unwrap_or(Event::Ended(End::TimedOut));
         let elapsed = started.elapsed();
-        drop(keep_measuring);
+        drop((keep_measuring, keep_watching));
         let _ = control.shutdown(Shutdown::Both);
         while gone.recv_timeout(GRACE) == Err(RecvTimeoutError::Timeout) {
             kill_init(&mut bwrap);
         }
-        (event, elapsed, transcript.join())
+        (event, elapsed, transcript.join(), stdout_cut.map_or(Ok(Ok(false)), |cut| cut.join()))
     });
     // bubblewrap outlives process 1, which the kernel keeps until the rest are dead.
     let status = bwrap.wait()?;
-    let transcript = transcript.map_err(|_| io::Error::other("the output was lost"))??;
+    let lost = |_| io::Error::other("the output was lost");
+    let (transcript, stdout_cut) = (transcript.map_err(lost)??, stdout_cut.map_err(lost)??);
 
     let end = match event {
         Event::Failed(fault) => return Err(fault),
@@ -82,11 +96,23 @@ pub(super) fn supervise(
             return Err(Fault::Confinement(complaint));
         }
         Event::Ended(end @ (End::OverLimit(_) | End::TimedOut)) => end,
-        Event::Ended(_) if transcript.was_cut() => End::OverLimit(Limit::Output),
+        Event::Ended(_) if transcript.was_cut() || stdout_cut => End::OverLimit(Limit::Output),
         Event::Ended(_) if disk.is_over_limit_at_end()? => End::OverLimit(Limit::Disk),
         Event::Ended(end) => end,
     };
-    Ok(Finished { end, output: transcript.into_text(), refused_hosts: Vec::new(), elapsed })
+    let finished =
+        Finished { end, output: transcript.into_text(), refused_hosts: Vec::new(), elapsed };
+    Ok(AgentFinished { finished, stdout: String::from_utf8_lossy(&stdout_bytes).into_owned() })
+}
+
+fn watch_broker(broker: &Broker, events: &Sender<Event>, stop: Receiver<()>) {
+    let runs_on_for = |time| stop.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
+    while runs_on_for(BROKER_INTERVAL) {
+        if broker.account().stopped.is_some() && runs_on_for(WIND_UP) {
+            let _ = events.send(Event::Ended(End::OverLimit(Limit::Model)));
+            return;
+        }
+    }
 }
 
 fn watch_disk(disk: &DiskMeter, events: &Sender<Event>, stop: Receiver<()>) {

@@ -7,9 +7,10 @@ mod privileges;
 mod syscalls;
 mod usage;
 
+use std::fs::File;
 use std::io::{self, Read};
 use std::net::TcpListener;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::process::{self, Command, Stdio};
@@ -23,7 +24,7 @@ use rustix::process::{Pid, WaitOptions, getpid, wait};
 
 use super::protocol::{self, INIT_ARGUMENT, Order, Report, inside};
 use super::relay::relay;
-use crate::{End, Limit};
+use crate::{BROKER_URL, End, Limit};
 
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(25);
 /// Sampling may take one part in this many of a core.
@@ -49,17 +50,17 @@ pub(crate) fn run_init_if_asked() {
 }
 
 fn serve() -> io::Result<()> {
-    privileges::close_inherited_descriptors()?;
+    let stdout = privileges::close_inherited_descriptors()?;
     let control = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let order = protocol::receive(&control)?;
-    let report = match run(&order, control.try_clone()?) {
+    let report = match run(&order, control.try_clone()?, stdout) {
         Ok(end) => Report::Ended(end),
         Err(error) => Report::Failed(error.to_string()),
     };
     protocol::send(&control, &report)
 }
 
-fn run(order: &Order, mut lifeline: UnixStream) -> io::Result<End> {
+fn run(order: &Order, mut lifeline: UnixStream, stdout: OwnedFd) -> io::Result<End> {
     // These two bind only the calling thread and its descendants, so no thread may come first.
     privileges::give_up(order)?;
     syscalls::restrict().map_err(io::Error::other)?;
@@ -70,14 +71,16 @@ fn run(order: &Order, mut lifeline: UnixStream) -> io::Result<End> {
         process::exit(0);
     })?;
     if order.proxy {
-        let listener = TcpListener::bind(inside::PROXY_ADDRESS)?;
-        thread::Builder::new().spawn(move || forward_to_proxy(&listener))?;
+        forward(inside::PROXY_ADDRESS, inside::PROXY_SOCKET)?;
+    }
+    if order.agent {
+        forward(BROKER_URL.trim_start_matches("http://"), inside::BROKER_SOCKET)?;
     }
     // Started before the command, which could otherwise take the last thread that is allowed.
     let (started, shell) = mpsc::channel();
     let (ended, end) = mpsc::channel();
     thread::Builder::new().spawn(move || shell.recv().map(|shell| ended.send(reap(shell))))?;
-    started.send(start_shell(order)?).map_err(io::Error::other)?;
+    started.send(start_shell(order, stdout)?).map_err(io::Error::other)?;
 
     let mut pause = SAMPLE_INTERVAL;
     loop {
@@ -96,14 +99,15 @@ fn run(order: &Order, mut lifeline: UnixStream) -> io::Result<End> {
     }
 }
 
-fn start_shell(order: &Order) -> io::Result<Pid> {
+fn start_shell(order: &Order, stdout: OwnedFd) -> io::Result<Pid> {
     let shell = ["/bin/bash", "/usr/bin/bash"].into_iter().find(|path| Path::new(path).exists());
     let child = Command::new(shell.unwrap_or("/bin/sh"))
         .args(["-c", "--", &order.command])
         .env_clear()
         .envs(&order.env)
         .current_dir(inside::CHECKOUT)
-        .stdin(Stdio::null())
+        .stdin(if order.agent { File::open(inside::STDIN)?.into() } else { Stdio::null() })
+        .stdout(stdout)
         .stderr(io::stdout())
         .spawn()?;
     Ok(Pid::from_child(&child))
@@ -126,13 +130,17 @@ fn reap(shell: Pid) -> io::Result<End> {
     }
 }
 
-/// Few programs can use a proxy on a unix socket.
-fn forward_to_proxy(listener: &TcpListener) {
-    for client in listener.incoming().flatten() {
-        // Without a thread the connection closes, which the client sees.
-        let _ = thread::Builder::new().spawn(move || {
-            client.set_nodelay(true)?;
-            relay::<_, UnixStream>(&client, &UnixStream::connect(inside::PROXY_SOCKET)?)
-        });
-    }
+/// Few programs can speak HTTP on a unix socket.
+fn forward(address: &str, socket: &'static str) -> io::Result<()> {
+    let listener = TcpListener::bind(address)?;
+    thread::Builder::new().spawn(move || {
+        for client in listener.incoming().flatten() {
+            // Without a thread the connection closes, which the client sees.
+            let _ = thread::Builder::new().spawn(move || {
+                client.set_nodelay(true)?;
+                relay::<_, UnixStream>(&client, &UnixStream::connect(socket)?)
+            });
+        }
+    })?;
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! What process 1 gives up, for itself and so for the job.
 
+use std::os::fd::{FromRawFd, OwnedFd};
 use std::{fs, io};
 
 use rustix::fs::Mode;
@@ -10,17 +11,18 @@ use rustix::process::{
 };
 use rustix::thread::{self, CapabilitySet, CapabilitySets};
 
-use crate::linux::protocol::Order;
+use crate::linux::protocol::{Order, STDOUT_FD};
 
 /// The kernel's ceiling lies this far above the limit, so that going over can be seen and reported.
 const PROCESS_HEADROOM: u64 = 16;
 
-/// bubblewrap passes on whatever the caller's own parent left open.
-pub(super) fn close_inherited_descriptors() -> io::Result<()> {
+/// bubblewrap passes on whatever the caller's own parent left open. Returns the one that is meant
+/// for the command.
+pub(super) fn close_inherited_descriptors() -> io::Result<OwnedFd> {
     let names = fs::read_dir("/proc/self/fd")?.map(|entry| Ok(entry?.file_name()));
     let names = names.collect::<io::Result<Vec<_>>>()?;
     for descriptor in names.iter().filter_map(|name| name.to_str()?.parse::<i32>().ok()) {
-        if descriptor > libc::STDERR_FILENO {
+        if descriptor > libc::STDERR_FILENO && descriptor != STDOUT_FD {
             #[allow(unsafe_code, reason = "no safe call closes a descriptor that nothing owns")]
             // SAFETY: this runs first in `main`, so no value in this process owns a descriptor.
             unsafe {
@@ -28,7 +30,12 @@ pub(super) fn close_inherited_descriptors() -> io::Result<()> {
             }
         }
     }
-    Ok(())
+    fs::read_link(format!("/proc/self/fd/{STDOUT_FD}"))?;
+    #[allow(unsafe_code, reason = "no safe call adopts an inherited descriptor")]
+    // SAFETY: it is open, as the line above shows, and nothing owns it.
+    let stdout = unsafe { OwnedFd::from_raw_fd(STDOUT_FD) };
+    // Unlike the original, a copy closes when a program starts.
+    stdout.try_clone()
 }
 
 pub(super) fn give_up(order: &Order) -> io::Result<()> {

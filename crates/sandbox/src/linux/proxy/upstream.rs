@@ -1,15 +1,13 @@
 //! The proxy that the caller itself has to use. Its credentials stay outside the sandbox.
 
-use std::net::IpAddr;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use ipnet::IpNet;
 use percent_encoding::percent_decode_str;
 
 use super::rules::Target;
 use crate::Fault;
 use crate::linux::host::Host;
+use crate::outbound::is_exempt;
 
 pub(super) struct Upstream {
     pub address: Target,
@@ -52,43 +50,19 @@ impl Upstreams {
         Ok(Self {
             for_tunnels: upstream("HTTPS_PROXY")?,
             for_plain_http: upstream("HTTP_PROXY")?,
-            no_proxy: variable("NO_PROXY").unwrap_or_default().to_ascii_lowercase(),
+            no_proxy: variable("NO_PROXY").unwrap_or_default().into(),
         })
     }
 
     pub(super) fn towards(&self, target: &Target, tunnel: bool) -> Option<&Upstream> {
         let upstream = if tunnel { &self.for_tunnels } else { &self.for_plain_http };
-        upstream.as_ref().filter(|_| !is_exempt(&self.no_proxy, target))
+        upstream.as_ref().filter(|_| !is_exempt(&self.no_proxy, &target.host, target.port))
     }
-}
-
-fn is_exempt(no_proxy: &str, target: &Target) -> bool {
-    let address = target.host.parse::<IpAddr>().ok();
-    no_proxy.split([',', ' ']).filter(|entry| !entry.is_empty()).any(|entry| {
-        let name = entry.strip_suffix(&format!(":{}", target.port)).unwrap_or(entry);
-        let name = name.trim_start_matches(['*', '.']).trim_matches(['[', ']']);
-        entry == "*"
-            || target.host == name
-            || target.host.ends_with(&format!(".{name}"))
-            || entry.parse::<IpNet>().is_ok_and(|net| address.is_some_and(|a| net.contains(&a)))
-    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn no_proxy_takes_domains_ports_and_ranges() {
-        let exempt = |list, host| is_exempt(list, &Target::parse(host, 443).unwrap());
-        assert!(exempt("x.test, .corp.test", "a.corp.test"));
-        assert!(exempt("corp.test:443", "corp.test"));
-        assert!(exempt("10.0.0.0/8", "10.1.1.1"));
-        assert!(exempt("*", "a.test"));
-        assert!(!exempt("corp.test", "notcorp.test"));
-        assert!(!exempt("corp.test:80", "corp.test"));
-        assert!(!exempt("", "a.test"));
-    }
 
     #[test]
     fn a_login_in_the_url_becomes_a_header() {

@@ -130,9 +130,9 @@ fn search_path(toolchains: &[PathBuf]) -> String {
     dirs.join(":")
 }
 
-/// Says what is wrong with the first of the operator's mounts that cannot be made.
-pub(super) fn check_mounts(settings: &Settings, host: &Host) -> Result<(), String> {
-    for path in &settings.mounts {
+/// Says what is wrong with the first of the mounts that cannot be made.
+pub(super) fn check_mounts(mounts: &[PathBuf], host: &Host) -> Result<(), String> {
+    for path in mounts {
         let reserved = [inside::ROOT, "/proc", "/dev", "/sys"].iter().any(|r| path.starts_with(r))
             || ["/tmp", "/var", "/var/tmp"].iter().any(|r| path == Path::new(r));
         let flaw = if !path.is_absolute() || path.components().any(|c| c == Component::ParentDir) {

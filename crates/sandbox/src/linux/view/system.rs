@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::{Mount, View};
 use crate::linux::host::Host;
 use crate::linux::protocol::inside;
+use crate::outbound::CA_BUNDLES;
 
 const DIRECTORIES: [&str; 8] =
     ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"];
@@ -31,9 +32,6 @@ const CONFIGURATION: [&str; 18] = [
     "ssl/certs",
     "ssl/openssl.cnf",
 ];
-
-const CA_BUNDLES: [&str; 3] =
-    ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
 
 /// Many tools bring their own roots, and would not trust a company's proxy or mirror without these.
 const CA_VARIABLES: [&str; 7] = [
