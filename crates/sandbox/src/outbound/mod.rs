@@ -1,6 +1,8 @@
 //! The HTTP client for every connection that driveby itself makes.
 
 mod no_proxy;
+#[cfg(test)]
+mod tests;
 
 use std::env;
 use std::net::IpAddr;

@@ -18,7 +18,8 @@ pub(crate) fn act_if_asked() {
         return;
     }
     let settings = Settings { private_hosts: hosts.to_vec(), ..Settings::default() };
-    match Sandbox::new(settings) {
+    // Twice, as a program that makes several attempts would.
+    match Sandbox::new(settings.clone()).and_then(|_| Sandbox::new(settings)) {
         Ok(sandbox) => {
             let job = Job { hosts: hosts.to_vec(), ..Job::new(command, PATIENCE) };
             let workspace = Workspace::create(Path::new(scratch)).unwrap();

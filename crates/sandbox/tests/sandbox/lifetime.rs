@@ -6,12 +6,13 @@ use std::path::Path;
 use driveby_sandbox::{Workspace, remove_leftovers};
 
 use crate::caller;
-use crate::support::{Bench, eventually, plant};
+use crate::support::{Bench, eventually, open_directory, plant};
 
 tests![
     a_daemon_is_gone_when_the_run_returns,
     a_killed_caller_leaves_no_process_and_its_workspace_is_swept,
     any_tree_is_removed_without_following_links,
+    the_trial_runs_once_and_sweeps_up_after_killed_ones,
 ];
 
 /// The lock on `held` lasts exactly as long as the daemon.
@@ -62,4 +63,22 @@ fn any_tree_is_removed_without_following_links() {
     drop(bench.workspace);
     assert_eq!(fs::read_dir(bench.scratch.path()).unwrap().count(), 0);
     assert!(outside.path().join("kept").exists());
+}
+
+fn the_trial_runs_once_and_sweeps_up_after_killed_ones() {
+    let (temporary, scratch, tools) = (open_directory(), open_directory(), open_directory());
+    plant(&temporary.path().join("driveby-trial-killed/checkout/file"), "");
+    plant(&temporary.path().join("workspace-unrelated/file"), "");
+    let bwrap = Bench::new().sandbox.find_program("bwrap").unwrap();
+    let starts = tools.path().join("starts");
+    let counting =
+        format!("#!/bin/sh\necho >> {}\nexec {} \"$@\"\n", starts.display(), bwrap.display());
+    plant(&tools.path().join("bwrap"), &counting);
+
+    let mut caller = caller::running(scratch.path(), "echo ran");
+    caller.env("TMPDIR", temporary.path()).env("PATH", tools.path());
+    assert_eq!(caller::output_of(&mut caller), "ran\n");
+    assert_eq!(fs::read_to_string(starts).unwrap().lines().count(), 2, "one trial and one job");
+    let left: Vec<_> = fs::read_dir(&temporary).unwrap().map(|e| e.unwrap().file_name()).collect();
+    assert_eq!(left, ["workspace-unrelated"]);
 }

@@ -14,11 +14,15 @@ macro_rules! tests {
     };
 }
 
+mod broker;
+mod budget;
 mod cache;
 mod caller;
+mod extras;
 mod isolation;
 mod lifetime;
 mod limits;
+mod models;
 mod proxy;
 mod support;
 mod toolchains;
@@ -38,6 +42,9 @@ fn main() -> ExitCode {
     caller::act_if_asked();
     let modules = [cache::tests, isolation::tests, lifetime::tests, limits::tests, proxy::tests];
     let mut trials: Vec<_> = (modules.into_iter().flat_map(|tests| tests()))
+        .chain(broker::tests())
+        .chain(budget::tests())
+        .chain(extras::tests())
         .chain(toolchains::tests())
         .chain(workspace::tests())
         .collect();
