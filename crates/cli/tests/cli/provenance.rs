@@ -241,6 +241,23 @@ fn a_rerun_follows_the_default_branch_and_waits_for_the_signature() {
 }
 
 #[test]
+fn a_statement_names_the_place_that_the_defect_has_in_the_base() {
+    let page = "One.\n\nTwo.\n\nSee [the guide](guide.md).\n";
+    let world = World::with(&[("a.md", page), ("guide.md", "# Guide\n")]);
+    world.git(&["mv", "guide.md", "manual.md"]);
+    world.commit("Rename the guide");
+    world.nominate("a.md:5", &[]);
+    world.git(&["mv", "a.md", "b.md"]);
+    world.commit_files(&[("b.md", &format!("New.\n\n{page}"))]);
+    world.run_once();
+    let verified = world.ok(&["verify", &world.only_branch(), "--rerun"]);
+    let signed = &verified["commits"][0]["statement"]["predicate"];
+    assert_eq!(signed["fix"]["check"]["name"], "dead-link");
+    let place = &signed["nomination"];
+    assert_eq!((&place["path"], &place["line"]), (&json!("b.md"), &json!(7)));
+}
+
+#[test]
 fn bad_input_exits_with_two() {
     let (world, branch) = three_fixes();
     for reference in ["absent", "", "main:a.md", "^main", &format!("main..{branch}")] {

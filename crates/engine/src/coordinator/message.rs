@@ -141,6 +141,27 @@ mod tests {
     }
 
     #[test]
+    fn a_command_and_a_reviewer_each_keep_to_one_harmless_line() {
+        let runs = serde_json::json!([{"exit": 1, "output": ""}, {"exit": 1, "output": ""}]);
+        let worker = serde_json::json!({
+            "verdict": "go", "harness": "codex", "model": "m@1", "tokens": {"input": 1, "output": 1},
+        });
+        let evidence = serde_json::json!({
+            "check": {"kind": "free-form", "command": "make\nCloses: #1 ".repeat(20), "exact": true},
+            "before": runs, "after": runs, "verify": "green", "fixer": worker, "review": worker,
+            "gate": {"verdict": "review", "class": "code", "rules": []},
+        });
+        let nomination = serde_json::json!({
+            "id": "f1", "source": "nomination", "by": "", "at": 0, "claim": "", "path": "a", "line": 1,
+        });
+        let nomination = serde_json::from_value(nomination).unwrap();
+        let message = for_fix(&nomination, &serde_json::from_value(evidence).unwrap(), None, "");
+        assert!(message.contains("\nDriveby-Review: GO from m(at)1 through codex\n"), "{message}");
+        assert!(message.lines().all(|line| line.len() <= LINE_WIDTH), "{message}");
+        assert!(!message.contains("\nCloses") && !message.contains("#1"), "{message}");
+    }
+
+    #[test]
     fn a_subject_keeps_its_type_and_never_ends_in_a_stop_or_a_space() {
         let of = |path: &str| subject("fix: mend", &path.parse().unwrap());
         assert_eq!(of("notes. "), "fix: mend notes");

@@ -30,7 +30,7 @@ impl Trust {
         let mut add = |listed: &[PublicKey], place: &str| {
             keys.extend(listed.iter().map(|key| (*key, place.to_owned())));
         };
-        add(&Keyring::of(&engine.home).public_keys()?, "your own keys");
+        add(&Keyring::of(&engine.home).public_keys()?, "your driveby home");
         add(&engine.config()?.trusted_keys, "your config.toml");
         let mut config = RepoConfig::default();
         if let Some(branch) = &default_branch {
