@@ -91,9 +91,7 @@ impl<'a> Lab<'a> {
 
     /// A fresh checkout of the base with `patch`, and a throwaway copy of the dependencies.
     pub(crate) fn workspace(&self, patch: &Patch) -> Result<Workspace, Fault> {
-        let Context { spec, host, repo, .. } = self.context;
-        let workspace = Workspace::create(&host.scratch)?;
-        repo.check_out(&spec.base, patch, workspace.checkout())?;
+        let workspace = self.context.checkouts.fresh(self.context, patch)?;
         if let Some(key) = &self.dependencies {
             self.cache.restore(key, &workspace)?;
         }
@@ -106,7 +104,10 @@ impl<'a> Lab<'a> {
 
     pub(crate) fn run(&self, doing: &str, job: &Job, patch: &Patch) -> Result<Run, Fault> {
         (self.context.host.progress)(doing);
-        self.run_in(&self.workspace(patch)?, job)
+        let workspace = self.workspace(patch)?;
+        let run = self.run_in(&workspace, job);
+        self.context.checkouts.discard(workspace);
+        run
     }
 
     /// The patch fails if it turns the repository's `verify` command from green to red.

@@ -3,7 +3,9 @@
 
 mod batch;
 mod builtin;
+mod checkouts;
 mod command;
+mod drill;
 mod harvest;
 mod lab;
 mod models;
@@ -20,6 +22,7 @@ use driveby_core::ReadError;
 use driveby_git::{GitError, GitTree, Repo};
 
 pub use builtin::inspector;
+pub use drill::{AgentTally, DrillReport, Drills, Encounter, Lapse, Layer, Tally};
 pub use models::Staffing;
 pub use report::{Batch, Fix, Interruption, Report, Reproduced, Setback};
 pub use rerun::{Repeat, RepeatedCheck, Rerun, RerunResult, rerun};
@@ -65,12 +68,13 @@ struct Context<'a> {
     repo: Repo,
     base: GitTree,
     meter: models::Meter,
+    checkouts: checkouts::Checkouts,
 }
 
 impl<'a> Context<'a> {
     fn new(spec: &'a Spec, host: &'a Host<'a>) -> Result<Self, Fault> {
         let repo = Repo::open(&spec.git_dir).ok_or(Fault::CloneGone(spec.git_dir.clone()))?;
-        Ok(Self { spec, host, base: repo.tree(&spec.base), repo, meter: <_>::default() })
+        Ok(Self { spec, host, base: repo.tree(&spec.base), repo, meter: <_>::default(), checkouts: <_>::default() })
     }
 }
 

@@ -1,7 +1,7 @@
-//! A checkout that shares nothing with the repository that it came from.
+//! Checkouts that share nothing with the repository that they came from, or with each other.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use driveby_core::{CommitId, Patch};
 
@@ -11,34 +11,76 @@ use crate::{GitError, NewCommit, Repo, Signature};
 /// Outranks the repository's own attributes, so that each file is exactly its blob.
 const NO_CONVERSION: &str = "* -text -filter -ident -working-tree-encoding\n";
 
+/// A git directory that holds one commit, with no history, remote or hook. Each checkout gets a
+/// copy, because many builds ask git about their files.
+#[derive(Debug)]
+pub struct Snapshot {
+    git_dir: PathBuf,
+    commit: CommitId,
+}
+
+/// These repositories are thrown away, so nothing needs to reach the disk.
+fn git(dir: &Path, command: &'static str) -> Git {
+    Git::new(dir, command).without_user_config().envs([
+        ("GIT_CONFIG_COUNT", "1"),
+        ("GIT_CONFIG_KEY_0", "core.fsync"),
+        ("GIT_CONFIG_VALUE_0", "none"),
+    ])
+}
+
 impl Repo {
-    /// Fills the empty directory `dir` with `commit` and then `patch`. It gets a git directory of
-    /// its own, with no history, remote or hook, because many builds ask git about their files.
-    pub fn check_out(&self, commit: &CommitId, patch: &Patch, dir: &Path) -> Result<(), GitError> {
-        let git = |command| Git::new(dir, command).without_user_config();
+    /// `dir` must be empty, and must outlive the snapshot.
+    pub fn snapshot(&self, commit: &CommitId, dir: &Path) -> Result<Snapshot, GitError> {
         let format = if commit.as_str().len() == 64 { "sha256" } else { "sha1" };
         let format = format!("--object-format={format}");
-        git("init").args(["--quiet", "--template=", "--initial-branch=main", &format]).bytes()?;
+        let init =
+            git(dir, "init").args(["--quiet", "--template=", "--initial-branch=main", &format]);
+        // `check_out` writes the branch as a file.
+        init.envs([("GIT_DEFAULT_REF_FORMAT", "files")]).bytes()?;
         let git_dir = dir.join(".git");
         fs::create_dir_all(git_dir.join("info"))?;
         fs::write(git_dir.join("info/attributes"), NO_CONVERSION)?;
         fs::write(git_dir.join("shallow"), format!("{commit}\n"))?;
 
         let objects = self.git("rev-list").args(["--objects", "--no-walk", commit.as_str()]);
-        let pack = self.git("pack-objects").args(["--stdout", "--quiet", "--window=0"]);
+        // Each object is inflated once for every checkout, so compressing it would cost twice.
+        let options = ["--stdout", "--quiet", "--window=0", "--compression=0"];
+        let pack = self.git("pack-objects").args(options);
         let mut pack = pack.with_whole_input(&objects.bytes()?)?.spawn_piped()?;
         let Some(stream) = pack.stdout.take() else { unreachable!("its output is piped") };
-        let indexed = git("index-pack").args(["--stdin"]).stdin(stream).bytes();
+        let indexed = git(dir, "index-pack").args(["--stdin"]).stdin(stream).bytes();
         pack.wait()?;
         indexed?;
+        Ok(Snapshot { git_dir, commit: commit.clone() })
+    }
+}
 
-        let mut head = commit.clone();
+impl Snapshot {
+    /// Fills the empty directory `dir` with the commit, and `patch` committed on top.
+    pub fn check_out(&self, patch: &Patch, dir: &Path) -> Result<(), GitError> {
+        let git_dir = dir.join(".git");
+        copy_directory(&self.git_dir, &git_dir)?;
+        let mut head = self.commit.clone();
         if !patch.is_empty() {
             let by = Signature { name: "driveby", email: "driveby@localhost", unix_seconds: 0 };
             let patched = [NewCommit { message: "Patch under test", patch }];
-            head = Self::at(git_dir).write_commits(commit, by, &patched)?.pop().unwrap_or(head);
+            head =
+                Repo::at(git_dir.clone()).write_commits(&head, by, &patched)?.pop().unwrap_or(head);
         }
-        git("update-ref").args(["HEAD", head.as_str()]).bytes()?;
-        git("read-tree").args(["--reset", "-u", "HEAD"]).bytes().map(drop)
+        fs::write(git_dir.join("refs/heads/main"), format!("{head}\n"))?;
+        git(dir, "read-tree").args(["--reset", "-u", "HEAD"]).bytes().map(drop)
     }
+}
+
+fn copy_directory(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir(to)?;
+    fs::read_dir(from)?.try_for_each(|entry| {
+        let entry = entry?;
+        let (from, to) = (entry.path(), to.join(entry.file_name()));
+        if entry.file_type()?.is_dir() {
+            copy_directory(&from, &to)
+        } else {
+            fs::copy(from, to).map(drop)
+        }
+    })
 }

@@ -13,6 +13,7 @@ mod repo;
 mod tree;
 mod write;
 
+pub use checkout::Snapshot;
 pub use command::{GitError, version};
 pub use commit::Commit;
 pub use default_branch::{DefaultBranch, NoDefaultBranch, Refs};

@@ -107,7 +107,7 @@ impl Case<'_> {
                 output: None,
             })?;
             let patch = self.take_patch(&workspace, &mark)?;
-            drop(workspace);
+            self.context.checkouts.discard(workspace);
             if patch.is_empty() {
                 let reason: String =
                     for_the_record(said.trim()).chars().take(MAX_REASON_CHARS).collect();
