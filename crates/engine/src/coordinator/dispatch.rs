@@ -11,6 +11,7 @@ use super::tasks::{Plan, plan};
 use super::{Coordinator, Subject, conclude};
 use crate::ledger::{advance, event, now};
 use crate::project::Project;
+use crate::provenance::Keyring;
 use crate::{Error, Result};
 
 impl Coordinator<'_> {
@@ -24,6 +25,8 @@ impl Coordinator<'_> {
         if self.store.findings(repo, &[State::Queued])?.is_empty() {
             return Ok(false);
         }
+        // A fix that could not be signed would be paid for and then lost.
+        Keyring::of(&self.engine.home).current()?;
         let Some((attempt, work)) =
             self.store.write(|store| self.claim(store, repo, project, limits))?
         else {
