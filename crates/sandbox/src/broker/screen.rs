@@ -110,6 +110,8 @@ fn screen_content(content: &Value, images: &mut u64) -> Result<(), String> {
         let name = name.to_ascii_lowercase();
         match (name.as_str(), value.as_str()) {
             ("tools", _) => screen_tools(value)?,
+            // A tool that is added in the middle of a conversation.
+            ("definition", None) => screen_tools(&Value::Array(vec![value.clone()]))?,
             ("type", Some("image" | "input_image" | "image_url")) => *images += 1,
             ("type", Some(kind)) if HOSTED_TYPES.iter().any(|hosted| kind.starts_with(hosted)) => {
                 return Err(format!("the provider-side tool {value}"));
@@ -167,6 +169,7 @@ mod tests {
             json!({"previous_response_id": "x"}),
             json!({"web_search_options": {}}),
             json!({"context_management": {"edits": [{"type": "compact_20260112"}]}}),
+            saying(json!({"tool": {"definition": {"type": "not_yet_invented"}}})),
             saying(json!({"type": "tool_result", "content": [image]})),
             saying(json!({"type": "document", "source": {"type": "file", "file_id": "x"}})),
             saying(json!({"type": "document", "source": pdf})),

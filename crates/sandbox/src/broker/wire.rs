@@ -11,7 +11,7 @@ const MAX_HEADERS: usize = 128;
 const MAX_BODY_BYTES: u64 = 8 << 20;
 
 /// The others could pick an account, a route or a stored conversation.
-const FORWARDED_HEADERS: [&str; 7] = [
+const FORWARDED_HEADERS: [&str; 8] = [
     "accept",
     "anthropic-beta",
     "anthropic-version",
@@ -19,6 +19,8 @@ const FORWARDED_HEADERS: [&str; 7] = [
     "originator",
     "user-agent",
     "x-app",
+    // Says that the tools travel in the input, as they do for Codex's default model.
+    "x-openai-internal-codex-responses-lite",
 ];
 
 pub(super) struct Request {
