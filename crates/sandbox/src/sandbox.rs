@@ -1,7 +1,5 @@
 //! The way in, the same on every platform.
 
-use std::path::PathBuf;
-
 use crate::platform;
 use crate::{
     AgentFinished, Broker, Extras, Fault, Finished, Job, Settings, Unavailable, Workspace,
@@ -32,12 +30,6 @@ impl Sandbox {
         extras: &Extras,
     ) -> Result<AgentFinished, Fault> {
         self.0.run_with_broker(workspace, job, broker, extras)
-    }
-
-    /// The real path of a program, given as a name on the host's `PATH` or as an absolute path.
-    /// A job can run it by that path if it, or a directory above it, is in [`Extras::mounts`].
-    pub fn find_program(&self, name: &str) -> Option<PathBuf> {
-        self.0.find_program(name)
     }
 }
 

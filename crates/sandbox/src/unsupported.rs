@@ -1,7 +1,5 @@
 //! Platforms without a sandbox.
 
-use std::path::PathBuf;
-
 use crate::{
     AgentFinished, Broker, Extras, Fault, Finished, Job, Problem, Settings, Unavailable, Workspace,
 };
@@ -27,10 +25,6 @@ impl Confiner {
         _: &Broker,
         _: &Extras,
     ) -> Result<AgentFinished, Fault> {
-        match *self {}
-    }
-
-    pub(crate) fn find_program(&self, _: &str) -> Option<PathBuf> {
         match *self {}
     }
 }

@@ -87,10 +87,6 @@ impl Confiner {
         }
     }
 
-    pub(crate) fn find_program(&self, name: &str) -> Option<PathBuf> {
-        self.host.find_program(name)?.canonicalize().ok()
-    }
-
     pub(crate) fn run(&self, workspace: &Workspace, job: &Job) -> Result<Finished, Fault> {
         let private = RunDirectory::prepare(workspace)?;
         let launch = || launch::launch(self, workspace, &private, job, None);

@@ -82,9 +82,7 @@ fn a_program_is_mounted_for_one_job_and_the_checkout_can_be_read_only() {
     let private = tempfile::tempdir().unwrap();
     fs::set_permissions(&private, std::os::unix::fs::PermissionsExt::from_mode(0o700)).unwrap();
     plant(&private.path().join("cli/agent"), "#!/bin/sh\necho ran\n");
-    std::os::unix::fs::symlink("cli/agent", private.path().join("link")).unwrap();
-    let link = private.path().join("link");
-    let program = rig.bench.sandbox.find_program(link.to_str().unwrap()).unwrap();
+    let program = private.path().join("cli/agent").canonicalize().unwrap();
     let mounts = vec![program.parent().unwrap().into()];
     let extras = Extras { mounts, read_only_checkout: true, ..masking(&[".agents"]) };
     let command = format!("{} && ls -A .agents && ! touch new", program.display());

@@ -69,7 +69,9 @@ fn the_trial_runs_once_and_sweeps_up_after_killed_ones() {
     let (temporary, scratch, tools) = (open_directory(), open_directory(), open_directory());
     plant(&temporary.path().join("driveby-trial-killed/checkout/file"), "");
     plant(&temporary.path().join("workspace-unrelated/file"), "");
-    let bwrap = Bench::new().sandbox.find_program("bwrap").unwrap();
+    let path = std::env::var_os("PATH").unwrap();
+    let bwrap = std::env::split_paths(&path).map(|dir| dir.join("bwrap")).find(|it| it.is_file());
+    let bwrap = bwrap.unwrap();
     let starts = tools.path().join("starts");
     let counting =
         format!("#!/bin/sh\necho >> {}\nexec {} \"$@\"\n", starts.display(), bwrap.display());

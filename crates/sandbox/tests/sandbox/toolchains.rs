@@ -5,7 +5,11 @@ use std::{env, iter};
 use crate::caller::{self, output_of};
 use crate::support::{Bench, plant};
 
-tests![toolchains_in_a_private_home_work_without_their_credentials, the_checkouts_tools_come_first];
+tests![
+    toolchains_in_a_private_home_work_without_their_credentials,
+    a_shim_finds_its_manager_when_home_is_elsewhere,
+    the_checkouts_tools_come_first
+];
 
 fn toolchains_in_a_private_home_work_without_their_credentials() {
     let dir = tempfile::tempdir().unwrap();
@@ -45,6 +49,19 @@ fn toolchains_in_a_private_home_work_without_their_credentials() {
     let mut caller = caller::running(&home.join("scratch"), &command);
     caller.env("HOME", home).env("PATH", env::join_paths(path).unwrap());
     assert_eq!(output_of(&mut caller), "rust\nnode\nlinked\n");
+}
+
+fn a_shim_finds_its_manager_when_home_is_elsewhere() {
+    let dir = tempfile::tempdir().unwrap();
+    let (theirs, ours) = (dir.path().join("theirs"), dir.path().join("ours"));
+    plant(&theirs.join(".pyenv/shims/tool"), "#!/bin/sh\ncat $PYENV_ROOT/version");
+    plant(&theirs.join(".pyenv/version"), "3\n");
+    fs::create_dir(&ours).unwrap();
+    let inherited = env::var_os("PATH").unwrap();
+    let path = iter::once(theirs.join(".pyenv/shims")).chain(env::split_paths(&inherited));
+    let mut caller = caller::running(&ours.join("scratch"), "tool");
+    caller.env("HOME", &ours).env_remove("PYENV_ROOT").env("PATH", env::join_paths(path).unwrap());
+    assert_eq!(output_of(&mut caller), "3\n");
 }
 
 fn the_checkouts_tools_come_first() {

@@ -52,7 +52,10 @@ impl Toolchains {
     pub(super) fn find(host: &Host) -> Self {
         let mut found = Self::default();
         for (variable, defaults) in MANAGERS {
-            let default = || defaults.iter().find_map(|relative| host.in_home(relative));
+            let default = || {
+                let in_home = defaults.iter().find_map(|relative| host.in_home(relative));
+                in_home.or_else(|| beside_search_path(host, defaults))
+            };
             if let Some(root) = host.path_in(variable).or_else(default)
                 && found.add(host, &root)
             {
@@ -134,6 +137,19 @@ impl Toolchains {
             }
         }
     }
+}
+
+/// Under sudo or in a service, `PATH` may lead into another home than `HOME`, such as
+/// `/home/ci/.cargo/bin`. Its shims then need the manager that is in that home.
+fn beside_search_path(host: &Host, defaults: &[&str]) -> Option<PathBuf> {
+    let is_dotted =
+        |dir: &&Path| dir.file_name().is_some_and(|it| it.as_encoded_bytes()[0] == b'.');
+    let homes = host
+        .search_path()
+        .filter_map(|dir| Some(dir.ancestors().find(is_dotted)?.parent()?.to_owned()));
+    homes
+        .flat_map(|home| defaults.iter().map(move |relative| home.join(relative)))
+        .find(|root| root.is_dir())
 }
 
 fn is_installation(host: &Host, dir: &Path) -> bool {
