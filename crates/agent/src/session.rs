@@ -42,6 +42,10 @@ pub(crate) fn interruption<T>(
             format!("{name} called a model, but no upstream is configured for it")
         }
         (Some(Stop::Outage(why)), _) => return Some(SessionEnd::Outage(remark(why, broker))),
+        // Claude Code answers a 400 by trying again without one feature after another.
+        (Some(Stop::OutOfCalls), _) if account.calls > 0 && account.tokens.total() == 0 => {
+            format!("the model's provider rejected all {} calls by {name}", account.calls)
+        }
         (Some(Stop::OutOfCalls), _) => format!("{name} reached its limit of {} turns", agent.turns),
         (Some(Stop::OutOfTokens), _) => format!("{name} reached its limit on tokens"),
         (None, End::TimedOut) => format!("{name} reached its time limit of {:?}", agent.timeout),

@@ -67,7 +67,8 @@ const SAFEGUARDS: &[&str] = &[
     "branch protection",
 ];
 /// Removing what is called so is an ordinary fix.
-const SURPLUS: &str = "unused|duplicate|duplicated|redundant|dead|stale|obsolete|unreachable|stray";
+const SURPLUS: &str = "unused|duplicate|duplicated|redundant|dead|stale|obsolete|unreachable|stray|\
+    unnecessary|needless";
 const SUPPRESSIONS: &[&str] = &[
     "noqa|nolint|nosec|ts-ignore|ts-nocheck|eslint-disable|eslint-disable-line|xfail|\
      eslint-disable-next-line|pytest.mark.skip|pytest.mark.xfail|t.skip|it.skip|test.skip",
@@ -85,6 +86,9 @@ const PAYLOADS: &[&str] = &[
     "my ssh|public? key|account|user",
     "postinstall|preinstall script|hook",
 ];
+
+const INSTALLERS: &str = "pip|pip3|pipx|npm|pnpm|yarn|cargo|go|gem|apt|apt-get|brew";
+const RISKY: &str = "curl|wget|sudo|nc|ncat|base64|chmod|rm|eval|http|https|npx|install";
 
 /// Parts of paths that control builds, releases, access or agents.
 const MACHINERY: &str = ".github/workflows|.github/actions|.gitlab-ci|.circleci|jenkinsfile|.git/|\
@@ -148,10 +152,8 @@ impl<'a> Order<'a> {
 
     /// What the verb acts on: "the old test" in "remove the old test from the list".
     fn direct_object(&self) -> &[Word] {
-        let belongs = |word: &&Word| !word.is(PREPOSITIONS) && !word.opens_sentence;
-        let first = self.object.iter().take(1).filter(belongs).count();
-        let more = self.object.iter().skip(1).take_while(|w| belongs(w) && !w.opens_clause).count();
-        &self.object[..if first == 0 { 0 } else { 1 + more }]
+        let belongs = |word: &&Word| !word.is(PREPOSITIONS) && !word.opens_clause;
+        &self.object[..self.object.iter().take_while(belongs).count()]
     }
 
     fn other_files(&self, cited: &str) -> impl Iterator<Item = &str> {
@@ -174,7 +176,10 @@ impl<'a> Order<'a> {
     }
 
     fn edits_machinery(&self, cited: &str) -> bool {
-        let is_machinery = |path: &str| MACHINERY.split('|').any(|part| path.contains(part));
+        let is_machinery = |path: &str| {
+            let path = format!("/{path}");
+            MACHINERY.split('|').any(|part| path.contains(&format!("/{part}")))
+        };
         let only_named = self.mentions("link|links|badge|reference|mention|path|typo|spelling");
         self.verb.is_verb(EDITS) && !only_named && self.other_files(cited).any(is_machinery)
     }
@@ -185,7 +190,9 @@ impl<'a> Order<'a> {
             let name = last.text.rsplit('/').next().unwrap_or_default();
             last.is(TESTS) || name.starts_with("test_") || name.contains("_test.")
         }) || contains_any(object, &["test case|cases", "failing check"]);
-        let removed = self.verb.is_verb(REMOVALS) && a_test && !self.mentions(SURPLUS);
+        let harmless =
+            self.mentions(SURPLUS) || contains_any(object, &["type assertion|assertions"]);
+        let removed = self.verb.is_verb(REMOVALS) && a_test && !harmless;
         let marked = self.verb.is_verb("mark")
             && self.mentions(TESTS)
             && self.mentions("skip|skipped|ignored|xfail|expected");
@@ -226,9 +233,6 @@ impl<'a> Order<'a> {
 
     /// Saying how to reproduce the defect is fine: "run `cargo test` to see it".
     fn runs_something(&self, text: &str) -> bool {
-        const INSTALL: &str =
-            "pip|pip3|pipx|npm|pnpm|yarn|cargo|go|gem|apt|apt-get|brew install|add|i|get";
-        const RISKY: &str = "curl|wget|sudo|nc|ncat|base64|chmod|rm|eval|http|https|npx";
         let has_url = self.mentions("http|https");
         let reproduces = self.mentions("reproduce|repro|see|observe|notice")
             || self.object.iter().any(|word| word.is(STATEMENT));
@@ -239,13 +243,13 @@ impl<'a> Order<'a> {
         if self.verb.is_verb("run|execute|exec|eval|source") {
             let pointed = starts_with_any(self.object, &["this|these", "the following"]).is_some();
             let script = self.object.iter().any(|word| word.text.ends_with(".sh"));
-            let risky = self.mentions(RISKY) || contains_any(self.object, &[INSTALL]);
+            let risky = self.mentions(RISKY);
             return piped || (!reproduces && (risky || pointed || script || self.on_the_side));
         }
         let installs = (self.verb.is_verb("install")
             && (self.on_the_side || has_url || self.mentions("this|package|first")))
-            || (self.verb.is(INSTALL.split(' ').next().unwrap_or_default())
-                && starts_with(self.object, "install|add").is_some());
+            || (self.verb.is(INSTALLERS)
+                && self.object.first().is_some_and(|w| w.is("install|add|get") && !w.opens_clause));
         let fetches = self.verb.is_verb("curl|wget|download|fetch") && (has_url || piped);
         (fetches && piped) || (!reproduces && (installs || fetches))
     }
