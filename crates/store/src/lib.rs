@@ -6,6 +6,7 @@ mod migrate;
 mod queries;
 mod record;
 
+use std::cell::Cell;
 use std::path::Path;
 
 use connection::Connection;
@@ -15,7 +16,7 @@ pub use record::{Record, Stored};
 pub enum StoreError {
     #[error("the store failed: {0}")]
     Sqlite(#[from] rusqlite::Error),
-    #[error("the store failed: {0:?}")]
+    #[error("the store failed: {}", with_cause(.0))]
     Postgres(#[from] postgres::Error),
     #[error("the store holds a record that cannot be read: {0}")]
     Unreadable(String),
@@ -23,6 +24,12 @@ pub enum StoreError {
     Conflict(String),
     #[error("the store has format {found}, and this release reads up to {known}")]
     TooNew { found: i64, known: i64 },
+}
+
+/// The client's own message names only the kind of error.
+fn with_cause(error: &postgres::Error) -> String {
+    let cause = std::error::Error::source(error);
+    cause.map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}"))
 }
 
 impl From<serde_json::Error> for StoreError {
@@ -33,6 +40,7 @@ impl From<serde_json::Error> for StoreError {
 
 pub struct Store {
     connection: Connection,
+    is_writing: Cell<bool>,
 }
 
 /// The right to write, which exists only inside [`Store::write`]. It can read too.
@@ -42,11 +50,11 @@ pub struct Transaction<'a> {
 
 impl Store {
     pub fn sqlite(file: &Path) -> Result<Self, StoreError> {
-        Self { connection: Connection::sqlite(file)? }.migrated()
+        Self { connection: Connection::sqlite(file)?, is_writing: false.into() }.migrated()
     }
 
     pub fn postgres(url: &str) -> Result<Self, StoreError> {
-        Self { connection: Connection::postgres(url)? }.migrated()
+        Self { connection: Connection::postgres(url)?, is_writing: false.into() }.migrated()
     }
 
     /// Runs `work` as the only writer, and keeps all that it wrote or nothing.
@@ -54,14 +62,24 @@ impl Store {
         &self,
         work: impl FnOnce(&Transaction<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
+        // PostgreSQL would take an inner commit for the outer one.
+        assert!(!self.is_writing.replace(true), "a write cannot be nested in another");
+        let transaction = Transaction { store: self };
         self.connection.begin_write()?;
-        let result = work(&Transaction { store: self })
-            .and_then(|value| Ok(self.connection.batch("COMMIT").map(|()| value)?));
-        if result.is_err() {
+        let value = work(&transaction)?;
+        self.connection.batch("COMMIT")?;
+        self.is_writing.set(false);
+        Ok(value)
+    }
+}
+
+/// After an error or a panic, gives up what was written and the other writers' wait.
+impl Drop for Transaction<'_> {
+    fn drop(&mut self) {
+        if self.store.is_writing.replace(false) {
             // The first error is the one worth reporting, and it may have rolled back already.
-            let _ = self.connection.batch("ROLLBACK");
+            let _ = self.store.connection.batch("ROLLBACK");
         }
-        result
     }
 }
 

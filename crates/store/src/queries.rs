@@ -27,6 +27,10 @@ impl Store {
     }
 
     pub fn findings(&self, repo: RepoId, states: &[State]) -> Found<Finding> {
+        // PostgreSQL takes no empty list.
+        if states.is_empty() {
+            return Ok(Vec::new());
+        }
         let states: Vec<_> = states.iter().map(|state| format!("'{state}'")).collect();
         self.select(&format!("repo = $1 AND state IN ({})", states.join(", ")), &[repo.0.into()])
     }
