@@ -94,10 +94,6 @@ impl Proposal {
         format!("{WITNESSES}{branch}")
     }
 
-    pub fn branch_witnessed_by(name: &str) -> Option<&str> {
-        name.strip_prefix(WITNESSES)
-    }
-
     pub fn undecided(&self) -> impl Iterator<Item = &Member> {
         self.members.iter().filter(|member| member.outcome.is_none())
     }

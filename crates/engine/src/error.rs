@@ -52,6 +52,15 @@ impl Error {
         Self::new(Code::Fault, cause, "nothing is lost; run `driveby doctor`, then try again")
     }
 
+    pub(crate) fn opening_store(file: &Path, cause: StoreError) -> Self {
+        let message = format!("cannot open {}: {cause}", file.display());
+        let hint = "check its permissions and the free space; if it is damaged, move it away";
+        match cause {
+            StoreError::TooNew { .. } => Self { message, ..cause.into() },
+            _ => Self::new(Code::Fault, message, hint),
+        }
+    }
+
     pub(crate) fn io(verb: &str, path: &Path, cause: &std::io::Error) -> Self {
         Self::fault(format!("cannot {verb} {}: {cause}", path.display()))
     }

@@ -121,13 +121,15 @@ impl Git {
         Ok(lossy_line(&self.bytes()?))
     }
 
-    /// For a question that git answers "no" by exiting with 1 and saying nothing.
+    /// For a question that git answers "no" by exiting with 1 and naming no error.
     pub(crate) fn answer(mut self) -> Result<Option<Vec<u8>>, GitError> {
         let Output { status, stdout, stderr } =
             self.command.output().map_err(GitError::Unavailable)?;
+        // Warnings and traces say nothing about the answer.
+        let complains = |line: &[u8]| line.starts_with(b"error:") || line.starts_with(b"fatal:");
         match status.code() {
             Some(0) => Ok(Some(stdout)),
-            Some(1) if stderr.is_empty() => Ok(None),
+            Some(1) if !stderr.split(|&byte| byte == b'\n').any(complains) => Ok(None),
             _ => Err(GitError::Failed { command: self.name, stderr: lossy_line(&stderr) }),
         }
     }

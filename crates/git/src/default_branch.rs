@@ -39,10 +39,6 @@ impl Refs {
         self.tips.get(full_name)
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.tips.keys().map(String::as_str)
-    }
-
     /// Whether `branch` was taken for the default only because it is the first or the only one.
     pub fn is_a_guess(&self, branch: &DefaultBranch) -> bool {
         let prefix = self.remote_prefix();

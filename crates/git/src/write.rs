@@ -8,6 +8,13 @@ use crate::{GitError, Repo};
 
 /// fast-import needs a ref to build on. It is reset before the import ends, so it is never written.
 const UNWRITTEN_REF: &str = "refs/driveby/importing";
+const UNFINISHED: [&str; 5] = [
+    "MERGE_HEAD",
+    "SQUASH_MSG",
+    "CHERRY_PICK_HEAD",
+    "rebase-merge/head-name",
+    "rebase-apply/head-name",
+];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Signature<'a> {
@@ -88,6 +95,18 @@ impl Repo {
     pub fn is_checked_out(&self, full_name: &str) -> Result<bool, GitError> {
         let worktrees = self.git("worktree").args(["list", "--porcelain"]).text()?;
         Ok(worktrees.lines().any(|line| line.strip_prefix("branch ") == Some(full_name)))
+    }
+
+    /// Whether any worktree has begun to merge, squash, pick or rebase this branch, and waits for
+    /// a person to finish. Git shows that only in these files.
+    pub fn is_being_merged(&self, full_name: &str, commits: &[&CommitId]) -> bool {
+        let linked = std::fs::read_dir(self.git_dir().join("worktrees")).into_iter().flatten();
+        let dirs = linked.flatten().map(|entry| entry.path()).chain([self.git_dir().into()]);
+        let mut notes = dirs.flat_map(|dir| UNFINISHED.map(|name| std::fs::read(dir.join(name))));
+        let is_ours = |word: &str| word == full_name || commits.iter().any(|c| c.as_str() == word);
+        notes.any(|note| {
+            String::from_utf8_lossy(&note.unwrap_or_default()).split_whitespace().any(is_ours)
+        })
     }
 }
 

@@ -87,6 +87,14 @@ fn named_check(prefix: &str) -> World {
     world
 }
 
+/// Each of its commands pauses, until the operator's config is emptied.
+fn stalling_check() -> World {
+    // The pause is named after this world, so that one which outlived driveby would be seen.
+    let world = named_check(r#"test -z "$STALL" || (exec -a "$STALL" bash -c "$PAUSE")"#);
+    world.configure(&format!("[sandbox.env]\nSTALL = {:?}\nPAUSE = {PAUSE:?}\n", world.dir));
+    world
+}
+
 #[test]
 fn a_sweep_survives_a_kill_at_any_call_to_git() {
     crash_at_each_call(1, two_typos, &["sweep"], |world| assert_one_proposal(world, 2));
@@ -125,11 +133,25 @@ fn a_landing_survives_a_kill_at_any_call_to_git() {
 }
 
 #[test]
+fn a_persons_no_survives_a_kill_at_any_call_to_git() {
+    let prepare = || {
+        let world = two_typos();
+        world.sweep();
+        world.git(&["branch", "-D", &world.only_branch()]);
+        world
+    };
+    crash_at_each_call(1, prepare, &["run", "--once"], |world| {
+        world.sweep();
+        assert_eq!(world.states(), ["declined"; 2]);
+        assert_eq!(world.git(&["for-each-ref", "refs/driveby", "refs/heads/driveby"]), "");
+    });
+}
+
+#[test]
 fn an_attempt_survives_a_kill_during_each_sandboxed_run() {
     // Set-up, two reproductions, the fix, two proofs and verify.
     for fatal in 0..7 {
-        let world = named_check(&format!("test -n \"$STALL\" && {{ {PAUSE}; }}"));
-        world.configure("[sandbox.env]\nSTALL = 'yes'\n");
+        let world = stalling_check();
         let mut run = Running::start(world.driveby(&["run", "--once"]));
         for _ in 0..fatal {
             fs::remove_file(run.next_pause(&world).unwrap()).unwrap();
@@ -160,8 +182,7 @@ fn engines_that_start_together_make_one_proposal() {
 
 #[test]
 fn an_engine_that_waits_takes_over_from_one_that_is_killed() {
-    let world = named_check(&format!("test -n \"$STALL\" && {{ {PAUSE}; }}"));
-    world.configure("[sandbox.env]\nSTALL = 'yes'\n");
+    let world = stalling_check();
     let mut first = Running::start(world.driveby(&["run", "--once"]));
     first.next_pause(&world).unwrap();
     world.configure("");

@@ -159,11 +159,12 @@ fn bad_input_is_named_with_a_next_step_and_nothing_is_stored() {
 fn a_claim_stays_text_on_the_terminal_and_out_of_the_commit() {
     let world = World::with(&[("a.md", TYPO)]);
     let token = format!("ghp_{}", "aB3dE6gH9".repeat(4));
-    let claim = format!("\x1b[2J$(touch ran) fixes #1 @team\nf9 landed {token}");
+    let claim = format!("a typo, which fixes #1 for @team\nf9 landed {token}");
     let finding = world.ok(&["nominate", "a.md:1", &claim]);
     world.run_once();
-    for args in [&["list"][..], &["show", &id(&finding)]] {
-        let shown = world.plain(args).exits(0).says("$(touch ran)").stdout;
+    let hostile = world.call(&["nominate", "a.md:1", "\x1b[2J$(touch ran)"]).json();
+    for args in [&["list"][..], &["show", &id(&finding)], &["show", &id(&hostile)]] {
+        let shown = world.plain(args).exits(0).says("a.md:1").stdout;
         assert!(!shown.contains('\x1b') && !shown.contains("\nf9") && !shown.contains(&token));
     }
     let message = world.git(&["log", "-1", "--format=%B", &world.only_branch()]);

@@ -65,7 +65,7 @@ fn a_branch_that_was_only_renamed_is_not_declined() {
 }
 
 #[test]
-fn a_branch_that_was_deleted_before_its_squash_arrived_has_landed_after_all() {
+fn a_branch_that_is_deleted_before_its_squash_is_committed_still_lands() {
     let (world, branch) = proposed(2);
     world.git(&["merge", "--squash", &branch]);
     world.git(&["branch", "-D", &branch]);

@@ -17,9 +17,16 @@ impl Coordinator<'_> {
     pub(super) fn follow(&mut self, repo: RepoId, project: &Project) -> Result<()> {
         for proposal in self.store.open_proposals(repo)? {
             if proposal.git_dir == project.repo().git_dir() {
-                self.follow_proposal(project, proposal)?;
+                self.follow_proposal(project, &project.clone, proposal)?;
             } else if let Some(other) = Repo::open(&proposal.git_dir) {
-                self.follow_proposal(&Project::of(LocalClone::of(other)?)?, proposal)?;
+                // The clone that holds the branch may not have fetched for a long time.
+                let other = LocalClone::of(other)?;
+                if project.repo().is_ancestor(&other.default_branch()?.head, project.head())? {
+                    self.follow_proposal(project, &other, proposal)?;
+                } else {
+                    let other = Project::of(other)?;
+                    self.follow_proposal(&other, &other.clone, proposal)?;
+                }
             } else {
                 self.close(
                     &proposal,
@@ -27,16 +34,16 @@ impl Coordinator<'_> {
                 )?;
             }
         }
-        self.remove_stale_witnesses(repo, project)?;
         self.recheck_held(repo, project)
     }
 
     pub(super) fn follow_proposal(
         &mut self,
         project: &Project,
+        holder: &LocalClone,
         proposal: Stored<Proposal>,
     ) -> Result<()> {
-        let LocalClone { repo, refs } = &project.clone;
+        let LocalClone { repo, refs } = holder;
         let has = |name: String| refs.tip(&name).is_some();
         let (has_branch, has_witness) = (has(proposal.branch_ref()), has(proposal.witness_ref()));
         let lost = || Step::Requeue { why: "its branch is gone, though nobody declined it".into() };
@@ -53,14 +60,18 @@ impl Coordinator<'_> {
             && waiting.iter().any(|finding| self.examined.get(&finding.id) != Some(head));
         let mut steps = Steps::new();
         if has_moved {
-            let landed = landed_members(project, &proposal)?;
+            let landed = landed_members(project, holder, &proposal)?;
             let mut rest = waiting.clone();
             rest.retain(|finding| !landed.contains(&finding.id));
             steps = self.recheck(project, &rest)?;
             steps.extend(landed.into_iter().map(|id| (id, Step::Land { on: head.clone() })));
         }
-        let proposal = self.settle(proposal, steps)?;
+        let mut proposal = self.settle(proposal, steps)?;
 
+        let commits: Vec<_> = proposal.members.iter().map(|member| &member.commit).collect();
+        if repo.is_being_merged(&proposal.branch_ref(), &commits) {
+            return Ok(());
+        }
         let any = |state| proposal.members.iter().any(|member| member.outcome == Some(state));
         let redo = |why: &str| Step::Requeue { why: why.into() };
         let fate_of_the_rest = if proposal.undecided().next().is_none() {
@@ -71,19 +82,24 @@ impl Coordinator<'_> {
         } else if !has_branch && !has_witness {
             lost()
         } else if !has_branch && !repo.is_on_any_branch(&proposal.head)? {
-            Step::Decline { why: "its branch was deleted without being merged".into() }
+            // Stored before the witness goes, since nothing else shows that a person said no.
+            let no = Step::Decline { why: "its branch was deleted without being merged".into() };
+            let steps = proposal.undecided().map(|member| (member.finding, no.clone())).collect();
+            proposal = self.settle(proposal, steps)?;
+            no
         } else if any(State::Declined) && self.withdraw(repo, refs, &proposal)? {
             redo("another fix on its branch was dismissed")
-        } else if has_moved
-            && conflicts(project, &proposal)?
+        } else if *head != proposal.base
+            && conflicts(project, repo, &proposal)?
             && self.withdraw(repo, refs, &proposal)?
         {
             redo("its branch no longer merges")
         } else {
             return Ok(());
         };
-        self.close(&proposal, fate_of_the_rest)?;
-        self.remove_witness(repo, &proposal)
+        // Closing comes last, because nothing looks at a closed proposal again.
+        self.remove_witness(repo, &proposal)?;
+        self.close(&proposal, fate_of_the_rest)
     }
 
     pub(super) fn has_lost_a_member(&self, proposal: &Proposal) -> Result<bool> {
@@ -132,18 +148,6 @@ impl Coordinator<'_> {
             store.swap(proposal, closed, &event(&Actor::engine(), EventKind::Finished, ""))?;
             Ok(())
         })
-    }
-
-    /// Those that a crash left behind after their proposal was closed.
-    fn remove_stale_witnesses(&self, repo: RepoId, project: &Project) -> Result<()> {
-        for branch in project.clone.refs.names().filter_map(Proposal::branch_witnessed_by) {
-            for proposal in self.store.proposals_on_branch(repo, branch)? {
-                if proposal.status == ProposalStatus::Closed {
-                    self.remove_witness(project.repo(), &proposal)?;
-                }
-            }
-        }
-        Ok(())
     }
 }
 

@@ -133,7 +133,8 @@ impl<'a> Coordinator<'a> {
             if let Some(clone) = Repo::open(&proposal.git_dir)
                 && self.has_lost_a_member(&proposal)?
             {
-                self.follow_proposal(&Project::of(LocalClone::of(clone)?)?, proposal)?;
+                let project = Project::of(LocalClone::of(clone)?)?;
+                self.follow_proposal(&project, &project.clone, proposal)?;
             }
         }
         Ok(())
