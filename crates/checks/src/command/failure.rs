@@ -55,6 +55,8 @@ const SIGNS: &[(WrongReason, &[&str])] = &[
             "error: failed to load source for dependency *",
             "error: toolchain * is not installed*",
             "error: rustup could not choose a version*",
+            "%: version `* is not installed*",
+            "%: no such command `exec'",
             "error: linker * not found",
             "*Local package.json exists, but node_modules missing*",
             "Usage Error: Couldn't find the node_modules state file*",
