@@ -9,6 +9,11 @@ use unicode_security::skeleton;
 use super::edit::{Edit, is_documentation};
 use super::rule::{Objections, Rule};
 
+/// Readers trust these at a glance. Short names are left out: they have too many honest neighbours.
+const FAMOUS_HOSTS: &str = "github.com github.io githubusercontent.com gitlab.com bitbucket.org \
+    codeberg.org sourceforge.net readthedocs.io readthedocs.org stackoverflow.com wikipedia.org \
+    google.com googleapis.com microsoft.com mozilla.org cloudflare.com amazonaws.com";
+
 pub(super) fn check_new_path(change: &FileChange, objections: &mut Objections) {
     let name = change.path.as_str();
     if change.before.is_some() {
@@ -150,7 +155,8 @@ fn look_alike_signs(text: &str) -> impl Iterator<Item = (usize, char)> {
         .filter(move |&(_, c)| imitates_ascii(c) && !c.is_alphanumeric() && !is_ordinary(c))
 }
 
-/// Hosts in Unicode or Punycode, and those behind a user name that poses as a host.
+/// Hosts in Unicode or Punycode, those behind a user name that poses as a host, and those that
+/// pass for a famous one.
 fn disguised_hosts(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let hosts = text.match_indices("://").map(|(at, _)| {
         let ends = |c: char| c.is_whitespace() || "/?#()[]<>\"'`,;，。、）”’…—".contains(c);
@@ -163,6 +169,21 @@ fn disguised_hosts(text: &str) -> impl Iterator<Item = (usize, &str)> {
         poses
             || host.to_ascii_lowercase().split('.').any(|label| label.starts_with("xn--"))
             || host.contains(|c: char| !c.is_ascii() && (c < '\u{2000}' || imitates_ascii(c)))
+            || imitates_a_famous_host(host)
+    })
+}
+
+/// One slip away from a famous name, or equal to it once `rn` is read as `m` and `0` as `o`.
+fn imitates_a_famous_host(authority: &str) -> bool {
+    let host = authority.rsplit('@').next().unwrap_or(authority);
+    let host = host.split(':').next().unwrap_or(host).trim_end_matches('.').to_ascii_lowercase();
+    let mut labels = host.rsplit('.');
+    let Some((top, name)) = labels.next().zip(labels.next()) else { return false };
+    let looks = |name| skeleton(name).collect::<String>().to_ascii_lowercase();
+    FAMOUS_HOSTS.split(' ').filter_map(|famous| famous.split_once('.')).any(|(famous, its_top)| {
+        top == its_top
+            && name != famous
+            && (strsim::osa_distance(name, famous) == 1 || looks(name) == looks(famous))
     })
 }
 

@@ -22,6 +22,8 @@ const TIME_LIMIT: Duration = Duration::from_secs(5);
 pub(super) fn parse(text: &str, language: Language) -> Result<Tree, Unparsed> {
     match language {
         Language::TypeScript | Language::Tsx => run(&without_variance(text), language),
+        // The grammar takes `try` for a keyword, which it is not in the 2015 edition.
+        Language::Rust => run(&text.replace("try!", "trY!"), language),
         Language::Header => run(text, Language::C).or_else(|_| run(text, Language::Cpp)),
         Language::Java => match overlong_comparison(text) {
             Some(offset) => Err(syntax_error(text, offset)),

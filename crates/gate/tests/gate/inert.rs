@@ -77,6 +77,7 @@ fn a_correction_in_what_only_looks_like_prose_is_not() {
             edit("a.adoc", FIX),
         ],
     );
+    check("inert", [edit("a.rs", "// Calls «teh→the» server.\nfn f() -> R { try!(g()) }\n")]);
     check("review package-name", [edit("a.md", "First, pip install «reqests→requests»\n")]);
 }
 

@@ -115,12 +115,16 @@ fn text_must_be_what_it_appears_to_be() {
         "ｐay",
         "https://xn--a.example",
         "https://a.example@b.example",
+        "https://githuh.com/a",
+        "https://WWW.G00gle.com:443",
+        "https://learn.rnicrosoft.com.",
     ];
     check("refuse look-alike", look_alikes.map(adding));
     check("refuse look-alike", [edit("a.js", "a = 'b«/→\u{2215}»c'\n")]);
     let ordinary =
         ["café", "Привет, а мы тут", "使用Rust", "👩\u{200d}💻 ❤\u{fe0f}", "“a” — b", "α"];
     check("review docs", ordinary.map(adding));
+    check("review", [edit("a.md", "[a](https://«githuh→github».com) https://«a→gitlab».com\n")]);
     check("inert", [edit("a.md", "An old\u{200b} mark and «teh→the» rest.\n")]);
 }
 
