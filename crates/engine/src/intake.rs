@@ -130,18 +130,17 @@ fn claims(known: &Finding, source: Source) -> Option<Likeness> {
     }
 }
 
-/// A defect that stands again after its fix landed has been put back by a person.
+/// A defect that stands again after its fix landed has been put back by a revert or a reset.
 pub(crate) fn note_if_reverted(
     store: &Transaction<'_>,
     project: &Project,
     carrier: Stored<Finding>,
 ) -> Result<Stored<Finding>> {
-    match &carrier.status {
-        Status::Landed { on, .. } if project.repo().is_ancestor(on, project.head())? => {
-            advance(store, &carrier, Step::Revert)
-        }
-        _ => Ok(carrier),
-    }
+    let Status::Landed { on, .. } = &carrier.status else { return Ok(carrier) };
+    // In a clone that is merely behind, the default branch has never had the fix.
+    let undone = project.repo().is_ancestor(on, project.head())?
+        || project.repo().has_been_at(&project.branch.name, on)?;
+    if undone { advance(store, &carrier, Step::Revert) } else { Ok(carrier) }
 }
 
 /// Pauses a nominator who has just begun to flood, and frees the places that they hold.

@@ -91,6 +91,12 @@ impl Repo {
         Ok(!git.args(["refs/heads", "refs/remotes"]).bytes()?.is_empty())
     }
 
+    /// Whether `branch` has ever pointed at `commit`, as far as its reflog remembers.
+    pub fn has_been_at(&self, branch: &str, commit: &CommitId) -> Result<bool, GitError> {
+        let git = self.git("rev-list").args(["--walk-reflogs", "--end-of-options", branch, "--"]);
+        Ok(git.text()?.lines().any(|id| id == commit.as_str()))
+    }
+
     /// Whether any worktree of this clone is on the branch with this full name.
     pub fn is_checked_out(&self, full_name: &str) -> Result<bool, GitError> {
         let worktrees = self.git("worktree").args(["list", "--porcelain"]).text()?;

@@ -164,6 +164,16 @@ fn a_reverted_fix_is_never_proposed_again() {
 }
 
 #[test]
+fn a_merge_that_is_undone_by_a_reset_is_reverted_too() {
+    let (world, branch) = proposed(1);
+    world.git(&["merge", "--no-edit", &branch]);
+    world.run_once();
+    world.git(&["reset", "--hard", "HEAD^"]);
+    world.sweep();
+    assert_eq!(world.states(), ["reverted"]);
+}
+
+#[test]
 fn a_persons_commits_on_our_branch_are_never_lost() {
     let (world, branch) = proposed(3);
     world.git(&["switch", &branch]);

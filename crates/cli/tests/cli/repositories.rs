@@ -140,6 +140,11 @@ fn a_landing_is_seen_from_another_clone_while_the_first_is_stale() {
     two.git(&["pull"]);
     two.run_once();
     assert_eq!(two.states(), ["landed"]);
+
+    // Neither being behind nor having diverged is a revert.
+    one.sweep();
+    one.commit_files(&[("b.md", MENDED)]);
+    one.git(&["fetch"]);
     one.sweep();
     assert_eq!(one.states(), ["landed"]);
 }
