@@ -7,6 +7,7 @@
 
 mod impersonation;
 mod orders;
+mod vocabulary;
 mod words;
 
 use driveby_core::RepoPath;
