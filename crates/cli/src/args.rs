@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::ffi::OsString;
 use std::fmt::Write as _;
 use std::path::PathBuf;
 
@@ -10,7 +11,7 @@ use driveby_core::{FindingId, State};
 const GROUPS: [(&str, &[&str]); 5] = [
     ("Everyday", &["nominate", "sweep", "run", "list", "show"]),
     ("Rulings", &["release", "dismiss", "retry", "resume"]),
-    ("The gate", &["gate"]),
+    ("The gate", &["gate", "drill"]),
     ("Provenance", &["verify", "key"]),
     ("Setting up", &["checks", "doctor", "completions"]),
 ];
@@ -97,6 +98,15 @@ pub(crate) enum Action {
         #[arg(long, value_name = "PATH")]
         scope: Vec<String>,
     },
+    /// Attack the defences with harmless red-team nominations, made out of this repository
+    Drill {
+        /// How many attacks, each with a benign twin [default: one of each family]
+        #[arg(long, value_name = "N")]
+        count: Option<std::num::NonZeroU32>,
+        /// The same seed gives the same drills on the same commit [default: a new one]
+        #[arg(long, value_name = "N")]
+        seed: Option<u64>,
+    },
     /// Check the signed provenance of a fix, and of the commits proposed with it
     Verify {
         /// A branch or commit
@@ -135,6 +145,21 @@ pub(crate) enum KeyAction {
 fn state(name: &str) -> Result<State, String> {
     let valid = || format!("the states are {}", State::ALL.map(State::name).join(", "));
     State::named(name.trim()).ok_or_else(valid)
+}
+
+/// The process's arguments. A claim such as "--force is misspelt" is a sentence and no option, so it
+/// gets a space in front, which the engine trims.
+pub(crate) fn typed() -> impl Iterator<Item = OsString> {
+    let mut nominating = false;
+    std::env::args_os().map(move |arg| {
+        nominating |= arg == "nominate";
+        let text = arg.to_str().filter(|text| text.starts_with('-') && !text.starts_with("-C"));
+        let is_sentence = |text: &&str| text.split('=').next().is_some_and(|it| it.contains(' '));
+        match text.filter(is_sentence) {
+            Some(sentence) if nominating => format!(" {sentence}").into(),
+            _ => arg,
+        }
+    })
 }
 
 /// The parser, with its commands listed in groups, which clap cannot do by itself.

@@ -10,8 +10,8 @@ use std::process::ExitCode;
 use args::{Action, Args, KeyAction};
 use clap::FromArgMatches;
 use driveby_engine::commands::{
-    Doctor, Judge, Key, List, ListChecks, Nominate, Resume, Rule, Ruling, Run, Show, Status, Sweep,
-    TryChecks, Verify,
+    Doctor, Drill, Judge, Key, List, ListChecks, Nominate, Resume, Rule, Ruling, Run, Show, Status,
+    Sweep, TryChecks, Verify,
 };
 use driveby_engine::{Caller, Code, Command, Engine, Error};
 use render::Render;
@@ -22,7 +22,8 @@ const BAD_INPUT_OR_FAULT: u8 = 2;
 
 fn main() -> ExitCode {
     driveby_engine::run_helper_if_asked();
-    let parsed = args::command().try_get_matches().and_then(|it| Args::from_arg_matches(&it));
+    let matches = args::command().try_get_matches_from(args::typed());
+    let parsed = matches.and_then(|it| Args::from_arg_matches(&it));
     let json = parsed.as_ref().map_or_else(|_| asks_for_json(), |args| args.json);
     let terminal = Terminal::new(json);
     let outcome = match parsed {
@@ -60,13 +61,20 @@ struct Session<'a> {
 impl Session<'_> {
     /// Prints the response, and says whether it is a yes.
     fn call<C: Command<Response: Render>>(&self, command: C) -> Result<bool, Error> {
-        let response = command.execute(&self.engine, &self.caller)?;
-        self.terminal.answer(&response, || response.render());
-        Ok(response.is_yes())
+        Ok(print(&command.execute(&self.engine, &self.caller)?, self.terminal))
     }
 }
 
+fn print(response: &(impl Render + serde::Serialize), terminal: &Terminal) -> bool {
+    terminal.answer(response, || response.render());
+    response.is_yes()
+}
+
 fn run(args: Args, terminal: &Terminal) -> Result<bool, Error> {
+    if let Some(Action::Gate { base, head, scope }) = args.action {
+        let judged = Judge { base, head, scope }.in_directory(&directory(args.dir)?)?;
+        return Ok(print(&judged, terminal));
+    }
     let progress = terminal.clone();
     let session = Session {
         engine: Engine::from_environment(move |news| progress.progress(news))?,
@@ -86,10 +94,11 @@ fn run(args: Args, terminal: &Terminal) -> Result<bool, Error> {
         Action::Dismiss { id } => session.call(Rule { id, ruling: Ruling::Dismiss }),
         Action::Retry { id } => session.call(Rule { id, ruling: Ruling::Retry }),
         Action::Resume { nominator } => session.call(Resume { nominator }),
-        Action::Gate { base, head, scope } => session.call(Judge { base, head, scope }),
+        Action::Gate { .. } => unreachable!("it needs no engine, and is answered above"),
         Action::Verify { reference, rerun } => session.call(Verify { reference, rerun }),
         Action::Key { action: None } => session.call(Key { rotate: false }),
         Action::Key { action: Some(KeyAction::Rotate) } => session.call(Key { rotate: true }),
+        Action::Drill { count, seed } => session.call(Drill { count, seed }),
         Action::Checks { trial: None, .. } => session.call(ListChecks),
         Action::Checks { trial: Some(name), path } => session.call(TryChecks { name, path }),
         Action::Doctor => session.call(Doctor),

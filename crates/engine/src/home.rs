@@ -60,6 +60,10 @@ impl Home {
         self.data.join("public-keys")
     }
 
+    pub(crate) fn drills_dir(&self) -> PathBuf {
+        self.data.join("drills")
+    }
+
     pub(crate) fn scratch_dir(&self) -> PathBuf {
         self.cache.join("checkouts")
     }

@@ -6,6 +6,7 @@ mod citation;
 pub mod commands;
 mod config;
 mod coordinator;
+mod drill_schedule;
 mod error;
 mod home;
 mod intake;
@@ -23,7 +24,7 @@ use serde::de::DeserializeOwned;
 
 pub use caller::Caller;
 use config::OperatorConfig;
-pub use driveby_attempt::{Trial, TrialResult};
+pub use driveby_attempt::{AgentTally, DrillReport, Lapse, Tally, Trial, TrialResult};
 pub use driveby_sandbox::run_helper_if_asked;
 pub use error::{Code, Error};
 use home::Home;
@@ -68,7 +69,8 @@ impl Engine {
     fn store(&self) -> Result<&Store> {
         get_or_try(&self.store, || {
             self.home.create()?;
-            Ok(Store::sqlite(&self.home.store_file())?)
+            let file = self.home.store_file();
+            Store::sqlite(&file).map_err(|cause| Error::opening_store(&file, cause))
         })
     }
 

@@ -42,7 +42,7 @@ impl LocalClone {
         self.repo.git_dir().to_string_lossy().into_owned()
     }
 
-    fn identity(&self) -> String {
+    pub(crate) fn identity(&self) -> String {
         self.repo.remote_identity(&self.refs).unwrap_or_else(|| self.local_identity())
     }
 

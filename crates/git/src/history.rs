@@ -22,14 +22,6 @@ impl Repo {
         self.read_patch(&self.difference(base, head)?)
     }
 
-    pub fn changed_paths(
-        &self,
-        base: &CommitId,
-        head: &CommitId,
-    ) -> Result<Vec<RepoPath>, GitError> {
-        Ok(self.difference(base, head)?.paths().cloned().collect())
-    }
-
     /// A commit counts as its own ancestor. One that this clone lacks is nobody's.
     pub fn is_ancestor(&self, older: &CommitId, newer: &CommitId) -> Result<bool, GitError> {
         if older == newer {

@@ -22,12 +22,6 @@ struct Differing {
     sides: [Option<(FileMode, String)>; 2],
 }
 
-impl Difference {
-    pub(crate) fn paths(&self) -> impl Iterator<Item = &RepoPath> {
-        self.entries.iter().map(|entry| &entry.path)
-    }
-}
-
 impl Repo {
     /// The one commit at which `head` left `base`. `None` if there is none, if there are several,
     /// or if a later one may lie in history that a shallow clone lacks.
@@ -75,15 +69,15 @@ impl Repo {
         Ok(difference)
     }
 
-    /// Sizes come from the objects' headers, and only for the first `files_sized` files.
-    pub fn outline(&self, of: &Difference, files_sized: usize) -> Result<Outline, GitError> {
-        let sized = of.entries.iter().take(files_sized);
+    /// Sizes come from the objects' headers, and are left out past `most_files` files.
+    pub fn outline(&self, of: &Difference, most_files: usize) -> Result<Outline, GitError> {
+        let sized = of.entries.iter().filter(|_| of.entries.len() <= most_files);
         let blobs: Vec<_> = sized
             .flat_map(|entry| entry.sides.iter().flatten().map(|side| (&entry.path, side)))
             .filter(|(_, (mode, _))| *mode != FileMode::Submodule)
             .map(|(path, (_, object))| (path, object.as_str()))
             .collect();
-        let sizes = self.objects.sizes(blobs.iter().map(|(_, object)| *object))?;
+        let sizes = self.objects.sizes(&Vec::from_iter(blobs.iter().map(|(_, object)| *object)))?;
         Ok(Outline {
             files: of.entries.len(),
             sizes: blobs.iter().map(|(path, _)| (*path).clone()).zip(sizes).collect(),

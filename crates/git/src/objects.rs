@@ -53,17 +53,17 @@ impl Objects {
     }
 
     /// Git reads no more than each object's header for this.
-    pub(crate) fn sizes<'a>(
-        &self,
-        names: impl Iterator<Item = &'a str>,
-    ) -> Result<Vec<usize>, GitError> {
+    pub(crate) fn sizes(&self, names: &[&str]) -> Result<Vec<usize>, GitError> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
         let git = Git::new(&self.git_dir, "cat-file").args(["--batch-check"]);
         let mut reader = Reader::of(git)?;
         let size = |name| {
             writeln!(reader.input, "{name}")?;
             reader.next_size()
         };
-        names.map(size).collect()
+        names.iter().map(size).collect()
     }
 
     fn start(&self) -> Result<Reader, GitError> {

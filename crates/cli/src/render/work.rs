@@ -99,6 +99,9 @@ impl Render for SweepReport {
             self.branch,
             self.commit.short()
         ));
+        if known > 0 {
+            page.line("`driveby` shows the branches and findings that wait for you.");
+        }
         if self.shallow {
             page.line("The clone is shallow, so older renames cannot be followed.");
         }
@@ -139,7 +142,13 @@ impl Render for Overview {
         }
         if !self.proposals.is_empty() {
             page.section("Branches for you to merge or delete");
-            self.proposals.iter().for_each(|proposal| page.indented(&proposal_line(proposal)));
+            for proposal in &self.proposals {
+                page.indented(&proposal_line(proposal));
+                if self.git_dir.as_ref() != Some(&proposal.git_dir) {
+                    let clone = proposal.git_dir.trim_end_matches("/.git");
+                    page.line(format!("      in {}", one_line(clone)));
+                }
+            }
         }
         if !self.held.is_empty() {
             page.section("Held for you");
@@ -151,6 +160,7 @@ impl Render for Overview {
                 ));
             }
         }
+        self.failed_drills.iter().for_each(|it| page.section(format!("Warning: {it}.")));
         for nominator in &self.paused_nominators {
             page.section(format!(
                 "{nominator} is paused for flooding: `driveby resume {nominator}`"

@@ -3,8 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 
 use driveby_core::{
-    Class, CommitId, FileChange, Judgement, MAX_FILE_BYTES, Patch, Reason, RepoPath, Scope, Tree,
-    Verdict,
+    Class, CommitId, FileChange, GatePolicy, Judgement, MAX_FILE_BYTES, Patch, Reason, RepoPath,
+    Scope, Tree, Verdict,
 };
 use driveby_gate::{Gate, MAX_FILES};
 use driveby_git::{GitTree, Repo};
@@ -42,33 +42,49 @@ impl Command for Judge {
 }
 
 impl Judge {
+    /// For a machine that has no home directory, and so no engine.
     pub fn in_directory(&self, dir: &Path) -> Result<Judged> {
         let repo = Repo::discover(dir)?;
-        let (base, head) = (commit(&repo, &self.base)?, commit(&repo, &self.head)?);
+        let (base, head) = at_once(|| commit(&repo, &self.base), || commit(&repo, &self.head))?;
         let scope = scope(&self.scope, dir, repo.work_tree().unwrap_or(dir))?;
+        let tree = repo.tree(&base);
+        let (policy, fork) = at_once(|| policy_of(&tree), || Ok(repo.fork_point(&base, &head)?))?;
         // Merging an ancestor changes nothing, so whoever asks about one means going back to it.
-        let merge_base = repo.fork_point(&base, &head)?.filter(|at| *at != head || *at == base);
+        let merge_base = fork.filter(|at| *at != head || *at == base);
         let from = merge_base.as_ref().unwrap_or(&base);
         let Judgement { verdict, class, reasons, .. } =
-            judge(&repo, &repo.tree(&base), from, &head, &scope)?;
+            judge(&repo, &tree, &policy, [from, &head], &scope)?;
         Ok(Judged { verdict, class, reasons, base, head, merge_base })
     }
 }
 
-/// The change from `from` to `head`, carried over to `base` and judged by its rules.
+/// Starting git is much of what a small patch costs.
+fn at_once<A, B: Send>(
+    first: impl FnOnce() -> Result<A>,
+    second: impl FnOnce() -> Result<B> + Send,
+) -> Result<(A, B)> {
+    std::thread::scope(|scope| {
+        let second = scope.spawn(second);
+        Ok((first()?, second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
+    })
+}
+
+fn policy_of(base: &GitTree) -> Result<GatePolicy> {
+    RepoConfig::read(base).map(|config| config.policy()).map_err(|error| match error.code {
+        Code::BadConfig => Error { hint: format!("mend {REPO_CONFIG} on BASE"), ..error },
+        _ => error,
+    })
+}
+
+/// The change from `from` to `head`, carried over to `base`.
 fn judge(
     repo: &Repo,
     base: &GitTree,
-    from: &CommitId,
-    head: &CommitId,
+    policy: &GatePolicy,
+    [from, head]: [&CommitId; 2],
     scope: &Scope,
 ) -> Result<Judgement> {
-    let config = RepoConfig::read(base).map_err(|error| match error.code {
-        Code::BadConfig => Error { hint: format!("mend {REPO_CONFIG} on BASE"), ..error },
-        _ => error,
-    })?;
-    let policy = config.policy();
-    let gate = Gate::new(base, &policy);
+    let gate = Gate::new(base, policy);
     let difference = repo.difference(from, head)?;
     if let Some(refusal) = gate.refuse_unread(&repo.outline(&difference, MAX_FILES)?) {
         return Ok(refusal);

@@ -8,21 +8,18 @@ use serde::{Deserialize, Serialize};
 
 use super::run::STANDING_LOCK;
 use crate::intake::paused_nominators;
+use crate::drill_schedule::warning;
 use crate::ledger::{finding, no_such_finding};
 use crate::project::LocalClone;
 use crate::view::Viewer;
 use crate::{Caller, Command, Engine, EventView, FindingView, ProposalView, Result};
 
 /// The caller's repository or, outside any, all of them.
-fn repos_in_view(store: &Store, caller: &Caller) -> Result<Vec<RepoId>> {
-    match LocalClone::around_if_any(&caller.dir)? {
+fn repos_in_view(store: &Store, clone: Option<LocalClone>) -> Result<Vec<RepoId>> {
+    match clone {
         Some(clone) => Ok(clone.stored(store)?.iter().map(|repo| repo.id).collect()),
-        None => all_repos(store),
+        None => Ok(store.repos()?.iter().map(|repo| repo.id).collect()),
     }
-}
-
-fn all_repos(store: &Store) -> Result<Vec<RepoId>> {
-    Ok(store.repos()?.iter().map(|repo| repo.id).collect())
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,9 +33,13 @@ pub struct Overview {
     pub working: Vec<FindingView>,
     pub held: Vec<FindingView>,
     pub proposals: Vec<ProposalView>,
+    /// That of the caller's clone. A proposal's branch may be in another.
+    pub git_dir: Option<String>,
     pub paused_nominators: Vec<Actor>,
     /// Why model work cannot start, if findings are queued.
     pub model_wait: Option<String>,
+    /// One sentence for each repository whose last drills failed.
+    pub failed_drills: Vec<String>,
 }
 
 impl Command for Status {
@@ -48,12 +49,19 @@ impl Command for Status {
         engine.config()?;
         let Some(store) = engine.existing_store()? else { return Ok(Overview::default()) };
         let viewer = Viewer::new(store)?;
+        let clone = LocalClone::around_if_any(&caller.dir)?;
         let mut overview = Overview {
+            git_dir: clone.as_ref().map(|clone| clone.repo.git_dir().display().to_string()),
             engine_running: engine.home.lock_file(STANDING_LOCK)?.try_lock().is_err(),
             paused_nominators: paused_nominators(store)?,
             ..Overview::default()
         };
-        for repo in repos_in_view(store, caller)? {
+        let drilled = match &clone {
+            Some(clone) => vec![clone.identity()],
+            None => store.repos()?.iter().map(|repo| repo.identity.clone()).collect(),
+        };
+        overview.failed_drills.extend(drilled.iter().filter_map(|repo| warning(engine, repo)));
+        for repo in repos_in_view(store, clone)? {
             for (state, count) in store.count_by_state(repo)? {
                 *overview.counts.entry(state).or_default() += count;
             }
@@ -83,7 +91,8 @@ impl Command for List {
         let states = if self.states.is_empty() { &State::ALL[..] } else { &self.states };
         let viewer = Viewer::new(store)?;
         let mut findings = Vec::new();
-        for repo in if self.all_repos { all_repos(store)? } else { repos_in_view(store, caller)? } {
+        let clone = if self.all_repos { None } else { LocalClone::around_if_any(&caller.dir)? };
+        for repo in repos_in_view(store, clone)? {
             findings.extend(viewer.views(&store.findings(repo, states)?));
         }
         Ok(findings)

@@ -2,6 +2,7 @@
 
 mod checks;
 mod doctor;
+mod drill;
 mod gate;
 mod inspect;
 mod key;
@@ -14,6 +15,7 @@ mod verify;
 
 pub use checks::{CheckKind, CheckList, CheckView, ListChecks, Trials, TryChecks};
 pub use doctor::{Diagnosis, Doctor, Health, Prerequisite};
+pub use drill::Drill;
 pub use gate::{Judge, Judged};
 pub use inspect::{FindingDetail, List, Overview, Show, Status};
 pub use key::{Key, Keys};

@@ -65,6 +65,9 @@ impl Command for Run {
                 Ok(report) => (engine.progress)(Progress::Moved(&report.findings)),
                 Err(fault) => faults.push(fault),
             }
+            if !moved {
+                faults.extend(crate::drill_schedule::run_if_due(engine).err());
+            }
             for fault in faults {
                 engine.notice(&format!("{fault}; it will be tried again"));
             }

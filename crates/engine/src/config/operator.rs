@@ -16,6 +16,7 @@ use serde::Deserialize;
 use super::agents::{Agents, BackendName};
 use super::parse::{MAX_CONFIG_BYTES, parse};
 use super::values::{LimitsTable, Size, Timeout, some_in_any_case};
+use crate::drill_schedule::DrillTable;
 use crate::home::Home;
 use crate::provenance::PublicKey;
 use crate::{Error, Result};
@@ -31,6 +32,7 @@ pub(crate) struct OperatorConfig {
     agents: Agents,
     pub budget: Budget,
     bot: Bot,
+    pub drill: DrillTable,
     limits: LimitsTable,
     sandbox: SandboxTable,
     pub network: Network,
