@@ -158,7 +158,9 @@ impl Agent {
     }
 
     fn broker(&self, tokens: u64) -> Broker {
-        let model = self.model.clone();
+        // Only Claude Code knows what an alias such as `opus` stands for, so its first call says.
+        let is_alias = |model: &String| self.backend == Backend::ClaudeCode && !model.contains('-');
+        let model = self.model.clone().filter(|model| !is_alias(model));
         if let Some(upstream) = &self.upstream {
             return Broker::new(upstream.clone(), Allowance { model, tokens, calls: self.turns });
         }

@@ -87,6 +87,15 @@ fn one_line_of_config_gets_a_failing_test_fixed_and_reviewed_by_each_cli() {
 }
 
 #[test]
+fn claude_code_fixes_with_one_model_and_reviews_with_another() {
+    let (world, finding) = nominated("agent = 'claude-code'");
+    with_model(&world, &model(|_| MEND.into())).run_once();
+    let proof = &world.expect(&finding, "proposed")["proof"];
+    assert!(text(&proof["fixed_by"]["agent"]["model"]).starts_with("claude-sonnet-"), "{proof}");
+    assert!(text(&proof["review"]["model"]).starts_with("claude-opus-"), "{proof}");
+}
+
+#[test]
 fn a_failed_proof_is_fed_back_and_the_next_round_starts_afresh() {
     let (world, finding) = nominated("agent = 'claude-code'");
     let model = model(|request| match request.text().contains("got 6") {

@@ -76,9 +76,25 @@ impl Agents {
         self.backend(role, for_all) != BackendName::None
     }
 
+    /// A model is a poor judge of its own work, so by default the two roles get different ones
+    /// where the back end has lasting names for two.
+    fn model(&self, role: Role, for_all: Option<BackendName>) -> Option<String> {
+        let is_open = |role| {
+            self.backend(role, for_all) == BackendName::ClaudeCode
+                && self.table(role).model.is_none()
+        };
+        match role {
+            _ if !(is_open(Role::Fixer) && is_open(Role::Reviewer)) => {
+                self.table(role).model.clone()
+            }
+            Role::Fixer => Some("sonnet".into()),
+            Role::Reviewer => Some("opus".into()),
+        }
+    }
+
     /// What decides a role's answers, with nothing secret in it.
     pub(super) fn fingerprint(&self, role: Role, for_all: Option<BackendName>) -> String {
-        let RoleTable { command, model, .. } = self.table(role);
+        let (command, model) = (&self.table(role).command, self.model(role, for_all));
         format!("{:?} {command:?} {model:?}", self.backend(role, for_all))
     }
 
@@ -118,7 +134,7 @@ impl Agents {
         };
         let agent = Agent {
             backend,
-            model: table.model.clone(),
+            model: self.model(role, for_all),
             upstream,
             turns: table.turns.map_or(turns, NonZeroU32::get),
             timeout: table.timeout.map_or(DEFAULT_TIMEOUT, |Timeout(time)| time),
