@@ -108,6 +108,14 @@ fn the_claim_picks_among_the_defects_of_one_line_and_only_that_one_is_fixed() {
 }
 
 #[test]
+fn a_claim_may_begin_with_a_flag_that_it_is_about() {
+    let world = World::with(&[("a.md", TYPO)]);
+    let finding = world.ok(&["nominate", "a.md:1", "--json is misspelt", "--run=make check"]);
+    assert_eq!(finding["claim"], "--json is misspelt");
+    assert_eq!(finding["check"], "make check");
+}
+
+#[test]
 fn nominating_runs_no_command() {
     let world = World::with(&[("a.md", MENDED)]);
     world.install("bwrap", &format!("touch {}", world.outside("ran").display()));

@@ -7,8 +7,8 @@ use driveby_store::Store;
 use serde::{Deserialize, Serialize};
 
 use super::run::STANDING_LOCK;
-use crate::intake::paused_nominators;
 use crate::drill_schedule::warning;
+use crate::intake::paused_nominators;
 use crate::ledger::{finding, no_such_finding};
 use crate::project::LocalClone;
 use crate::view::Viewer;

@@ -48,7 +48,8 @@ fn a_swap_moves_a_record_in_every_query(database: &Database) {
 }
 
 fn a_write_that_fails_in_any_way_leaves_nothing_and_frees_the_store(database: &Database) {
-    let failures: [fn(&Transaction<'_>) -> Result<(), StoreError>; 5] = [
+    type Work = fn(&Transaction<'_>) -> Result<(), StoreError>;
+    let failures: [Work; 5] = [
         |_| Err(StoreError::Conflict("the caller's own error".into())),
         |store| store.insert(|id| repository(id, "one"), &event(EventKind::Noticed)).map(drop),
         |store| store.insert(|id| finding(id, RepoId(9)), &event(EventKind::Noticed)).map(drop),
