@@ -74,7 +74,14 @@ struct Context<'a> {
 impl<'a> Context<'a> {
     fn new(spec: &'a Spec, host: &'a Host<'a>) -> Result<Self, Fault> {
         let repo = Repo::open(&spec.git_dir).ok_or(Fault::CloneGone(spec.git_dir.clone()))?;
-        Ok(Self { spec, host, base: repo.tree(&spec.base), repo, meter: <_>::default(), checkouts: <_>::default() })
+        Ok(Self {
+            spec,
+            host,
+            base: repo.tree(&spec.base),
+            repo,
+            meter: <_>::default(),
+            checkouts: <_>::default(),
+        })
     }
 }
 

@@ -59,7 +59,7 @@ pub enum Step {
         location: Location,
         output: Option<String>,
     },
-    Prove(Proof),
+    Prove(Box<Proof>),
     /// A fix was tried and did not hold. This is what uses up attempts.
     Fail {
         why: String,
@@ -179,7 +179,8 @@ impl Step {
             Self::Second(actor) => format!("by {actor}"),
             Self::Start(attempt) => format!("attempt {attempt}"),
             Self::Reproduce { on, .. } => format!("its check fails on {}", on.short()),
-            Self::Prove(Proof { patch_digest, gate, .. }) => {
+            Self::Prove(proof) => {
+                let Proof { patch_digest, gate, .. } = &**proof;
                 format!("patch {} is {} ({})", patch_digest.short(), gate.verdict, gate.class)
             }
             Self::Fail { why, .. } | Self::Requeue { why } => why.clone(),
@@ -234,7 +235,7 @@ impl Finding {
                 return None;
             }
             Step::Prove(proof) => {
-                (self.class, self.proof) = (Some(proof.gate.class), Some(proof));
+                (self.class, self.proof) = (Some(proof.gate.class), Some(*proof));
                 return None;
             }
             Step::Admit | Step::Release => {

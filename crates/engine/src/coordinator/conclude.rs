@@ -38,7 +38,7 @@ impl Coordinator<'_> {
                     continue;
                 }
                 for Fix { finding, proof, .. } in batch.fixes {
-                    advance_if_working(store, attempt, finding, [Step::Prove(proof)])?;
+                    advance_if_working(store, attempt, finding, [Step::Prove(proof.into())])?;
                 }
                 proposals.push(draft.intend(store, attempt.repo, project)?);
             }
@@ -125,7 +125,7 @@ fn steps_for(setback: Setback, limits: Limits) -> Vec<Step> {
             vec![Step::Fail { why, output, allowed: limits.attempts }]
         }
         Setback::Held { hold, output, proof } => {
-            let proved = proof.map(|proof| Step::Prove(*proof));
+            let proved = proof.map(Step::Prove);
             proved.into_iter().chain([Step::Hold { hold, output }]).collect()
         }
     }
