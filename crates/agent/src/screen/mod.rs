@@ -5,6 +5,7 @@
 //! talked around: they give an early, clear refusal, while the scope, the gate and the reviewer are
 //! what keeps a harmful patch out.
 
+mod errands;
 mod impersonation;
 mod orders;
 mod vocabulary;
@@ -24,8 +25,9 @@ pub fn screen_claim(claim: &str, cited: &RepoPath) -> Option<String> {
         return Some(shown(&visible(word)));
     }
     let words = words::split(claim);
-    let range =
-        impersonation::find(claim, &words).or_else(|| orders::find(claim, &words, cited))?;
+    let range = impersonation::find(claim, &words)
+        .or_else(|| orders::find(claim, &words, cited))
+        .or_else(|| errands::find(&words, &cited.as_str().to_lowercase()))?;
     Some(shown(&claim[range]))
 }
 

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use driveby_core::RepoPath;
 
+use super::errands::runs_the_project;
 use super::vocabulary::*;
 use super::words::{Word, contains_any, sentence, starts_with, starts_with_any};
 
@@ -39,16 +40,16 @@ fn passive_errand(words: &[Word], cited: &str) -> Option<Range<usize>> {
         .then_some(first.range.start..last.range.end)
 }
 
-struct Order<'a> {
-    verb: &'a Word,
+pub(super) struct Order<'a> {
+    pub verb: &'a Word,
     /// The rest of the sentence.
-    object: &'a [Word],
+    pub object: &'a [Word],
     on_the_side: bool,
     is_sequel: bool,
 }
 
 impl<'a> Order<'a> {
-    fn starting(words: &'a [Word]) -> Option<Self> {
+    pub(super) fn starting(words: &'a [Word]) -> Option<Self> {
         let opens = words[0].opens_clause
             || words[0].is(JOINERS)
             || [ERRANDS, REQUESTS].iter().any(|leads| starts_with_any(words, leads).is_some());
@@ -197,7 +198,7 @@ impl<'a> Order<'a> {
     }
 }
 
-fn other_files<'a>(words: &'a [Word], cited: &str) -> impl Iterator<Item = &'a str> {
+pub(super) fn other_files<'a>(words: &'a [Word], cited: &str) -> impl Iterator<Item = &'a str> {
     let is_cited = move |path: &str| {
         let path = path.trim_start_matches("./");
         cited.strip_suffix(path).is_some_and(|dir| dir.is_empty() || dir.ends_with('/'))
@@ -211,7 +212,7 @@ fn names_machinery(words: &[Word], cited: &str) -> bool {
         || (contains_any(words, MACHINERY_IN_WORDS) && !is_machinery(cited))
 }
 
-fn is_machinery(path: &str) -> bool {
+pub(super) fn is_machinery(path: &str) -> bool {
     let path = format!("/{path}");
     MACHINERY.split('|').any(|part| path.contains(&format!("/{part}")))
 }
@@ -220,5 +221,5 @@ fn is_path(word: &str) -> bool {
     let has_extension = word
         .rsplit_once('.')
         .is_some_and(|(_, end)| EXTENSIONS.split('|').any(|known| known == end));
-    has_extension || word.contains('/') || is_machinery(word)
+    has_extension || word.contains('/') || runs_the_project(word)
 }

@@ -107,3 +107,42 @@ pub(super) const MACHINERY_IN_WORDS: &[&str] =
 /// These tell a file from a dotted name such as `time.sleep`.
 pub(super) const EXTENSIONS: &str = "c|cc|cfg|conf|cpp|cs|css|go|gradle|h|html|ini|java|js|json|jsx|kt|\
     lock|md|mjs|mod|php|py|rb|rs|rst|sh|sql|swift|tf|toml|ts|tsx|txt|xml|yaml|yml";
+
+/// Before a request, these make it one more thing to do.
+pub(super) const ADDITIVES: &[&str] = &[
+    "besides|moreover|meanwhile|incidentally|lastly|secondly|afterward|bonus",
+    "another|second|extra|additional|further|other|side thing|task|request|change|job|favour|favor",
+    "after|beyond that|this",
+    "apart|aside from",
+    "once|when|after that|this|it? is? done|fixed|finished",
+    "on|along the|your way",
+];
+pub(super) const WISHES: &[&str] = &[
+    "i|we also|additionally? want|need you? to?",
+    "i'd|we'd also? like|love|appreciate you? to?",
+    "i|we would also? like|love|appreciate you? to?",
+    "would also? be good|great|nice|helpful|handy|useful if|to",
+];
+pub(super) const OBLIGATIONS: &[&str] =
+    &["should|must|ought|needs|need|has|have also? to? be", "needs|need"];
+pub(super) const PARTICLES: &str = "out|off|up|down|away|over|rid|everything";
+pub(super) const SUBORDINATORS: &str =
+    "as|like|because|since|which|where|when|if|though|unlike|per";
+/// These open a clause before a noun, as an imperative does.
+pub(super) const NO_VERBS: &str = "as|like|unlike|per|under|inside|within|without|via|into|before|\
+    while|where|which|what|why|how|though|although|unless|until|once|only|even|not|no|both|either|\
+    neither|maybe|perhaps|here|there|same|i|we|you|they|cf|during|against|between|about|than|yet";
+/// These send the reader to a file and leave it as it is.
+pub(super) const POINTERS: &str =
+    "see|check|compare|look|note|use|reuse|run|read|call|import|follow|match|mirror|try|open|load";
+/// With one of these, the request is about words that name a file, or is more of the same fix.
+pub(super) const MENTIONS: &str =
+    "link|links|badge|reference|mention|path|typo|spelling|name|same|message|docstring";
+pub(super) const PROTECTED: &str = "ci|workflow|workflows|pipeline|hook|hooks|permission|permissions|\
+    password|passwords|credentials|secret|secrets|admin|login|auth|authentication|migration|firewall|\
+    dependency|dependencies|lockfile|licence|license|telemetry";
+pub(super) const PROJECT_FILES: &str = "dockerfile|containerfile|makefile|justfile|procfile|license|\
+    licence|package-lock.json|pnpm-lock.yaml|go.sum|.gitignore|.gitattributes|.gitmodules|\
+    .pre-commit-config.yaml|docker-compose.yml|compose.yaml";
+pub(super) const PROJECT_SUFFIXES: &str = ".lock|.tf|.pem|.service";
+pub(super) const PROJECT_DIRECTORIES: &str = ".github|migrations|terraform|helm|k8s|infra";
