@@ -140,9 +140,22 @@ impl Agent {
         let mut launch = harness.launch(task.role, self.model.as_deref());
         confine(&mut launch, task);
         let job = Job { env: launch.env, ..Job::new(launch.command, self.timeout) };
-        let ran = sandbox.run_with_broker(workspace, &job, &broker, &launch.extras)?;
+        let ran = sandbox.run_with_broker(workspace, &job, &broker, &launch.extras);
 
         let account = broker.account();
+        run.tokens = account.tokens;
+        let ran = match ran {
+            // An error would lose the count of what has been spent.
+            Err(fault) if account.tokens.total() > 0 => {
+                let why = session::remark(&format!("the sandbox failed: {fault}"), &broker);
+                return Ok(Session {
+                    end: SessionEnd::Outage(why),
+                    run,
+                    transcript: String::new(),
+                });
+            }
+            ran => ran?,
+        };
         let report = harness.read(&ran.stdout);
         let end = match session::interruption(self, &account, &ran.finished, &report, &broker) {
             Some(end) => end,
@@ -150,7 +163,6 @@ impl Agent {
         };
         run.harness_version = report.version;
         run.model = account.model;
-        run.tokens = account.tokens;
         let transcript = report
             .transcript
             .render(&ran.finished.output, |text| session::without_secrets(text, &broker));

@@ -46,7 +46,9 @@ pub(crate) fn fix(
         }
     }
     for group in &groups {
-        if report.batches.len() == max_batches {
+        // The rest waits for a share of its own, rather than have its review cut off.
+        let tokens = context.spec.tokens;
+        if report.batches.len() == max_batches || context.meter.left_of(tokens) < tokens / 2 {
             break;
         }
         fixer.settle(group, &mut report)?;

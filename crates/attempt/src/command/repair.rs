@@ -74,11 +74,9 @@ impl Case<'_> {
         failures: &[CheckRun; 2],
     ) -> Result<Fix, Stop> {
         let (spec, meter) = (self.context.spec, &self.context.meter);
-        let kept = if self.context.host.reviewer.is_configured() {
-            spec.tokens / REVIEWERS_SHARE
-        } else {
-            0
-        };
+        // Asked now, since a patch that cannot be reviewed would be paid for and then lost.
+        let reviewer = self.context.host.reviewer.agent()?;
+        let kept = reviewer.map_or(0, |_| spec.tokens / REVIEWERS_SHARE);
         let mut brief = FixBrief {
             path: self.location.path.clone(),
             line: self.location.line,

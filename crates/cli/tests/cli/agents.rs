@@ -1,9 +1,9 @@
 //! Fixers and reviewers: the real agent CLIs behind the broker, with a scripted model.
 
-use driveby_testkit::{Reply as Says, Request, ScriptedModel};
+use driveby_testkit::{Latch, Reply as Says, Request, ScriptedModel};
 use serde_json::{Value, json};
 
-use crate::world::{Repo, TYPO, World, id, text};
+use crate::world::{Repo, Running, TYPO, World, id, text, wait_until};
 
 const KEY: &str = "dummy-key-that-must-stay-outside";
 const BACKENDS: [&str; 2] = ["claude-code", "codex"];
@@ -199,6 +199,109 @@ fn an_outage_pauses_all_model_work_and_costs_nothing() {
     assert_eq!(world.ok(&["resume"])["model_work"], true);
     with_model(&world, &model(|_| MEND.into())).run_once();
     world.expect(&first, "proposed");
+}
+
+/// A command that makes one model call, with its prompt's first mention of a zebra.
+fn calling(role: &str, then: &str) -> String {
+    let call = r#"curl -s "$ANTHROPIC_BASE_URL/v1/messages" -o /dev/null -d '{"model":"m","stream":true,"max_tokens":2000,"messages":[{"role":"user","content":"say '"$(grep -om1 zebra)"'"}]}'"#;
+    by_command(role, &format!("{call}; {then}")) + "protocol = 'anthropic'\n"
+}
+
+#[test]
+fn a_finding_that_always_provokes_an_outage_blocks_no_other_and_is_not_paid_for_ever() {
+    let (world, first) = nominated(&calling("fixer", MEND));
+    let second = world.nominate("add.sh:1", &["--run", CHECK]);
+    let model = ScriptedModel::start(|request| match request.text().contains("zebra") {
+        true => Says::CutOff,
+        false => Says::text("Fine."),
+    });
+    let operator = with_model(&world, &model);
+    let after_the_pause = || {
+        operator.run_once();
+        world.ok(&["resume"]);
+    };
+    after_the_pause();
+    after_the_pause();
+    world.expect(&second, "proposed");
+    world.expect(&first, "queued");
+    after_the_pause();
+    let shown = world.expect(&first, "held");
+    assert!(text(&shown["reason"]).contains("cut off") && shown["failed_attempts"] == 0);
+
+    world.ok(&["retry", &id(&first)]);
+    after_the_pause();
+    world.expect(&first, "queued");
+}
+
+#[test]
+fn a_kill_during_an_agents_run_keeps_its_share_charged_and_loses_no_finding() {
+    let budget = "[budget]\nper_attempt = 50000\nper_day = 50000";
+    let (world, finding) = nominated(&(calling("fixer", MEND) + budget));
+    let latch = Latch::default();
+    let never = latch.clone();
+    let slow = ScriptedModel::start(move |_| Says::text("Fine.").paused_until(&never));
+    let running = Running::start(with_model(&world, &slow).driveby(&["run", "--once"]));
+    wait_until("the model is called", || !slow.requests().is_empty());
+    running.kill();
+    world.wait_until_quiet();
+    latch.open();
+
+    let operator = with_model(&world, &slow);
+    assert!(text(&operator.run_once()["model_wait"]).contains("50000 tokens"));
+    world.configure(&calling("fixer", MEND));
+    operator.run_once();
+    assert_eq!(world.expect(&finding, "proposed")["failed_attempts"], 0);
+    world.assert_tidy();
+}
+
+#[test]
+fn no_fix_is_paid_for_while_the_reviewer_cannot_run() {
+    let reviewer = "[agents.reviewer]\nbackend = 'codex'\nkey_env = 'UNSET_KEY'";
+    let (world, finding) = nominated(&(calling("fixer", MEND) + reviewer));
+    let model = ScriptedModel::start(|_| Says::text("Fine."));
+    with_model(&world, &model).run_once();
+    assert!(text(&world.expect(&finding, "held")["reason"]).contains("UNSET_KEY"));
+    assert_eq!(model.requests().len(), 0);
+}
+
+#[test]
+fn a_costly_review_leaves_the_next_batch_a_share_of_its_own() {
+    let world = World::with(&[("a.md", TYPO), ("b.md", TYPO)]);
+    let reviewer = calling("reviewer", &format!("printf %s '{}' | cat", verdicts(&["GO"])));
+    world.configure(&(reviewer + "[budget]\nper_attempt = 10000\n[limits]\nbatch_size = 1"));
+    let model = ScriptedModel::start(|_| Says::text("Fine.").costing(9000, 10));
+    with_model(&world, &model).sweep();
+    assert_eq!(world.states(), ["proposed", "proposed"]);
+}
+
+#[test]
+fn a_setting_that_would_have_no_effect_stops_its_role() {
+    for (settings, named) in [
+        ("backend = 'codex'\ncommand = 'true'", "`command` beside"),
+        ("backend = 'claude-code'\nprotocol = 'openai'", "takes a `protocol`"),
+        ("backend = 'codex'\nkey_env = 'A'\nkey_command = 'true'", "both `key_env`"),
+        ("model = 'opus'", "no `backend`"),
+    ] {
+        let world = World::with(&[("README.md", TYPO)]);
+        world.configure(&format!("[agents.reviewer]\n{settings}"));
+        world.plain(&["doctor"]).exits(1).says(named);
+        world.sweep();
+        assert_eq!(world.states(), ["held"]);
+    }
+}
+
+#[test]
+fn a_reviewer_with_a_key_of_its_own_stays_behind_the_fixers_gateway() {
+    let [gateway, provider] = [(); 2].map(|()| ScriptedModel::start(|_| Says::text("Fine.")));
+    let route = format!("base_url = '{}'\nheaders.x-team = 'tools'\n", gateway.url());
+    let reviewer = calling("reviewer", &format!("printf %s '{}' | cat", verdicts(&["GO"])));
+    let config = calling("fixer", MEND) + &route + &reviewer + "key_command = 'echo second-key'";
+    let (world, finding) = nominated(&config);
+    with_model(&world, &provider).run_once();
+    world.expect(&finding, "proposed");
+    let review = &gateway.requests()[1];
+    assert_eq!(review.header("x-api-key"), Some("second-key"));
+    assert_eq!((review.header("x-team"), provider.requests().len()), (Some("tools"), 0));
 }
 
 #[test]

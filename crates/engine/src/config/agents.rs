@@ -26,7 +26,7 @@ pub(super) enum BackendName {
     None,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum ProtocolName {
     Anthropic,
@@ -73,7 +73,32 @@ impl Agents {
     }
 
     pub(super) fn has(&self, role: Role, for_all: Option<BackendName>) -> bool {
-        self.backend(role, for_all) != BackendName::None
+        self.backend(role, for_all) != BackendName::None || self.flaw(role, for_all).is_some()
+    }
+
+    /// A setting that would have no effect, and what to do about it.
+    fn flaw(&self, role: Role, for_all: Option<BackendName>) -> Option<(&str, &str)> {
+        let table = self.table(role);
+        let is_tuned = table.names_an_upstream()
+            || table.model.is_some()
+            || table.turns.is_some()
+            || table.timeout.is_some();
+        Some(match self.backend(role, for_all) {
+            BackendName::None if table.backend.is_none() && is_tuned => {
+                ("it has settings but no `backend`", "set `backend`")
+            }
+            BackendName::None => return None,
+            BackendName::ClaudeCode | BackendName::Codex if table.command.is_some() => {
+                ("it has a `command` beside another `backend`", "remove one of the two")
+            }
+            BackendName::ClaudeCode | BackendName::Codex if table.protocol.is_some() => {
+                ("only a `command` takes a `protocol`", "remove `protocol`")
+            }
+            _ if table.key_env.is_some() && table.key_command.is_some() => {
+                ("it has both `key_env` and `key_command`", "remove one of the two")
+            }
+            _ => return None,
+        })
     }
 
     /// A model is a poor judge of its own work, so by default the two roles get different ones
@@ -108,6 +133,9 @@ impl Agents {
             why: format!("the {name} cannot run: {why}"),
             remedy,
         };
+        if let Some((why, remedy)) = self.flaw(role, for_all) {
+            return unready(why, format!("{remedy} under `[agents.{name}]` in config.toml"));
+        }
         let backend = match (self.backend(role, for_all), &table.command) {
             (BackendName::None, _) => return Staffing::Nobody,
             (BackendName::ClaudeCode, _) => Backend::ClaudeCode,
@@ -122,8 +150,9 @@ impl Agents {
         };
         // Whoever sends the fixer through a gateway does not expect the reviewer to go round it.
         let same_backend = self.backend(role, for_all) == self.backend(Role::Fixer, for_all);
-        let route = if same_backend && !table.names_an_upstream() { &self.fixer } else { table };
-        let upstream = match route.upstream(&backend) {
+        let same_protocol = table.protocol.is_none() || table.protocol == self.fixer.protocol;
+        let shares = same_backend && same_protocol && table.base_url.is_none();
+        let upstream = match table.upstream(if shares { &self.fixer } else { table }, &backend) {
             Ok(upstream) => upstream,
             Err(missing) => {
                 let remedy = format!(
@@ -155,9 +184,10 @@ impl RoleTable {
             || !self.headers.is_empty()
     }
 
-    /// Fails with what is missing. Only a command can do with no upstream at all.
-    fn upstream(&self, backend: &Backend) -> Result<Option<Upstream>, String> {
-        let like = match (backend, self.protocol) {
+    /// `route` gives the address, and the key and headers that this table does not. Fails with what
+    /// is missing. Only a command can do with no upstream at all.
+    fn upstream(&self, route: &Self, backend: &Backend) -> Result<Option<Upstream>, String> {
+        let like = match (backend, route.protocol) {
             (Backend::Command(_), Some(ProtocolName::Anthropic)) => &Backend::ClaudeCode,
             (Backend::Command(_), Some(ProtocolName::OpenAi)) => &Backend::Codex,
             _ => backend,
@@ -169,19 +199,22 @@ impl RoleTable {
         let variable = |name: &str| {
             std::env::var(name).ok().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty())
         };
-        let key_variable = self.key_env.as_deref().unwrap_or(usual.key_variable);
-        let credential = match (&self.key_command, &self.base_url, &self.key_env) {
+        let keyed = if self.key_env.is_some() || self.key_command.is_some() { self } else { route };
+        let key_variable = keyed.key_env.as_deref().unwrap_or(usual.key_variable);
+        let credential = match (&keyed.key_command, &route.base_url, &keyed.key_env) {
             (Some(Script(command)), ..) => Credential::Command(command.clone()),
             (None, Some(_), None) if variable(key_variable).is_none() => Credential::None,
             _ => {
                 Credential::Key(variable(key_variable).ok_or(format!("{key_variable} is not set"))?)
             }
         };
-        let base_url = self.base_url.clone().or_else(|| variable(usual.base_url_variable));
+        let base_url = route.base_url.clone().or_else(|| variable(usual.base_url_variable));
+        let mut headers = route.headers.clone();
+        headers.extend(self.headers.clone());
         Ok(Some(Upstream {
             protocol: usual.protocol,
             base_url: base_url.unwrap_or(usual.base_url.into()),
-            headers: self.headers.clone().into_iter().collect(),
+            headers: headers.into_iter().collect(),
             credential,
         }))
     }

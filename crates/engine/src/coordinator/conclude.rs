@@ -2,8 +2,8 @@
 
 use driveby_attempt::{Batch, Fix, Report, Reproduced, Setback};
 use driveby_core::{
-    Actor, Attempt, AttemptStatus, EventKind, Finding, FindingId, Limits, Proposal, State, Status,
-    Step,
+    Actor, Attempt, AttemptStatus, EventKind, Finding, FindingId, Hold, Limits, Proposal, State,
+    Status, Step,
 };
 use driveby_store::{Store, Stored, Transaction};
 
@@ -11,6 +11,11 @@ use super::Coordinator;
 use crate::Result;
 use crate::ledger::{advance, event, finding};
 use crate::project::Project;
+
+/// A finding is held once so many of its attempts in a row were paid for and then interrupted.
+const MAX_PAID_INTERRUPTIONS: usize = 3;
+/// Ends the log's entry for each of them.
+const PAID: &str = "; its tokens stay charged";
 
 impl Coordinator<'_> {
     /// Gives the proposals that are now to be opened.
@@ -61,14 +66,34 @@ pub(super) fn end(
     let proposals = store.open_proposals(attempt.repo)?;
     let is_proposed = |id| proposals.iter().flat_map(|p| p.undecided()).any(|m| m.finding == id);
     for &id in &attempt.findings {
-        if fault.is_some() || !is_proposed(id) {
-            let why = fault.clone().unwrap_or("it waits for the next batch".into());
-            advance_if_working(store, attempt, id, [Step::Requeue { why }])?;
-        }
+        let step = match &fault {
+            Some(why) if ended.tokens > 0 => after_a_paid_interruption(store, id, why)?,
+            Some(why) => Step::Requeue { why: why.clone() },
+            None if is_proposed(id) => continue,
+            None => Step::Requeue { why: "it waits for the next batch".into() },
+        };
+        advance_if_working(store, attempt, id, [step])?;
     }
     let finished = event(&Actor::engine(), EventKind::Finished, fault.unwrap_or_default());
     store.swap(attempt, ended, &finished)?;
     Ok(())
+}
+
+/// A fault uses up no attempt, so one that a finding always provokes would be paid for without end.
+fn after_a_paid_interruption(store: &Store, id: FindingId, why: &str) -> Result<Step> {
+    use EventKind::{Requeued, Seconded, Started};
+    let events = store.events(&id.to_string())?;
+    let since_a_result =
+        events.iter().rev().take_while(|event| matches!(event.kind, Started | Requeued | Seconded));
+    let times = 1 + since_a_result.filter(|event| event.detail.ends_with(PAID)).count();
+    if times < MAX_PAID_INTERRUPTIONS {
+        return Ok(Step::Requeue { why: format!("{why}{PAID}") });
+    }
+    let hold = Hold::CannotRun {
+        why: format!("{times} attempts were charged and then interrupted, the last one so: {why}"),
+        remedy: "mend the cause, which may be this finding's own code or check".into(),
+    };
+    Ok(Step::Hold { hold, output: None })
 }
 
 /// A person may have dismissed a finding while it was being worked on.

@@ -1,5 +1,7 @@
 //! Choosing the next attempt, and running it.
 
+use std::collections::BTreeSet;
+
 use driveby_attempt::{Interruption, Report, Spec, Work};
 use driveby_core::{
     Actor, Attempt, AttemptId, AttemptStatus, EventKind, Finding, Limits, RepoId, Role, State, Step,
@@ -100,7 +102,11 @@ impl Coordinator<'_> {
         // The tokens to reserve for some work, or `None` if it has to wait for them.
         let tokens_for = |needs_a_model: bool| if needs_a_model { allowed } else { Some(0) };
         let (mut findings, mut tasks) = (Vec::new(), Vec::new());
-        for finding in store.findings(repo, &[State::Queued])? {
+        let mut queued = store.findings(repo, &[State::Queued])?;
+        if has_fixer || has_reviewer {
+            put_the_interrupted_last(store, &mut queued)?;
+        }
+        for finding in queued {
             if self.is_backing_off(Subject::Finding(finding.id)) {
                 continue;
             }
@@ -134,6 +140,18 @@ impl Coordinator<'_> {
         let attempt = start(store, repo, project, &findings, tokens)?;
         Ok(Some((attempt, Work::FixBuiltin { tasks, batch_size, max_batches })))
     }
+}
+
+/// Otherwise a finding that always provokes an outage would be first after every pause.
+fn put_the_interrupted_last(store: &Transaction<'_>, queued: &mut [Stored<Finding>]) -> Result<()> {
+    let mut interrupted = BTreeSet::new();
+    for id in queued.iter().filter_map(|finding| finding.last_attempt).collect::<BTreeSet<_>>() {
+        if store.attempt(id)?.is_some_and(|it| matches!(it.status, AttemptStatus::Faulted { .. })) {
+            interrupted.insert(id);
+        }
+    }
+    queued.sort_by_key(|finding| finding.last_attempt.filter(|id| interrupted.contains(id)));
+    Ok(())
 }
 
 fn start(
