@@ -1,11 +1,19 @@
 //! The dictionary of misspellings, shared by the typo check and the gate's proof.
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::LazyLock;
 
 use strsim::osa_distance;
 use typos::tokens::{Case, Identifier};
-use unicase::UniCase;
+
+static MISSPELLINGS: LazyLock<fst::Map<&[u8]>> = LazyLock::new(|| {
+    let packed = include_bytes!(concat!(env!("OUT_DIR"), "/misspellings.fst"));
+    fst::Map::new(&packed[..]).expect("the build script wrote it")
+});
+static WORDS: LazyLock<fst::Set<&[u8]>> = LazyLock::new(|| {
+    let packed = include_bytes!(concat!(env!("OUT_DIR"), "/words.fst"));
+    fst::Set::new(&packed[..]).expect("the build script wrote it")
+});
+static CORRECTIONS: &str = include_str!(concat!(env!("OUT_DIR"), "/corrections.txt"));
 
 const NEGATING_PREFIXES: [&str; 10] =
     ["un", "in", "im", "il", "ir", "non", "dis", "de", "mis", "anti"];
@@ -13,11 +21,15 @@ const NEGATIONS: [&str; 10] =
     ["no", "not", "nor", "non", "none", "never", "neither", "nothing", "cannot", "without"];
 
 /// What a misspelt word may have meant, in lower case. Empty for any other word.
-pub fn corrections(word: &str) -> &'static [&'static str] {
-    if !word.is_ascii() {
-        return &[];
-    }
-    typos_dict::WORD.find(&UniCase::ascii(word)).copied().unwrap_or_default()
+pub fn corrections(word: &str) -> Vec<&'static str> {
+    let offset = match word.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        true => MISSPELLINGS.get(word.to_ascii_lowercase()),
+        false => MISSPELLINGS.get(word),
+    };
+    let line = offset
+        .filter(|_| word.is_ascii())
+        .and_then(|offset| CORRECTIONS.get(offset as usize..)?.lines().next());
+    line.map_or_else(Vec::new, |line| line.split_terminator(',').collect())
 }
 
 /// The misspelt words inside a name such as `recieve_data` or `maxLenght`, with their offsets.
@@ -30,13 +42,7 @@ pub fn misspelt_parts(name: &str) -> impl Iterator<Item = (usize, &str)> {
 
 /// Whether the dictionary corrects anything to this lower-case word, which shows that it is one.
 pub fn is_known_word(word: &str) -> bool {
-    // An index of all corrections would take longer to build than most sweeps take.
-    static ANSWERS: Mutex<BTreeMap<String, bool>> = Mutex::new(BTreeMap::new());
-    let search = || typos_dict::WORD.map.values().any(|candidates| candidates.contains(&word));
-    corrections(word).is_empty() && {
-        let mut answers = ANSWERS.lock().unwrap_or_else(PoisonError::into_inner);
-        *answers.entry(word.to_owned()).or_insert_with(search)
-    }
+    corrections(word).is_empty() && WORDS.contains(word)
 }
 
 /// `correction` in the letter case of `word`. `None` if `word` is in mixed case.
@@ -59,7 +65,7 @@ pub fn is_known_correction(old: &str, new: &str) -> bool {
     let lower = old.to_ascii_lowercase();
     candidates.iter().any(|candidate| in_case_of(old, candidate).as_deref() == Some(new))
         && !candidates.iter().any(|candidate| moves_a_negation(&lower, candidate))
-        && !are_opposed(candidates)
+        && !are_opposed(&candidates)
 }
 
 /// Whether a reader could take `old` for the opposite of `new`.
@@ -98,6 +104,14 @@ fn is_negation(word: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_repacked_dictionary_says_what_the_published_one_does() {
+        for (word, published) in typos_dict::WORD.map.entries() {
+            let word = word.into_inner();
+            assert_eq!(corrections(word), if word.is_ascii() { *published } else { &[] }, "{word}");
+        }
+    }
 
     #[test]
     fn a_correction_keeps_the_letter_case() {

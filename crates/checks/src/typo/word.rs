@@ -18,7 +18,7 @@ const ENDINGS: [&str; 10] = ["able", "ible", "ed", "ing", "er", "ers", "s", "o",
 
 /// The one correction of `word`, in its letter case.
 pub(super) fn correction(word: &str) -> Result<String, Excuse> {
-    let right = match spelling::corrections(word) {
+    let right = match spelling::corrections(word).as_slice() {
         [] => return Err(Excuse::NoCorrection),
         [right] => *right,
         several => return Err(Excuse::Ambiguous(several.join(" or "))),

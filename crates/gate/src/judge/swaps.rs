@@ -61,7 +61,8 @@ fn word_swap(before: &str, old_at: usize, after: &str, new_at: usize) -> Option<
     let word = &before[old.clone()];
     // A correction may be two words, or hold an apostrophe, so its length comes from the
     // dictionary.
-    let mut candidates = spelling::corrections(word).iter().map(|right| start..start + right.len());
+    let mut candidates =
+        spelling::corrections(word).into_iter().map(|right| start..start + right.len());
     let new = candidates.find(|new| {
         after.get(new.clone()).is_some_and(|right| spelling::is_known_correction(word, right))
             && !after[new.end..].starts_with(char::is_alphabetic)

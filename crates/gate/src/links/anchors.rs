@@ -146,8 +146,8 @@ fn numbers(text: &str) -> Vec<&str> {
 fn corrected(text: &str) -> String {
     let text = text.to_lowercase();
     let words = text.split(|c: char| !c.is_alphanumeric());
-    let correct = |word| match spelling::corrections(word) {
-        [only] if spelling::is_known_correction(word, only) => *only,
+    let correct = |word| match spelling::corrections(word)[..] {
+        [only] if spelling::is_known_correction(word, only) => only,
         _ => word,
     };
     words.map(correct).collect::<Vec<_>>().join("-")
