@@ -51,7 +51,11 @@ pub(crate) fn fix(
         if report.batches.len() == max_batches || context.meter.left_of(tokens) < tokens / 2 {
             break;
         }
-        fixer.settle(group, &mut report)?;
+        match fixer.settle(group, &mut report) {
+            // What has been reviewed is kept. If the outage lasts, the next attempt reports it.
+            Err(Fault::Outage(_)) if !report.batches.is_empty() => break,
+            settled => settled?,
+        }
     }
     Ok(report)
 }

@@ -275,6 +275,21 @@ fn a_costly_review_leaves_the_next_batch_a_share_of_its_own() {
 }
 
 #[test]
+fn an_outage_keeps_the_batches_that_were_reviewed_before_it() {
+    let world = World::with(&[("a.md", TYPO), ("b.md", TYPO)]);
+    let reviewer = calling("reviewer", &format!("printf %s '{}' | cat", verdicts(&["GO"])));
+    world.configure(&(reviewer + "[limits]\nbatch_size = 1"));
+    let model = ScriptedModel::start(|request| match request.number {
+        0 => Says::text("Fine."),
+        _ => Says::Status(402, "Payment required".into()),
+    });
+    let operator = with_model(&world, &model);
+    operator.sweep();
+    assert_eq!(world.states(), ["proposed", "queued"]);
+    assert!(text(&operator.run_once()["model_wait"]).contains("outage"));
+}
+
+#[test]
 fn a_setting_that_would_have_no_effect_stops_its_role() {
     for (settings, named) in [
         ("backend = 'codex'\ncommand = 'true'", "`command` beside"),
