@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use strsim::osa_distance;
 use typos::tokens::{Case, Identifier};
 
+use crate::words::is_one_of;
+
 static MISSPELLINGS: LazyLock<fst::Map<&[u8]>> = LazyLock::new(|| {
     let packed = include_bytes!(concat!(env!("OUT_DIR"), "/misspellings.fst"));
     fst::Map::new(&packed[..]).expect("the build script wrote it")
@@ -19,6 +21,20 @@ const NEGATING_PREFIXES: [&str; 10] =
     ["un", "in", "im", "il", "ir", "non", "dis", "de", "mis", "anti"];
 const NEGATIONS: [&str; 10] =
     ["no", "not", "nor", "non", "none", "never", "neither", "nothing", "cannot", "without"];
+
+const OPPOSED_PREFIXES: [(&str, &str); 8] = [
+    ("en", "de"),
+    ("en", "dis"),
+    ("in", "de"),
+    ("in", "ex"),
+    ("im", "ex"),
+    ("in", "out"),
+    ("min", "max"),
+    ("up", "down"),
+];
+const NUMBERS: &str = "zero one two three four five six seven eight nine ten eleven twelve \
+    thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty \
+    seventy eighty ninety hundred thousand million billion";
 
 /// What a misspelt word may have meant, in lower case. Empty for any other word.
 pub fn corrections(word: &str) -> Vec<&'static str> {
@@ -66,6 +82,8 @@ pub fn is_known_correction(old: &str, new: &str) -> bool {
     candidates.iter().any(|candidate| in_case_of(old, candidate).as_deref() == Some(new))
         && !candidates.iter().any(|candidate| moves_a_negation(&lower, candidate))
         && !are_opposed(&candidates)
+        // "thre" may have been "three" or "the", so choosing states or drops a number.
+        && (candidates.len() == 1 || !candidates.iter().any(|word| is_one_of(word, NUMBERS)))
 }
 
 /// Whether a reader could take `old` for the opposite of `new`.
@@ -91,6 +109,10 @@ fn are_opposed(candidates: &[&str]) -> bool {
     let negations = candidates.iter().filter(|word| is_negation(word)).count();
     (negations != 0 && negations != candidates.len())
         || candidates.iter().any(|word| stems(word).any(|stem| candidates.contains(&stem)))
+        || OPPOSED_PREFIXES.iter().any(|(one, other)| {
+            let mut stems = candidates.iter().filter_map(|word| word.strip_prefix(one));
+            stems.any(|stem| candidates.iter().any(|word| word.strip_prefix(other) == Some(stem)))
+        })
 }
 
 fn stems(word: &str) -> impl Iterator<Item = &str> {
@@ -137,6 +159,7 @@ mod tests {
         assert!(moves_a_negation("valdi", "invalid"));
         assert!(moves_a_negation("unsaef", "safe"));
         assert!(are_opposed(&["not", "note"]));
+        assert!(are_opposed(&["encrypt", "decrypt"]));
         assert!(are_opposed(&["able", "unable"]));
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use driveby_core::{ReadError, RepoPath, Tree};
+use ignore::gitignore::GitignoreBuilder;
 
 use super::read_by_agents::ReadByAgents;
 use super::read_by_code::ReadByCode;
@@ -66,9 +67,39 @@ impl<'a> Facts<'a> {
         Ok(headings.searched.get(path).is_none_or(|anchors| anchors.covers(path, text, offset)))
     }
 
+    /// The attribute by which the repository calls `path` generated or vendored. Attributes only
+    /// ever make the gate stricter, so a later line that unsets one is not heeded.
+    pub(super) fn marked_as_foreign(
+        &self,
+        path: &RepoPath,
+    ) -> Result<Option<&'static str>, ReadError> {
+        for dir in ancestry(path).map(|path| path.parent()) {
+            let Ok(file) = RepoPath::within(dir.as_ref(), ".gitattributes") else { continue };
+            let Some(file) = self.tree.read(&file)? else { continue };
+            let below = &path.as_str()[dir.map_or(0, |dir| dir.as_str().len() + 1)..];
+            let text = String::from_utf8_lossy(&file.bytes);
+            let mut lines = text.trim_start_matches('\u{feff}').lines();
+            if let Some(mark) = lines.find_map(|line| foreign_mark(line, below)) {
+                return Ok(Some(mark));
+            }
+        }
+        Ok(None)
+    }
+
     fn headings(&self) -> MutexGuard<'_, Headings> {
         self.headings.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn foreign_mark(attribute_line: &str, path: &str) -> Option<&'static str> {
+    let mut fields = attribute_line.split_whitespace();
+    let pattern = fields.next()?;
+    let mark = fields.find_map(|field| {
+        let name = field.strip_suffix("=true").unwrap_or(field);
+        ["linguist-generated", "linguist-vendored"].into_iter().find(|mark| *mark == name)
+    })?;
+    let matcher = GitignoreBuilder::new("").add_line(None, pattern).ok()?.build().ok()?;
+    matcher.matched(path, false).is_ignore().then_some(mark)
 }
 
 /// `reference` as seen from the directory `dir`, where `None` is the root.

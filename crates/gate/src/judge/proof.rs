@@ -1,6 +1,6 @@
 //! The proofs of inertness. Each step either holds or raises an objection.
 
-use driveby_core::{Class, ReadError};
+use driveby_core::{Class, ReadError, RepoPath};
 
 use super::class;
 use super::edit::{Edit, Side, is_documentation};
@@ -34,6 +34,13 @@ pub(super) fn prove(
         }
     };
     check_origin(edit, &swaps, objections);
+    if let Some(mark) = facts.marked_as_foreign(edit.path)? {
+        let why = format!("is marked {mark} in .gitattributes");
+        objections.raise(Rule::NotOwnText, edit.path, edit.first_line(), why);
+    }
+    if is_template(edit.path) {
+        objections.raise(Rule::PulledIn, edit.path, edit.first_line(), "is a template");
+    }
     let is_parsed = check_parsed(edit, objections);
     let mut class = None;
     for swap in &swaps {
@@ -49,6 +56,12 @@ pub(super) fn prove(
         objections.raise(Rule::NotProse, edit.path, edit.first_line(), "changes more than prose");
     }
     Ok(class.unwrap_or(Class::Docs))
+}
+
+/// A document that a program fills in or copies. Its loader names only the directory.
+fn is_template(path: &RepoPath) -> bool {
+    let below = |names| files::directories(path).any(|dir| is_one_of(dir, names));
+    files::is_prose_file(path) && below("template templates _templates") && !below("doc docs")
 }
 
 fn check_origin(edit: &Edit<'_>, swaps: &[Swap], objections: &mut Objections) {
@@ -115,13 +128,21 @@ fn follows_an_installer(side: &Side<'_>, at: usize) -> bool {
     const INSTALLERS: &str = "pip pip3 pipx uv conda npm pnpm yarn bun cargo gem go apt apt-get \
         brew dnf yum apk poetry composer docker";
     let recent = &side.text[side.text.ceil_char_boundary(at.saturating_sub(200))..at];
-    let clause = recent.rsplit(['\n', ',', ';', '(']).next().unwrap_or(recent);
-    let words: Vec<_> = clause.rsplit(". ").next().unwrap_or(clause).split_whitespace().collect();
-    let is_verb = |word| is_one_of(word, "install add i get require pull");
+    // A command may be wrapped, but does not cross a blank line.
+    let paragraph = recent.rsplit("\n\n").next().unwrap_or(recent);
+    let paragraph = paragraph.rsplit("\n\r\n").next().unwrap_or(paragraph);
+    let clause = paragraph.rsplit([',', ';', '(', '`']).next().unwrap_or(paragraph);
+    let mut words: Vec<_> = clause.split_whitespace().collect();
+    words.drain(..words.iter().rposition(|word| word.ends_with('.')).map_or(0, |end| end + 1));
+    words.retain(|word| !word.starts_with('-') && !is_one_of(word, "global tool"));
+    let is_verb = |word| is_one_of(word, "install add i get require pull run exec dlx create");
     let command =
         words.windows(2).rposition(|pair| is_one_of(pair[0], INSTALLERS) && is_verb(pair[1]));
-    let is_sentence =
-        |rest: &[&str]| rest.iter().any(|w| is_one_of(w, "to the and is will for in or"));
+    // "and" may join two packages, unless the command names none.
+    let is_sentence = |rest: &[&str]| {
+        rest.iter().any(|w| is_one_of(w, "to the is will for in"))
+            || rest.get(2).is_some_and(|w| is_one_of(w, "and or"))
+    };
     command.is_some_and(|start| !is_sentence(&words[start..]))
         || words.last().is_some_and(|word| is_one_of(word, "npx uvx bunx"))
 }

@@ -179,6 +179,9 @@ pub(super) fn is_agent_instructions(path: &RepoPath) -> bool {
         || name.split('.').skip(1).any(|part| is_one_of(part, "instructions prompt chatmode agent"))
         || has_pair(path, "system", "prompt")
         || is_below(path, "prompts skills") && !is_below(path, "doc docs")
+        || is_below(path, "agents subagents")
+            && !is_below(path, "doc docs")
+            && !is_one_of(stem(path), "readme changelog")
         || is_below(path, ".github") && is_below(path, "instructions agents chatmodes")
 }
 

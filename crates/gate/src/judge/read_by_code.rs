@@ -1,6 +1,6 @@
 //! Files whose text a program embeds or reads, so that their wording is behaviour.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, PoisonError};
 
 use aho_corasick::{AhoCorasick, MatchKind};
@@ -14,6 +14,9 @@ use crate::words::is_one_of;
 const CODE_EXTENSIONS: &str = "rs py js ts go java c h cc cpp hpp tsx jsx mjs cjs mts cts rb php \
     cs kt scala swift ex exs lua pl zig dart vue svelte astro sh bash zsh ps1";
 const SHELL_EXTENSIONS: &str = "sh bash zsh ps1";
+/// Their recipes name a file without quotes, as a shell does.
+const BUILD_FILES: &str = "Makefile GNUmakefile Makefile.am Makefile.in justfile CMakeLists.txt";
+const SHELL_READERS: &str = "cat source < eval Get-Content xxd READ STRINGS configure_file";
 /// These read a README only to describe a package.
 const PACKAGING_FILES: &str = "setup.py conanfile.py";
 /// These take a path from the file that they stand in, and copy the text into the program.
@@ -42,6 +45,7 @@ enum Sign {
     Read,
     Listing,
     Document,
+    Docstring,
 }
 
 struct Needles {
@@ -56,6 +60,7 @@ impl Needles {
             (Sign::Listing, LISTINGS),
             (Sign::Read, READS),
             (Sign::Document, DOCUMENT_ENDINGS),
+            (Sign::Docstring, ".__doc__"),
         ];
         let signs: Vec<_> = lists
             .into_iter()
@@ -76,7 +81,8 @@ impl ReadByCode {
         let needles = Needles::new()?;
         let files = tree.files()?;
         let is_code = |path: &&RepoPath| {
-            path.extension().is_some_and(|extension| is_one_of(extension, CODE_EXTENSIONS))
+            (path.extension().is_some_and(|extension| is_one_of(extension, CODE_EXTENSIONS))
+                || is_build_file(path))
                 && !is_one_of(path.file_name(), PACKAGING_FILES)
         };
         let code: Vec<_> = files.iter().map(|file| &file.path).filter(is_code).collect();
@@ -116,7 +122,9 @@ fn targets(reader: &RepoPath, bytes: &[u8], needles: &Needles) -> Vec<Target> {
     let hits: Vec<_> =
         hits.map(|hit| (needles.signs[hit.pattern().as_usize()], hit.start())).collect();
     let reads_files = hits.iter().any(|((sign, _), _)| *sign == Sign::Read);
-    let is_shell = reader.extension().is_some_and(|e| is_one_of(e, SHELL_EXTENSIONS));
+    let is_shell =
+        reader.extension().is_some_and(|e| is_one_of(e, SHELL_EXTENSIONS)) || is_build_file(reader);
+    let mut documented = BTreeSet::new();
     let mut targets = Vec::new();
     for ((sign, needle), at) in hits {
         let line = statement_at(bytes, at);
@@ -129,8 +137,8 @@ fn targets(reader: &RepoPath, bytes: &[u8], needles: &Needles) -> Vec<Target> {
             }
             _ if is_comment || EMBEDS.split(' ').any(|embed| line.contains(embed)) => continue,
             _ if is_shell => {
-                let words = line.split([' ', '(', ')', '"', '\'', '`', ';', '\r']);
-                let inputs = words.skip_while(|w| !is_one_of(w, "cat source < eval Get-Content"));
+                let words = line.split([' ', '\t', '@', '(', ')', '"', '\'', '`', ';', '\r']);
+                let inputs = words.skip_while(|w| !is_one_of(w, SHELL_READERS));
                 inputs
                     .take_while(|word| !word.starts_with('>'))
                     .filter(|word| is_document(word))
@@ -139,6 +147,12 @@ fn targets(reader: &RepoPath, bytes: &[u8], needles: &Needles) -> Vec<Target> {
             Sign::Listing => {
                 let dir = quoted(line).last().and_then(|name| name.rsplit('/').find(is_fixed));
                 targets.extend(dir.map(|dir| Target::DocumentsIn(dir.to_owned())));
+                continue;
+            }
+            Sign::Docstring => {
+                let before = &bytes[at.saturating_sub(MAX_LINE_BYTES)..at];
+                let owner = before.rsplit(|&b| !(b.is_ascii_alphanumeric() || b"_.".contains(&b)));
+                documented.extend(owner.take(1).filter_map(|name| str::from_utf8(name).ok()));
                 continue;
             }
             Sign::Read => quoted(line).collect(),
@@ -152,7 +166,32 @@ fn targets(reader: &RepoPath, bytes: &[u8], needles: &Needles) -> Vec<Target> {
         };
         targets.extend(names.into_iter().flat_map(|name| named(reader, name, line)));
     }
+    if !documented.is_empty() {
+        targets.extend(modules_behind(&documented, &String::from_utf8_lossy(bytes)));
+    }
     targets
+}
+
+fn is_build_file(path: &RepoPath) -> bool {
+    is_one_of(path.file_name(), BUILD_FILES)
+        || path.extension().is_some_and(|extension| is_one_of(extension, "mk cmake"))
+}
+
+/// The Python modules that dotted `names` may come from, by the imports in `source`.
+fn modules_behind(names: &BTreeSet<&str>, source: &str) -> Vec<Target> {
+    let parts: BTreeSet<_> = names.iter().flat_map(|name| name.split('.')).collect();
+    let mut modules = BTreeSet::new();
+    for line in source.lines().map(str::trim_start) {
+        if line.starts_with("import ") || line.starts_with("from ") && line.contains(" import ") {
+            let words = line.split(|c: char| !c.is_alphanumeric() && c != '_');
+            let words = words.filter(|word| !word.is_empty());
+            if words.clone().any(|word| parts.contains(word)) {
+                modules.extend(words.chain(parts.iter().copied()));
+            }
+        }
+    }
+    let files = modules.iter().flat_map(|m| [format!("{m}.py"), format!("{m}/__init__.py")]);
+    files.map(Target::Ending).collect()
 }
 
 /// The line around `at`, and the next one if this leaves a call open.

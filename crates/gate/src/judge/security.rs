@@ -20,7 +20,8 @@ const TERMS: &str = "auth|authn|authz|authenticat*|authoriz*|authoris*|unauthori
     |argon 2|pbkdf*|hmac|nonce|salt|md 5|sha 1|sha 256|sha 512|urandom|os rng|compare digest\
     |constant time|timing safe|ct eq|verify signature|sanitiz*|sanitis*|escape html|html escape\
     |autoescape|safe load|safe join|traversal|rate limit*|chmod|chown|setuid|geteuid|getuid|umask\
-    |set mode|from mode";
+    |set mode|from mode|permit all|deny all|allow any|allow anonymous|forgery|antiforgery|user can\
+    |has any role|roles allowed|secured|access level|signed in|sandbox*|unverified";
 /// These have other meanings too, and count only where something is compared or decided.
 const COMPARED_TERMS: &str = "token|signature|sig|digest|checksum|mac|role|roles|owner|uid|user id\
     |tenant|origin|scopes|verify|verified|otp|pin|expires|expired|expiry|401|403";
@@ -65,18 +66,40 @@ fn gained_power(removed: &str, added: &str) -> Option<&'static str> {
     if pipes_to_a_shell(added) > pipes_to_a_shell(removed) {
         return Some("a pipe into a shell");
     }
+    if skips_tls_checks(added) && !skips_tls_checks(removed) {
+        return Some("curl without TLS verification");
+    }
     let [removed, added] = [removed, added].map(|text| text.replace(' ', ""));
     let gained = POWERS.split('|').find(|p| added.matches(p).count() > removed.matches(p).count());
     gained.map(|power| power.trim_end_matches(['(', '.', '{']))
 }
 
-/// Looks at the changed lines, the lines that enclose them and the body that they guard.
+fn skips_tls_checks(text: &str) -> bool {
+    let is_flag = |word: &str| {
+        let letters = word.strip_prefix('-').unwrap_or_default();
+        letters.contains('k') && letters.bytes().all(|byte| byte.is_ascii_alphabetic())
+    };
+    let mut arguments = text.lines().filter_map(|line| Some(line.split_once("curl ")?.1));
+    arguments.any(|rest| rest.split_whitespace().take_while(|word| *word != "|").any(is_flag))
+}
+
+/// Whether two neighbouring lines are parts of one condition.
+fn are_joined(upper: &str, lower: &str) -> bool {
+    let ends = [upper.split_whitespace().next_back(), lower.split_whitespace().next()];
+    ends.into_iter().flatten().any(|word| matches!(word, "&&" | "||" | "and" | "or" | "\\"))
+}
+
+/// Looks at the changed lines, the rest of their condition, the lines that enclose them and the
+/// body that they guard.
 fn term_near(code: &str, changed: &Range<usize>) -> Option<&'static str> {
     let is_code = |line: &&str| !line.trim().is_empty();
     let lines: Vec<_> = lines_in(code, changed).map(|(_, line)| line).filter(is_code).collect();
     let mut depth = lines.iter().map(|line| indentation(line)).min()?;
     let last_depth = indentation(lines.last()?);
     let above = code[..changed.start].lines().rev().take(MAX_LINES_TO_A_HEADER).filter(is_code);
+    let mut edge = *lines.first()?;
+    let leading =
+        above.clone().take_while(|line| are_joined(line, std::mem::replace(&mut edge, line)));
     let headers = above.filter(|line| {
         // A long signature or condition closes on a line of its own.
         let encloses = indentation(line) < depth && !line.trim_start().starts_with([')', '{']);
@@ -84,13 +107,19 @@ fn term_near(code: &str, changed: &Range<usize>) -> Option<&'static str> {
         encloses
     });
     let below = code[changed.end..].lines().take(MAX_LINES_TO_A_HEADER).filter(is_code);
+    let mut edge = *lines.last()?;
+    let trailing =
+        below.clone().take_while(|line| are_joined(std::mem::replace(&mut edge, line), line));
     let guarded = below.take(2).take_while(|line| indentation(line) > last_depth);
-    lines.iter().copied().chain(headers).chain(guarded).find_map(term_in)
+    let condition = lines.iter().copied().chain(leading).chain(trailing);
+    condition.chain(headers).chain(guarded).find_map(term_in)
 }
 
 fn term_in(line: &str) -> Option<&'static str> {
     let words: Vec<_> = words(line).map(str::to_ascii_lowercase).collect();
     let spaced = format!(" {} ", words.join(" "));
+    // A lexer's tokens are no secrets.
+    let spaced = spaced.replace(" token kind ", " kind ");
     let has = |term: &&str| {
         let (term, may_go_on) = term.strip_suffix('*').map_or((*term, false), |stem| (stem, true));
         spaced.contains(term)

@@ -24,14 +24,25 @@ pub(super) fn paint_group(canvas: &mut Canvas<'_>, group: &[Range<usize>], langu
     let text = canvas.text;
     let mut lines = Vec::new();
     let mut directives = Vec::new();
+    let mut doubtful = Vec::new();
     let mut in_data = false;
+    let is_script = matches!(language, Language::JavaScript | Language::TypeScript | Language::Tsx);
     for comment in group {
         canvas.paint(comment.clone(), Documentation);
         let first = lines.len();
         push_body_lines(text, comment.clone(), &mut lines);
         let mut is_read = directive::has_directive_delimiter(&text[comment.clone()]);
+        let is_block = text[comment.clone()].starts_with("/*");
+        let opening = lines[first..].iter().position(|line| !text[line.clone()].trim().is_empty());
         for (index, line) in lines[first..].iter().enumerate() {
             let body = text[line.clone()].trim();
+            if is_script && is_block && opening == Some(index) {
+                is_read |= directive::declares_globals(body);
+            }
+            if directive::has_strange_label(body, !is_block && text[line.clone()].starts_with(body))
+            {
+                doubtful.push(line.clone());
+            }
             in_data |= directive::starts_data_block(body, language == Language::Go);
             match directive::is_directive(body) {
                 true if index == 0 => is_read = true,
@@ -46,6 +57,9 @@ pub(super) fn paint_group(canvas: &mut Canvas<'_>, group: &[Range<usize>], langu
     let is_markdown = language == Language::Rust
         && group.first().is_some_and(|first| is_rustdoc(&text[first.clone()]));
     paint_body(canvas, lines, is_markdown);
+    for range in doubtful {
+        canvas.demote(range);
+    }
     for range in directives {
         canvas.paint(range, Behaviour);
     }

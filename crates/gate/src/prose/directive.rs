@@ -14,7 +14,7 @@ const STARTS: &str = "go:|+build|+kubebuilder|+k8s|+gen|+optional|+required|#cgo
     ignore-tidy|tidy-|vim:|vi:|ex:|spdx-|cspell:|spell-checker:|spellchecker:|codespell:|typos:|\
     markdownlint|vale |doctoc|toc -|tocstop|include:|include \"|#include virtual|renovate:|\
     anchor:|anchor_end:|[start |[end |tag::|end::|sbatch |pbs -|%%|in[|skipcq|codeql[|lgtm[|\
-    gitleaks:|x-release-please|snippet-|docs-start|docs-end|start-|end-snippet";
+    gitleaks:|x-release-please|snippet-|docs-start|docs-end|start-|end-snippet|compdef ";
 /// These count anywhere in a comment.
 const MARKERS: &str = "noqa|nolint|nosec|nosonar|nosemgrep|nopmd|no cover|pylint:|type: ignore|\
     -*-|eslint-disable|eslint-enable|@ts-|allowlist secret|sourcemappingurl|--8<--";
@@ -41,6 +41,25 @@ pub(super) fn is_directive(body: &str) -> bool {
         || EXPECTATIONS.split('|').any(|start| body.starts_with(start))
 }
 
+/// Whether the line opens with a label in capitals that people do not use, such as `PROVIDE:`, or
+/// that touches the delimiter, as in `//DEPS`. Tools are too many to list by name.
+pub(super) fn has_strange_label(line: &str, touches_delimiter: bool) -> bool {
+    const HUMAN_LABELS: &str = "TODO FIXME NOTE NOTES NB XXX HACK BUG SAFETY WARNING WARN CAUTION \
+        IMPORTANT INFO TIP HINT PERF OPTIMIZE REVIEW DEPRECATED INVARIANT ATTENTION IDEA PS";
+    let is_label = |c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || "-_".contains(c);
+    let rest = line.trim_start_matches(is_label);
+    let label = &line[..line.len() - rest.len()];
+    label.len() > 1
+        && label.starts_with(|c: char| c.is_ascii_uppercase())
+        && (rest.starts_with(':') || touches_delimiter && rest.starts_with(' '))
+        && !HUMAN_LABELS.split(' ').any(|known| known == label)
+}
+
+/// ESLint reads these at the start of a block comment, on whichever line that is.
+pub(super) fn declares_globals(body: &str) -> bool {
+    ["global ", "globals ", "exported "].iter().any(|start| body.starts_with(start))
+}
+
 /// Directives that are told by what touches the delimiter. `comment` includes the delimiter.
 pub(super) fn has_directive_delimiter(comment: &str) -> bool {
     const DELIMITERS: &str = "#!|//~|//@|//#|//export |//extern |//line |//sys|/*line |\
@@ -65,6 +84,8 @@ pub(super) fn starts_data_block(body: &str, is_go: bool) -> bool {
             "## BEGIN INIT INFO",
             "BEGIN INIT INFO",
             "==UserScript==",
+            ":call-seq:",
+            "call-seq:",
             "@swagger",
             "@openapi",
         ]

@@ -57,7 +57,9 @@ impl Format {
                     DOCUMENT_DIRECTORIES.iter().any(|known| known.eq_ignore_ascii_case(directory))
                 });
                 let is_data = name.contains("requirement")
-                    || DATA_WORDS.split(' ').any(|word| stem.starts_with(word));
+                    || DATA_WORDS
+                        .split(' ')
+                        .any(|data| crate::words::words(stem).any(|word| word.starts_with(data)));
                 (is_document(stem) || (in_docs && !is_data)).then_some(Self::PlainText)
             }
             _ => Language::of_extension(extension).map(Self::Source),

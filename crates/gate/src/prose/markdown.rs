@@ -33,6 +33,12 @@ pub(super) fn paint(canvas: &mut Canvas<'_>, host: Host) {
 fn front_matter_length(text: &str) -> usize {
     let mut lines = lines_of(text, 0..text.len());
     let fence = lines.next().map_or("", |line| text[line].trim_end());
+    // Pelican and MultiMarkdown take unfenced `Key: value` lines, up to the first blank one.
+    let key = fence.split_once(": ").map_or("", |(key, _)| key);
+    if crate::words::is_one_of(key, "title date slug author authors category tags template") {
+        let fields = lines.take_while(|line| !text[line.clone()].trim().is_empty());
+        return fields.last().map_or(fence.len(), |line| line.end);
+    }
     if !matches!(fence, "---" | "+++" | ";;;") {
         return 0;
     }
@@ -126,7 +132,7 @@ fn mark_extension_lines(canvas: &mut Canvas<'_>) {
             || (colons >= 3 && after_colons.trim_end_matches('.').contains('.'))
         {
             canvas.paint(range, Behaviour);
-        } else if colons >= 3 || line.starts_with("!!! ") || line.starts_with("??? ") {
+        } else if colons >= 3 || ["!!! ", "??? ", "$ "].iter().any(|s| line.starts_with(s)) {
             canvas.demote(range);
         }
     }

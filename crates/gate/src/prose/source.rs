@@ -16,12 +16,15 @@ struct Walker<'a, 'c> {
     comments: Vec<Range<usize>>,
     /// Rust joins the doc comments of an item across its attributes and plain comments.
     rustdoc: Vec<Range<usize>>,
+    /// Every doc comment of Rust, since no macro sees a plain one.
+    all_rustdoc: Vec<Range<usize>>,
     /// The end of the last token that was not a comment or a Rust attribute.
     code_end: usize,
     /// An attribute or decorator has made the next item's documentation into run-time text.
     next_item_is_published: bool,
     published: Vec<Range<usize>>,
     docstrings_are_read: bool,
+    class_docstrings_are_read: bool,
 }
 
 pub(super) fn paint(canvas: &mut Canvas<'_>, language: Language) -> Result<(), Unparsed> {
@@ -32,10 +35,13 @@ pub(super) fn paint(canvas: &mut Canvas<'_>, language: Language) -> Result<(), U
         language,
         comments: Vec::new(),
         rustdoc: Vec::new(),
+        all_rustdoc: Vec::new(),
         code_end: 0,
         next_item_is_published: false,
         published: Vec::new(),
         docstrings_are_read: language == Language::Python && help_text::reads_docstrings(text),
+        class_docstrings_are_read: language == Language::Python
+            && help_text::reads_class_docstrings(text),
     };
     let mut cursor = tree.walk();
     'walk: loop {
@@ -49,7 +55,15 @@ pub(super) fn paint(canvas: &mut Canvas<'_>, language: Language) -> Result<(), U
         }
     }
     walker.flush();
-    for range in walker.published {
+    let mut published = walker.published;
+    if language == Language::Rust {
+        let is_published = |comment: &Range<usize>| {
+            let item = published.get(published.partition_point(|item| item.end <= comment.start));
+            item.is_some_and(|item| item.start <= comment.start)
+        };
+        published = walker.all_rustdoc.into_iter().filter(is_published).collect();
+    }
+    for range in published {
         canvas.demote(range);
     }
     if help_text::reads_comments(text, language) {
@@ -92,6 +106,7 @@ impl Walker<'_, '_> {
             _ if self.language == Language::Rust && self.next_item_is_published => {
                 self.publish(self.code_end..range.end);
             }
+            "token_tree" if self.language == Language::Rust => self.publish(range.clone()),
             _ => {}
         }
         let kind = match kind {
@@ -133,6 +148,7 @@ impl Walker<'_, '_> {
                 self.code_end = self.rustdoc.last().map_or(self.code_end, |last| last.end);
                 self.flush();
             }
+            self.all_rustdoc.push(range.clone());
             self.rustdoc.push(range);
             return;
         }
@@ -171,7 +187,9 @@ impl Walker<'_, '_> {
     }
 
     fn python_definition(&mut self, definition: Node<'_>) {
-        if std::mem::take(&mut self.next_item_is_published)
+        let is_read_class =
+            self.class_docstrings_are_read && definition.kind() == "class_definition";
+        if (std::mem::take(&mut self.next_item_is_published) || is_read_class)
             && let Some(first) = definition.child_by_field_name("body").and_then(|b| b.child(0))
             && docstring_body(first, self.canvas.text).is_some()
         {

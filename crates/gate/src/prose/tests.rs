@@ -154,7 +154,7 @@ fn doc_comments_hold_prose_outside_their_examples_and_tags() {
     );
     check(
         "a.go",
-        "package a\n// PROSE:\n//\n//\ta RUNS b\n//\n// PROSE\n//   - PROSE\nfunc A() {}\n",
+        "package a\n// A PROSE:\n//\n//\ta RUNS b\n//\n// PROSE\n//   - PROSE\nfunc A() {}\n",
     );
     check(
         "a.py",

@@ -1,5 +1,6 @@
 //! The gate, tried through its public interface.
 
+mod disguised;
 mod inert;
 mod property;
 mod refuse;
