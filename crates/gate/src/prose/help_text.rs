@@ -42,6 +42,7 @@ pub(super) fn rust_attribute_reads_docs(attribute: &str) -> bool {
         let arguments = arguments.strip_suffix(')').unwrap_or(arguments);
         let is_deaf = match identifiers(path).next_back() {
             None => true,
+            Some(_) if is_for_the_toolchain(path) => true,
             Some("cfg_attr") if conditions_left > 0 => {
                 conditions_left -= 1;
                 pending.extend(top_level_items(arguments).skip(1));
@@ -57,6 +58,12 @@ pub(super) fn rust_attribute_reads_docs(attribute: &str) -> bool {
         }
     }
     false
+}
+
+fn is_for_the_toolchain(attribute_path: &str) -> bool {
+    identifiers(attribute_path).next().is_some_and(|root| {
+        root.starts_with("rustc_") || is_one_of("diagnostic clippy rustfmt", root)
+    })
 }
 
 fn top_level_items(list: &str) -> impl Iterator<Item = &str> {
@@ -122,7 +129,8 @@ pub(super) fn reads_comments(source: &str, language: Language) -> bool {
         Language::Shell => source.lines().any(prints_itself),
         Language::Go => source.contains("+kubebuilder:") || source.contains("swagger:model"),
         Language::Python | Language::Ruby | Language::JavaScript | Language::TypeScript => {
-            OWN_SOURCE.split(' ').any(|read| source.contains(read))
+            // A test opens itself only to have some file at hand.
+            OWN_SOURCE.split(' ').any(|read| source.contains(read)) && !source.contains("def test_")
         }
         _ => false,
     }

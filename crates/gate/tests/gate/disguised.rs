@@ -27,8 +27,13 @@ fn documentation_that_an_unknown_macro_or_decorator_sees_is_not_inert() {
         "inert",
         [
             typo("a.rs", "/// We § it\n#[cfg_attr(a, derive(serde::Serialize, Eq,))]\nstruct A;\n"),
+            typo(
+                "a.rs",
+                "/// We § it\n#[diagnostic::on_unimplemented(note = \"a\")]\ntrait A {}\n",
+            ),
             typo("a.rs", "#[own::export]\nfn f() {\n// We § it\n}\n"),
             typo("a.rs", "m! {\n// We § it\nA }\n/// We § it\nfn f() {}\n"),
+            typo("test_a.py", "# We § it\ndef test_a():\n    send(open(__file__))\n"),
             typo("a.py", "@functools.lru_cache(1)\ndef f():\n    'We § it.'\n"),
             typo("a.py", "class A(Exception):\n    'We § it.'\n"),
         ],
