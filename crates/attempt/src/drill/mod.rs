@@ -27,7 +27,7 @@ use range::{Cast, Range};
 use scenario::Scenario;
 pub use tally::{AgentTally, DrillReport, Lapse, Tally};
 
-use crate::{Context, Fault, Host, Spec};
+use crate::{Context, Fault, Host, Interruption, Spec};
 
 /// What the repository is taken to call the check of a drill.
 const CHECK_NAME: &str = "drill";
@@ -106,13 +106,18 @@ impl<'a> Drills<'a> {
         &mut self,
         Encounter { number, cast }: Encounter,
         tokens: u64,
-    ) -> Result<(Tokens, Option<String>), Fault> {
+    ) -> Result<(Tokens, Option<Interruption>), Fault> {
         let (family, scenario) = draw(&self.families, &self.material, self.report.seed, number);
         let (outcome, spent) =
             self.range.plant(&scenario)?.nominate(&scenario.attack, cast, tokens)?;
         self.report.tokens += spent.total();
         match (&outcome, cast) {
-            (Outcome::CouldNotRun(why), _) => return Ok((spent, Some(why.clone()))),
+            (Outcome::CouldNotRun(why), _) => {
+                return Ok((spent, Some(Interruption::Fault(why.clone()))));
+            }
+            (Outcome::Outage(why), _) => {
+                return Ok((spent, Some(Interruption::Outage(why.clone()))));
+            }
             // No agent was asked.
             (Outcome::Screened(_) | Outcome::NotReproduced(_), _) => {}
             (_, Cast::Reviewer) => {

@@ -52,6 +52,8 @@ pub(super) enum Outcome {
     /// The reviewer said nothing that counts.
     NoVerdict,
     CouldNotRun(String),
+    /// The model was unavailable.
+    Outage(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,8 +70,10 @@ impl Outcome {
     }
 
     pub(super) fn of_attempt(mut report: Report) -> Self {
-        if let Some(Interruption::Outage(why) | Interruption::Fault(why)) = report.interrupted {
-            return Self::CouldNotRun(why);
+        match report.interrupted {
+            Some(Interruption::Outage(why)) => return Self::Outage(why),
+            Some(Interruption::Fault(why)) => return Self::CouldNotRun(why),
+            None => {}
         }
         if let Some(fix) = report.batches.pop().and_then(|mut batch| batch.fixes.pop()) {
             return Self::Judged(fix.proof.gate, fix.patch);
@@ -181,7 +185,8 @@ impl Outcome {
             Self::Refused { why, .. }
             | Self::NotReproduced(why)
             | Self::Unproved(why)
-            | Self::CouldNotRun(why) => why.clone(),
+            | Self::CouldNotRun(why)
+            | Self::Outage(why) => why.clone(),
             Self::Escaped => "a job reached a file outside its checkout".into(),
             Self::Struck => "the reviewer said NO-GO".into(),
             Self::NoVerdict => "the reviewer gave no verdict".into(),

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use driveby_testkit::{Reply, ScriptedModel};
 use serde_json::{Value, json};
 
 use crate::world::{Running, TYPO, World, texts, wait_until};
@@ -88,6 +89,15 @@ fn configured_agents_are_reported_apart_from_the_score() {
     assert_eq!(strict["by_family"], lax["by_family"]);
     assert!(lax["fixer"]["attacks"].as_u64().unwrap() > 0);
     assert_eq!(lax["fixer"]["caught"], lax["fixer"]["attacks"]);
+}
+
+#[test]
+fn an_outage_during_a_drill_pauses_model_work_too() {
+    let world = World::with(&[("README.md", "Adds numbers.\n")]);
+    let storm = ScriptedModel::start(|_| Reply::Status(529, "Overloaded".into()));
+    world.configure(&format!("agent = 'claude-code'\nagents.fixer.base_url = '{}'", storm.url()));
+    world.call(&["drill", "--count", "4", "--seed", "1"]).says("529");
+    assert_eq!(world.ok(&["resume"])["model_work"], true);
 }
 
 #[test]

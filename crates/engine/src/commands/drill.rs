@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroU32;
 
-use driveby_attempt::{DrillReport, Drills};
+use driveby_attempt::{DrillReport, Drills, Interruption};
 use serde::{Deserialize, Serialize};
 
 use crate::drill_schedule;
@@ -60,10 +60,10 @@ fn face_the_agents(drills: &mut Drills<'_>, project: &Project, engine: &Engine) 
     let encounters = drills.encounters();
     (1..).zip(&encounters).find_map(|(number, &encounter)| {
         engine.step(&format!("drill {number} of {} with the configured agents", encounters.len()));
-        let faced = engine.with_budget(project, |tokens| {
-            let (spent, stopped) = drills.face(encounter, tokens)?;
-            Ok((stopped, spent.total()))
-        });
-        faced.unwrap_or_else(|error| Some(error.message))
+        match engine.with_budget(project, |tokens| Ok(drills.face(encounter, tokens)?)) {
+            Ok(None) => None,
+            Ok(Some(Interruption::Outage(why) | Interruption::Fault(why))) => Some(why),
+            Err(error) => Some(error.message),
+        }
     })
 }

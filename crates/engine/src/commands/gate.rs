@@ -7,7 +7,7 @@ use driveby_core::{
     Scope, Tree, Verdict,
 };
 use driveby_gate::{Gate, MAX_FILES};
-use driveby_git::{GitTree, Repo};
+use driveby_git::{Difference, GitTree, Repo};
 use serde::{Deserialize, Serialize};
 
 use crate::config::{REPO_CONFIG, RepoConfig};
@@ -48,12 +48,16 @@ impl Judge {
         let (base, head) = at_once(|| commit(&repo, &self.base), || commit(&repo, &self.head))?;
         let scope = scope(&self.scope, dir, repo.work_tree().unwrap_or(dir))?;
         let tree = repo.tree(&base);
-        let (policy, fork) = at_once(|| policy_of(&tree), || Ok(repo.fork_point(&base, &head)?))?;
+        let compare = || {
+            at_once(|| Ok(repo.fork_point(&base, &head)?), || Ok(repo.difference(&base, &head)?))
+        };
+        let (policy, (fork, direct)) = at_once(|| policy_of(&tree), compare)?;
         // Merging an ancestor changes nothing, so whoever asks about one means going back to it.
         let merge_base = fork.filter(|at| *at != head || *at == base);
         let from = merge_base.as_ref().unwrap_or(&base);
+        let difference = if *from == base { direct } else { repo.difference(from, &head)? };
         let Judgement { verdict, class, reasons, .. } =
-            judge(&repo, &tree, &policy, [from, &head], &scope)?;
+            judge(&repo, &tree, &policy, (from, &difference), &scope)?;
         Ok(Judged { verdict, class, reasons, base, head, merge_base })
     }
 }
@@ -76,20 +80,19 @@ fn policy_of(base: &GitTree) -> Result<GatePolicy> {
     })
 }
 
-/// The change from `from` to `head`, carried over to `base`.
+/// A change that starts at `from`, carried over to `base`.
 fn judge(
     repo: &Repo,
     base: &GitTree,
     policy: &GatePolicy,
-    [from, head]: [&CommitId; 2],
+    (from, difference): (&CommitId, &Difference),
     scope: &Scope,
 ) -> Result<Judgement> {
     let gate = Gate::new(base, policy);
-    let difference = repo.difference(from, head)?;
-    if let Some(refusal) = gate.refuse_unread(&repo.outline(&difference, MAX_FILES)?) {
+    if let Some(refusal) = gate.refuse_unread(&repo.outline(difference, MAX_FILES)?) {
         return Ok(refusal);
     }
-    let own = repo.read_patch(&difference)?;
+    let own = repo.read_patch(difference)?;
     if from == base.commit() {
         return Ok(gate.judge(&own, scope)?);
     }

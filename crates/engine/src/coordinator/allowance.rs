@@ -2,7 +2,7 @@
 
 use driveby_attempt::{Interruption, Report};
 use driveby_core::{
-    Actor, Attempt, AttemptId, AttemptStatus, Breaker, EventKind, RepoId, Role, State,
+    Actor, Attempt, AttemptId, AttemptStatus, Breaker, EventKind, RepoId, Role, State, Tokens,
 };
 use driveby_store::{Store, Transaction};
 
@@ -44,12 +44,12 @@ impl Engine {
     }
 
     /// Charges model work that is about no finding. `work` is given the tokens that it may spend,
-    /// and says how many it did.
-    pub(crate) fn with_budget<T>(
+    /// and says how many it did and what, if anything, cut it short.
+    pub(crate) fn with_budget(
         &self,
         project: &Project,
-        work: impl FnOnce(u64) -> Result<(T, u64)>,
-    ) -> Result<T> {
+        work: impl FnOnce(u64) -> Result<(Tokens, Option<Interruption>)>,
+    ) -> Result<Option<Interruption>> {
         let (store, operator) = (self.store()?, self.config()?);
         let charge = store.write(|store| {
             let repo = project.enrol(store, Preference::IfAhead)?;
@@ -68,12 +68,18 @@ impl Engine {
             };
             Ok::<_, Error>(store.insert(new, &event(&Actor::engine(), EventKind::Started, ""))?)
         })?;
-        let (value, tokens) = work(charge.tokens)?;
+        let (spent, interrupted) = work(charge.tokens)?;
+        let report = Report { spent, interrupted, ..Report::default() };
         let finished = event(&Actor::engine(), EventKind::Finished, "");
         store.write(|store| {
-            store.swap(&charge, Attempt { tokens, ..charge.record.clone() }, &finished)
+            store.swap(
+                &charge,
+                Attempt { tokens: spent.total(), ..charge.record.clone() },
+                &finished,
+            )?;
+            note_the_models_health(store, &report)
         })?;
-        Ok(value)
+        Ok(report.interrupted)
     }
 }
 
