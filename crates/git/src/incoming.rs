@@ -69,7 +69,7 @@ impl Repo {
         Ok(difference)
     }
 
-    /// Sizes come from the objects' headers, and are left out past `most_files` files.
+    /// No large file is read for its size, and sizes are left out past `most_files` files.
     pub fn outline(&self, of: &Difference, most_files: usize) -> Result<Outline, GitError> {
         let sized = of.entries.iter().filter(|_| of.entries.len() <= most_files);
         let blobs: Vec<_> = sized

@@ -9,6 +9,7 @@ use crate::command::{Git, GitError};
 
 /// So many names fit in the smallest pipe, so asking never blocks while git waits to answer.
 const NAMES_PER_REQUEST: usize = 100;
+const SMALL_OBJECT_BYTES: usize = 128 << 10;
 
 /// A pool of readers. It grows to the number of threads that read at once.
 #[derive(Debug)]
@@ -32,17 +33,16 @@ impl Objects {
         if names.is_empty() {
             return Ok(());
         }
-        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        let mut reader = idle.map_or_else(|| self.start(), Ok)?;
+        let mut reader = self.reader()?;
         for (request, names) in names.chunks(NAMES_PER_REQUEST).enumerate() {
             reader.input.write_all((names.join("\n") + "\n").as_bytes())?;
-            for index in 0..names.len() {
-                if let Some(bytes) = reader.next_object(limit)? {
+            for (index, name) in names.iter().enumerate() {
+                if let Some(bytes) = reader.next_object(name, limit)? {
                     visit(request * NAMES_PER_REQUEST + index, bytes);
                 }
             }
         }
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(reader);
+        self.keep(reader);
         Ok(())
     }
 
@@ -52,23 +52,55 @@ impl Objects {
         Ok(object)
     }
 
-    /// Git reads no more than each object's header for this.
+    /// Reads no large object. Small ones are simply read, which is quicker than starting a git
+    /// that only looks at headers.
     pub(crate) fn sizes(&self, names: &[&str]) -> Result<Vec<usize>, GitError> {
-        if names.is_empty() {
-            return Ok(Vec::new());
+        let mut sizes = Vec::new();
+        for name in names {
+            let mut reader = self.reader()?;
+            let Header { size, .. } = reader.ask(name)?.ok_or_else(|| missing(name))?;
+            if size > SMALL_OBJECT_BYTES {
+                return self.sizes_from_headers(names);
+            }
+            reader.skip(size)?;
+            self.keep(reader);
+            sizes.push(size);
         }
-        let git = Git::new(&self.git_dir, "cat-file").args(["--batch-check"]);
-        let mut reader = Reader::of(git)?;
-        let size = |name| {
-            writeln!(reader.input, "{name}")?;
-            reader.next_size()
-        };
-        names.iter().map(size).collect()
+        Ok(sizes)
     }
 
-    fn start(&self) -> Result<Reader, GitError> {
-        Reader::of(Git::new(&self.git_dir, "cat-file").args(["--batch"]))
+    fn sizes_from_headers(&self, names: &[&str]) -> Result<Vec<usize>, GitError> {
+        let mut reader = Reader::of(Git::new(&self.git_dir, "cat-file").args(["--batch-check"]))?;
+        names.iter().map(|name| Ok(reader.ask(name)?.ok_or_else(|| missing(name))?.size)).collect()
     }
+
+    /// The id of the object that a revision names, if any.
+    pub(crate) fn identify(&self, revision: &str) -> Result<Option<String>, GitError> {
+        let mut reader = self.reader()?;
+        let Some(Header { id, size }) = reader.ask(revision)? else { return Ok(None) };
+        reader.skip(size)?;
+        self.keep(reader);
+        Ok(Some(id))
+    }
+
+    fn reader(&self) -> Result<Reader, GitError> {
+        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        idle.map_or_else(|| Reader::of(Git::new(&self.git_dir, "cat-file").args(["--batch"])), Ok)
+    }
+
+    fn keep(&self, reader: Reader) {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(reader);
+    }
+}
+
+fn missing(name: &str) -> GitError {
+    let stderr = format!("object {name} is missing (is the clone damaged or partial?)");
+    GitError::Failed { command: "cat-file", stderr }
+}
+
+struct Header {
+    id: String,
+    size: usize,
 }
 
 #[derive(Debug)]
@@ -87,21 +119,31 @@ impl Reader {
         Ok(Self { child, input, output: BufReader::with_capacity(1 << 16, output) })
     }
 
-    fn next_size(&mut self) -> Result<usize, GitError> {
-        let mut header = String::new();
-        self.output.read_line(&mut header)?;
-        header.trim_end().rsplit(' ').next().and_then(|size| size.parse().ok()).ok_or_else(|| {
-            let stderr = format!("object {} (is the clone damaged or partial?)", header.trim_end());
-            GitError::Failed { command: "cat-file", stderr }
-        })
+    fn ask(&mut self, name: &str) -> Result<Option<Header>, GitError> {
+        self.input.write_all(format!("{name}\n").as_bytes())?;
+        self.next_header()
     }
 
-    fn next_object(&mut self, limit: usize) -> Result<Option<Vec<u8>>, GitError> {
-        let size = self.next_size()?;
-        // A line feed follows each object.
-        if size > limit {
-            io::copy(&mut (&mut self.output).take(size as u64 + 1), &mut io::sink())?;
+    /// `ID TYPE SIZE`, or `None` for an answer such as `NAME missing`.
+    fn next_header(&mut self) -> Result<Option<Header>, GitError> {
+        let mut line = String::new();
+        self.output.read_line(&mut line)?;
+        let [id, _, size] = line.split_whitespace().collect::<Vec<_>>()[..] else {
             return Ok(None);
+        };
+        Ok(size.parse().ok().map(|size| Header { id: id.into(), size }))
+    }
+
+    /// A line feed follows each object.
+    fn skip(&mut self, size: usize) -> Result<(), GitError> {
+        io::copy(&mut (&mut self.output).take(size as u64 + 1), &mut io::sink())?;
+        Ok(())
+    }
+
+    fn next_object(&mut self, name: &str, limit: usize) -> Result<Option<Vec<u8>>, GitError> {
+        let Header { size, .. } = self.next_header()?.ok_or_else(|| missing(name))?;
+        if size > limit {
+            return self.skip(size).map(|()| None);
         }
         let mut bytes = vec![0; size + 1];
         self.output.read_exact(&mut bytes)?;

@@ -82,6 +82,18 @@ impl Repo {
         git.answer()?.map(|id| Ok(lossy_line(&id).parse()?)).transpose()
     }
 
+    /// Like [`Repo::resolve`], but by the reader that trees use, which saves starting git again.
+    /// It is for a short command, since a reader may not see a ref move.
+    pub fn resolve_quickly(&self, revision: &str) -> Result<Option<CommitId>, GitError> {
+        // The reader stands in the shared git directory, and so knows only the main worktree's HEAD.
+        let is_linked = self.work_tree().is_some_and(|dir| dir.join(".git") != self.git_dir);
+        if is_linked || revision.contains(char::is_control) {
+            return self.resolve(revision);
+        }
+        let id = self.objects.identify(&format!("{revision}^{{commit}}"))?;
+        Ok(id.map(|id| id.parse()).transpose()?)
+    }
+
     pub fn tree(&self, commit: &CommitId) -> GitTree {
         GitTree::new(self.clone(), commit.clone())
     }

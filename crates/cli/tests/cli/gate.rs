@@ -194,3 +194,12 @@ fn a_shallow_clone_that_shows_too_early_a_fork_hides_nothing() {
     assert_eq!(shallow.git(&["merge-base", "main", "pr"]), world.git(&["rev-parse", "early"]));
     assert_eq!(texts(&judged(&shallow, PR, "review")["reasons"], "path"), ["a.py"]);
 }
+
+#[test]
+fn head_in_a_linked_worktree_is_that_worktrees_own() {
+    let world = World::with(&[("README.md", TYPO)]);
+    world.git(&["worktree", "add", "-b", "fix", "../linked"]);
+    let linked = world.at("../linked");
+    linked.commit_files(&[("README.md", MENDED)]);
+    assert_eq!(linked.ok(&["gate", "main", "HEAD"])["head"], linked.git(&["rev-parse", "HEAD"]));
+}

@@ -45,7 +45,7 @@ impl Judge {
     /// For a machine that has no home directory, and so no engine.
     pub fn in_directory(&self, dir: &Path) -> Result<Judged> {
         let repo = Repo::discover(dir)?;
-        let (base, head) = at_once(|| commit(&repo, &self.base), || commit(&repo, &self.head))?;
+        let (base, head) = (commit(&repo, &self.base)?, commit(&repo, &self.head)?);
         let scope = scope(&self.scope, dir, repo.work_tree().unwrap_or(dir))?;
         let tree = repo.tree(&base);
         let compare = || {
@@ -121,7 +121,7 @@ fn carried_over(repo: &Repo, base: &GitTree, change: &FileChange) -> Result<Opti
 fn commit(repo: &Repo, revision: &str) -> Result<CommitId> {
     let revision = revision.trim();
     // Git fails outright on some revisions, such as `@{upstream}` where there is none.
-    repo.resolve(revision).ok().flatten().ok_or_else(|| {
+    repo.resolve_quickly(revision).ok().flatten().ok_or_else(|| {
         let hint = match repo.is_shallow() {
             true => "this clone is shallow: fetch that commit first",
             false => "name a branch, tag or commit of this clone; fetch it first if need be",
