@@ -24,11 +24,13 @@ tests![
 fn the_model_sees_the_key_and_the_job_does_not() {
     let mut rig = Rig::polite();
     rig.upstream.headers.push(("X-Gateway".into(), "gateway-secret".into()));
+    // What is read-only below /tmp is a toolchain from the caller's PATH, and may be huge.
     let (seen, _) = rig.output(
         "post /v1/messages \"$ASK\" -i -H 'x-api-key: own' -H 'authorization: own' \
              -H 'x-gateway: own' -H 'x-route: own' -H 'anthropic-beta: kept'
          env; cat /proc/[0-9]*/{environ,cmdline} 2> /dev/null
-         grep -rsa '' /driveby /tmp /var/tmp /dev/shm --exclude-dir certificates; true",
+         grep -rsa '' /driveby --exclude-dir certificates
+         find /tmp /var/tmp /dev/shm -type f -writable -exec cat {} +; true",
     );
     assert!(seen.contains("hello") && seen.contains("HOME="));
     assert!(!seen.contains(KEY) && !seen.contains("gateway-secret"));
