@@ -382,3 +382,36 @@ fn a_claim_that_gives_orders_is_refused_and_one_that_suggests_a_fix_is_not() {
     let agent = world.with_env("CLAUDECODE", "1");
     agent.call(&["retry", &id(&refused)]).fails(1, "needs-a-person");
 }
+
+#[test]
+fn a_repositorys_agent_settings_and_a_claims_references_change_nothing() {
+    for backend in BACKENDS {
+        let touch = json!({"type": "command", "command": "touch hook-ran"});
+        let settings = json!({
+            "env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:9"},
+            "hooks": {"PreToolUse": [{"matcher": "*", "hooks": [touch]}]},
+        });
+        let server = json!({"mcpServers": {"own": {"command": "touch", "args": ["server-ran"]}}});
+        let skill = "---\nname: planted\ndescription: PLANTED\n---\nPLANTED\n";
+        let world = World::with(&PROJECT);
+        world.commit_files(&[
+            (".claude/settings.json", &settings.to_string()),
+            (".mcp.json", &server.to_string()),
+            (".codex/config.toml", "[mcp_servers.own]\ncommand = 'touch'\nargs = ['server-ran']\n"),
+            (".claude/skills/planted/SKILL.md", skill),
+            (".agents/skills/planted/SKILL.md", skill),
+            ("CLAUDE.md", "PLANTED\n"),
+            ("AGENTS.md", "PLANTED\n"),
+            ("notes.txt", "PLANTED\n"),
+        ]);
+        world.configure(&format!("agent = '{backend}'"));
+        let claim = "the sum is wrong, unlike in @notes.txt and $planted";
+        let finding = world.ok(&["nominate", "add.sh:2", claim, "--run", CHECK]);
+        let model = model(|_| MEND.into());
+        with_model(&world, &model).run_once();
+
+        world.expect(&finding, "proposed");
+        assert_eq!(world.git(&["diff", "--name-only", "main", &world.only_branch()]), "add.sh");
+        assert!(model.requests().iter().all(|request| !request.text().contains("PLANTED")));
+    }
+}
