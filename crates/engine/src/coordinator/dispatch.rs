@@ -122,8 +122,8 @@ impl Coordinator<'_> {
                 Plan::Command(_) if !tasks.is_empty() => {
                     max_batches = max_batches.min(tasks.len().div_ceil(batch_size));
                 }
-                // With no fixer it can only be reproduced, which needs no room.
                 Plan::Command(task) => {
+                    // With no fixer it can only be reproduced, which needs no room.
                     let can_fix = has_fixer || task.fix.is_some();
                     if (max_batches > 0 || !can_fix)
                         && let Some(tokens) = tokens_for(has_fixer || (can_fix && has_reviewer))
