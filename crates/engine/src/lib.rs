@@ -2,6 +2,7 @@
 //! serialisable request with a serialisable response.
 
 mod autonomy;
+mod bell;
 mod briefing;
 mod caller;
 mod candidates;
@@ -20,6 +21,7 @@ mod intake;
 mod issues;
 mod ledger;
 mod link;
+mod logging;
 mod machine;
 mod mirror;
 mod next;
@@ -31,6 +33,8 @@ mod provenance;
 mod restraint;
 mod retro;
 mod reverts;
+mod runner;
+mod served;
 mod triage;
 mod view;
 mod watch;
@@ -44,13 +48,17 @@ use driveby_store::Store;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use caller::Caller;
+pub use bell::Bell;
+pub use caller::{Caller, Claims};
 use config::OperatorConfig;
 pub use driveby_attempt::{AgentTally, DrillReport, Lapse, Tally, Trial, TrialResult};
 pub use driveby_sandbox::run_helper_if_asked;
 pub use error::{Code, Error};
 use home::Home;
+pub use logging::without_secrets;
 use machine::Machine;
+pub use runner::{Carriage, Carrier};
+pub use served::{ENDPOINTS, Endpoint, Served};
 pub use view::{EventView, FindingView, ProposalView};
 
 type Result<T, E = Error> = std::result::Result<T, E>;
@@ -79,6 +87,8 @@ pub struct Engine {
     embedder: RefCell<Option<(Rc<driveby_cluster::Embedder>, Instant)>>,
     dry_run: restraint::DryRun,
     progress: Box<dyn Fn(Progress<'_>)>,
+    /// Set in a server.
+    bell: Option<Bell>,
 }
 
 impl Engine {
@@ -92,7 +102,17 @@ impl Engine {
             embedder,
             dry_run,
             progress: Box::new(progress),
+            bell: None,
         })
+    }
+
+    /// One of a server's engines. What it has to say goes to the log.
+    pub fn served(bell: Bell) -> Result<Self> {
+        Ok(Self { bell: Some(bell), ..Self::from_environment(logging::log)? })
+    }
+
+    fn bell(&self) -> Option<&Bell> {
+        self.bell.as_ref()
     }
 
     fn config(&self) -> Result<&OperatorConfig> {
