@@ -33,6 +33,11 @@ const NO: u8 = 1;
 const BAD_INPUT_OR_FAULT: u8 = 2;
 
 fn main() -> ExitCode {
+    // SAFETY: no thread has been started.
+    #[allow(unsafe_code, reason = "no safe call removes a variable from the environment")]
+    unsafe {
+        driveby_engine::withhold_database_url();
+    }
     driveby_engine::run_helper_if_asked();
     if let Some(args) = args::for_gossip() {
         return capture::run(args);
@@ -78,8 +83,8 @@ struct Session<'a> {
 
 impl Session<'_> {
     /// Prints the response, and says whether it is a yes.
-    fn call<C: Command<Response: Render>>(&self, command: C) -> Result<bool, Error> {
-        Ok(print(&command.execute(&self.engine, &self.caller)?, self.terminal))
+    fn call<C: Command<Response: Render> + 'static>(&self, command: C) -> Result<bool, Error> {
+        Ok(print(&self.engine.dispatch(command, &self.caller)?, self.terminal))
     }
 }
 
@@ -98,7 +103,7 @@ fn run(args: Args, terminal: &Terminal) -> Result<bool, Error> {
     }
     let progress = terminal.clone();
     let session = Session {
-        engine: Engine::from_environment(move |news| progress.progress(news))?,
+        engine: Engine::for_a_user(move |news| progress.progress(news))?,
         caller: Caller::from_environment(directory(args.dir)?),
         terminal,
     };

@@ -6,7 +6,10 @@ mod bell;
 mod briefing;
 mod caller;
 mod candidates;
+mod census;
 mod citation;
+mod cited;
+mod client;
 pub mod commands;
 mod config;
 mod coordinator;
@@ -35,9 +38,12 @@ mod retro;
 mod reverts;
 mod runner;
 mod served;
+mod sight;
+mod storage;
 mod triage;
 mod view;
 mod watch;
+mod webhooks;
 mod wording;
 
 use std::cell::{OnceCell, RefCell};
@@ -50,7 +56,10 @@ use serde::de::DeserializeOwned;
 
 pub use bell::Bell;
 pub use caller::{Caller, Claims};
+pub use census::Census;
+pub use client::Client;
 use config::OperatorConfig;
+pub use config::{TemporalConfig, TemporalKey, TemporalTls};
 pub use driveby_attempt::{AgentTally, DrillReport, Lapse, Tally, Trial, TrialResult};
 pub use driveby_sandbox::run_helper_if_asked;
 pub use error::{Code, Error};
@@ -59,7 +68,9 @@ pub use logging::without_secrets;
 use machine::Machine;
 pub use runner::{Carriage, Carrier};
 pub use served::{ENDPOINTS, Endpoint, Served};
+pub use storage::withhold_database_url;
 pub use view::{EventView, FindingView, ProposalView};
+pub use webhooks::{Delivery, Sender, Webhooks};
 
 type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -89,6 +100,8 @@ pub struct Engine {
     progress: Box<dyn Fn(Progress<'_>)>,
     /// Set in a server.
     bell: Option<Bell>,
+    /// Set in a client.
+    server: Option<Result<Client>>,
 }
 
 impl Engine {
@@ -103,6 +116,7 @@ impl Engine {
             dry_run,
             progress: Box::new(progress),
             bell: None,
+            server: None,
         })
     }
 
@@ -117,19 +131,6 @@ impl Engine {
 
     fn config(&self) -> Result<&OperatorConfig> {
         get_or_try(&self.config, || OperatorConfig::load(&self.home.config_file()))
-    }
-
-    fn store(&self) -> Result<&Store> {
-        get_or_try(&self.store, || {
-            self.home.create()?;
-            let file = self.home.store_file();
-            Store::sqlite(&file).map_err(|cause| Error::opening_store(&file, cause))
-        })
-    }
-
-    /// For commands that only read, and so should not be the ones to create a store.
-    fn existing_store(&self) -> Result<Option<&Store>> {
-        self.home.store_file().exists().then(|| self.store()).transpose()
     }
 
     fn step(&self, doing: &str) {

@@ -15,8 +15,8 @@ use crate::{Body, HomeDirs, Origin, Place, Record, environment, is_inside_our_ag
 #[derive(Clone, Debug)]
 pub struct Spool {
     /// driveby's data directory.
-    home: Option<PathBuf>,
-    temp: PathBuf,
+    pub(crate) home: Option<PathBuf>,
+    pub(crate) temp: PathBuf,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,7 +53,12 @@ impl fmt::Display for CaptureError {
 impl std::error::Error for CaptureError {}
 
 /// Redacts and spools, waiting for no lock and no disk. Inside our own agent runs it does nothing.
-pub fn capture(origin: Origin, mut body: Body) -> Result<Captured, CaptureError> {
+pub fn capture(origin: Origin, body: Body) -> Result<Captured, CaptureError> {
+    capture_as(Record::new_id(), origin, body)
+}
+
+/// For a record that a server may have had already, under this [`Record::new_id`].
+pub fn capture_as(id: String, origin: Origin, mut body: Body) -> Result<Captured, CaptureError> {
     if is_inside_our_agent() {
         return Ok(Captured::Ignored);
     }
@@ -62,7 +67,7 @@ pub fn capture(origin: Origin, mut body: Body) -> Result<Captured, CaptureError>
         Body::Nomination(it) => it.claim = without_own_secrets(&it.claim),
         Body::Activity | Body::SessionEnd { .. } => {}
     }
-    Spool::from_environment().write(origin, body)
+    Spool::from_environment().write_record(Record::new(id, origin, body))
 }
 
 impl Spool {
@@ -78,8 +83,12 @@ impl Spool {
 
     /// Tries the home, the workspace and the temp directory, in that order.
     pub fn write(&self, origin: Origin, body: Body) -> Result<Captured, CaptureError> {
-        let dir = origin.dir.clone();
-        let mut record = Record::new(origin, body).bounded().map_err(CaptureError::Invalid)?;
+        self.write_record(Record::new(Record::new_id(), origin, body))
+    }
+
+    fn write_record(&self, record: Record) -> Result<Captured, CaptureError> {
+        let dir = record.origin.dir.clone();
+        let mut record = record.bounded().map_err(CaptureError::Invalid)?;
         let may_fall_back = !matches!(record.body, Body::SessionEnd { .. });
         let fallbacks = may_fall_back.then_some(&dir).into_iter().flat_map(|dir| fallbacks(dir));
         let mut tried = Vec::new();

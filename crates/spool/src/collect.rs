@@ -16,7 +16,7 @@ use crate::{Body, Place, Record, Spool, is_inside_our_agent};
 /// A hook must not keep its agent waiting, whatever a workspace holds.
 const MOST_IN_PASSING: usize = 1000;
 /// Keeps an untrusted record from taking the id of a trusted one.
-const UNTRUSTED: &str = "-untrusted";
+pub(crate) const UNTRUSTED: &str = "-untrusted";
 const CAPTURED_ID_BYTES: usize = 32;
 
 /// A file that is no record. It is kept under another name, and not read again.

@@ -142,12 +142,15 @@ impl Nomination {
 }
 
 impl Record {
-    pub(crate) fn new(origin: Origin, body: Body) -> Self {
-        let time = since_1970();
+    /// An id that no other record has.
+    pub fn new_id() -> String {
         // The standard library seeds its hashers from the system's random source.
         let random = RandomState::new().hash_one(std::process::id());
-        let id = format!("{:016x}{random:016x}", time.as_nanos());
-        Self { id, at: time.as_secs().cast_signed(), origin, body, place: Place::Home }
+        format!("{:016x}{random:016x}", since_1970().as_nanos())
+    }
+
+    pub(crate) fn new(id: String, origin: Origin, body: Body) -> Self {
+        Self { id, at: since_1970().as_secs().cast_signed(), origin, body, place: Place::Home }
     }
 
     /// Redacted and within bounds, or else why it cannot be kept.

@@ -18,6 +18,7 @@ mod known;
 pub(crate) mod locate;
 mod next;
 pub(crate) mod nominate;
+mod nominate_at;
 mod nominate_or_spool;
 mod pause;
 mod pool;
@@ -50,6 +51,7 @@ pub use key::{Key, Keys};
 pub use known::{Knowledge, Known, KnownTrouble};
 pub use next::Next;
 pub use nominate::Nominate;
+pub use nominate_at::{NominateAt, TestFile};
 pub use nominate_or_spool::{NominateOrSpool, Nominated, SpooledNomination};
 pub use pause::{Pause, Paused};
 pub use pool::{
@@ -72,6 +74,9 @@ pub use crate::gossip::{
     ChannelFigures, EvalGate, EvalReason, EvalVerdict, GossipCost, SessionFigures,
 };
 pub use crate::gossip::{ClusterView, Rate, RateChange};
+pub use crate::gossip::{
+    Gossip, GossipActivity, GossipLine, GossipQueue, GossipRefused, GossipTaken,
+};
 pub use crate::improve::{
     CaseSheet, CaseView, DroppedCitation, GuardReport, GuardedStep, Improved, Objection, Pass,
     Person, Relabel, SkippedFinding, StepView, Waiting, WaitingFor,
