@@ -50,7 +50,7 @@ impl Gitea {
     /// One server for all of this process's tests. It ends with the process.
     pub fn shared() -> &'static Self {
         static SERVER: OnceLock<Option<Gitea>> = OnceLock::new();
-        let program = program();
+        let program = program("gitea");
         // Something else may take the port before the server does.
         let server = SERVER.get_or_init(|| (0..3).find_map(|_| Self::start(&program)));
         server.as_ref().expect("Gitea did not start; the end of its log is above")
@@ -146,13 +146,14 @@ impl Gitea {
     }
 }
 
-fn program() -> PathBuf {
+pub(crate) fn program(name: &str) -> PathBuf {
     let tools = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/tools/bin");
     let path = env::var_os("PATH").unwrap_or_default();
     let mut places = std::iter::once(tools).chain(env::split_paths(&path));
-    places.find_map(|dir| dir.join("gitea").canonicalize().ok().filter(|it| it.is_file())).expect(
-        "gitea is neither in target/tools/bin nor on PATH; run `scripts/install-gitea target/tools`",
-    )
+    let found = places.find_map(|dir| dir.join(name).canonicalize().ok().filter(|it| it.is_file()));
+    found.unwrap_or_else(|| {
+        panic!("{name} is neither in target/tools/bin nor on PATH; run `scripts/install-{name} target/tools`")
+    })
 }
 
 fn unique(stem: &str) -> String {
