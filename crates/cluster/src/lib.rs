@@ -13,6 +13,7 @@ mod planner;
 mod rank;
 mod retrieve;
 mod sketch;
+mod spread;
 mod vector;
 
 pub use clustering::{Change, ClusterError, Clustering, Neighbour, StoredLine};
@@ -22,4 +23,5 @@ pub use hub::{FetchError, Hub, MINI_LM, PinnedFile, PinnedModel, Progress};
 pub use planner::{MOST_LINES_SHOWN, Outcome, Planner, Promotion, Question};
 pub use rank::{AGENTS_TO_RECUR, Mention, Ranked, rank};
 pub use retrieve::nearest;
+pub use spread::{Crowd, InvalidSpreadCap, SpreadCap};
 pub use vector::{DamagedVector, Vector};

@@ -1,6 +1,9 @@
 -- Only BIGINT and TEXT, so that one schema serves SQLite and PostgreSQL. `body` is the record as
 -- JSON; the other columns repeat the parts of it that queries need.
 
+-- The store's `id`, and in a file that is no longer in use, `moved to`.
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+
 CREATE TABLE counters (name TEXT PRIMARY KEY, last BIGINT NOT NULL);
 
 CREATE TABLE repos (
@@ -18,6 +21,8 @@ CREATE TABLE findings (
     defect TEXT NOT NULL,
     -- Null where a patrol found it, since only nominations are throttled.
     nominator TEXT,
+    -- Whom the limits charge it to: the nominator's token, or else the nominator.
+    account TEXT,
     noticed_at BIGINT NOT NULL,
     admitted_at BIGINT,
     body TEXT NOT NULL
@@ -25,7 +30,17 @@ CREATE TABLE findings (
 CREATE INDEX findings_by_state ON findings (repo, state, id);
 CREATE INDEX findings_by_defect ON findings (repo, defect);
 CREATE INDEX findings_by_nominator ON findings (nominator, noticed_at);
+CREATE INDEX findings_by_account ON findings (account, noticed_at);
 CREATE INDEX findings_by_admission ON findings (admitted_at);
+CREATE INDEX findings_in_state ON findings (state, id, repo);
+
+-- How many findings are in each state.
+CREATE TABLE finding_counts (
+    repo BIGINT NOT NULL,
+    state TEXT NOT NULL,
+    findings BIGINT NOT NULL,
+    PRIMARY KEY (repo, state)
+);
 
 CREATE TABLE attempts (
     id BIGINT PRIMARY KEY,
@@ -128,15 +143,42 @@ CREATE TABLE deliveries (name TEXT PRIMARY KEY);
 CREATE TABLE lines (
     id BIGINT PRIMARY KEY,
     channel TEXT NOT NULL,
+    -- Here and below, empty for an agent of the store's own machine.
+    token TEXT NOT NULL,
     agent TEXT NOT NULL,
     at BIGINT NOT NULL,
     cluster BIGINT,
     pinned TEXT,
     -- Whether the distiller has seen it.
-    shown BIGINT NOT NULL,
+    shown BIGINT NOT NULL DEFAULT 0,
     body TEXT NOT NULL
 );
-CREATE INDEX lines_by_cluster ON lines (cluster, agent, at);
+CREATE INDEX lines_by_cluster ON lines (cluster, at, id, agent) WHERE cluster IS NOT NULL;
+CREATE INDEX lines_that_wait ON lines (token, id) WHERE cluster IS NULL;
+
+-- Clustered lines that may yet give the distiller a question.
+CREATE TABLE unconsidered (token TEXT NOT NULL, line BIGINT NOT NULL, PRIMARY KEY (token, line));
+
+-- What each cluster's lines add up to, so that no list has to read them.
+CREATE TABLE tallies (
+    cluster BIGINT PRIMARY KEY,
+    channel TEXT NOT NULL,
+    recurs BIGINT NOT NULL,
+    -- Orders clusters as their scores do, at any time.
+    heat BIGINT NOT NULL,
+    -- The token that all of its lines came with, if there is one.
+    token TEXT NOT NULL,
+    -- Of its first line, or 0.
+    repo BIGINT NOT NULL,
+    first_line BIGINT NOT NULL,
+    first_at BIGINT NOT NULL,
+    -- That of the clusters when it was last changed.
+    revision BIGINT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX tallies_by_rank ON tallies (channel, recurs DESC, heat DESC, cluster, token, repo);
+CREATE INDEX tallies_by_revision ON tallies (revision);
+CREATE INDEX tallies_by_age ON tallies (first_at);
 
 -- Apart from `lines`, so that counting those stays quick.
 CREATE TABLE vectors (line BIGINT PRIMARY KEY REFERENCES lines (id), base64 TEXT NOT NULL);
@@ -163,7 +205,14 @@ CREATE TABLE side_runs (
 CREATE INDEX side_runs_by_start ON side_runs (started_at);
 
 -- The hours since the epoch in which each agent was at work.
-CREATE TABLE activity (hour BIGINT NOT NULL, agent TEXT NOT NULL, PRIMARY KEY (hour, agent));
+CREATE TABLE activity (
+    hour BIGINT NOT NULL,
+    token TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    PRIMARY KEY (hour, token, agent)
+);
+-- How many rows `activity` has had for each hour.
+CREATE TABLE active_hours (hour BIGINT PRIMARY KEY, agents BIGINT NOT NULL);
 
 -- Transcripts that wait to be mined.
 CREATE TABLE retro_queue (
@@ -218,3 +267,16 @@ CREATE TABLE watch_memory (
     body TEXT NOT NULL,
     PRIMARY KEY (kind, repo, name)
 );
+
+-- Each attempt that is out with workers, until it has been concluded.
+CREATE TABLE orders (
+    attempt BIGINT PRIMARY KEY REFERENCES attempts (id),
+    closed BIGINT NOT NULL,
+    memo TEXT NOT NULL,
+    body TEXT,
+    deliveries TEXT,
+    ending TEXT
+);
+
+-- The server's tokens that are in force. The body holds a digest of the secret.
+CREATE TABLE tokens (name TEXT PRIMARY KEY, body TEXT NOT NULL);

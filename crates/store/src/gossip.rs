@@ -1,15 +1,13 @@
 //! The tables of lines and their clusters.
 
 use driveby_core::{
-    Actor, Channel, Cluster, ClusterId, Event, Finding, FindingId, Judge, Line, LineId, RepoId,
-    Timestamp,
+    Channel, Cluster, ClusterId, Event, Finding, FindingId, Judge, Line, LineId, RepoId, Timestamp,
 };
 
 use crate::connection::{Row, Value};
 use crate::record::json;
 use crate::{Record, Store, StoreError, Stored, Transaction};
 
-const HOUR: i64 = 3600;
 const LINE_COLUMNS: &str = "id, body, coalesce(cluster, 0), coalesce(pinned, 'null'), shown";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -155,36 +153,9 @@ impl Store {
     fn counter(&self, name: &str) -> Result<i64, StoreError> {
         self.number("SELECT coalesce(max(last), 0) FROM counters WHERE name = $1", &[name.into()])
     }
-
-    /// Hours of agents' work, from the hour of `from` up to and with the hour of `to`.
-    pub fn agent_hours(&self, from: Timestamp, to: Timestamp) -> Result<u64, StoreError> {
-        let sql = "SELECT count(*) FROM activity WHERE hour >= $1 AND hour <= $2";
-        Ok(self.number(sql, &[(from.0 / HOUR).into(), (to.0 / HOUR).into()])?.unsigned_abs())
-    }
 }
 
 impl Transaction<'_> {
-    /// True only the first time that `name` is given.
-    pub fn is_first_delivery(&self, name: &str) -> Result<bool, StoreError> {
-        let sql = "INSERT INTO deliveries VALUES ($1) ON CONFLICT DO NOTHING RETURNING name";
-        Ok(!self.connection.query(sql, &[name.into()])?.is_empty())
-    }
-
-    /// Stores a line, to be clustered later. Its agent was evidently at work.
-    pub fn add_line(&self, line: &Line) -> Result<LineId, StoreError> {
-        let id = self.next_id("lines")?;
-        let (channel, agent) = (line.channel.name().into(), line.agent.as_str().into());
-        let sql = "INSERT INTO lines VALUES ($1, $2, $3, $4, NULL, NULL, 0, $5)";
-        self.connection.query(sql, &[id.into(), channel, agent, line.at.0.into(), json(line)?])?;
-        self.note_activity(&line.agent, line.at)?;
-        Ok(LineId(id))
-    }
-
-    pub fn note_activity(&self, agent: &Actor, at: Timestamp) -> Result<(), StoreError> {
-        let sql = "INSERT INTO activity VALUES ($1, $2) ON CONFLICT DO NOTHING";
-        self.execute(sql, &[(at.0 / HOUR).into(), agent.as_str().into()])
-    }
-
     pub fn save_vector(&self, line: LineId, base64: &str) -> Result<(), StoreError> {
         let sql =
             "INSERT INTO vectors VALUES ($1, $2) ON CONFLICT (line) DO UPDATE SET base64 = $2";

@@ -1,57 +1,46 @@
 //! The store, on SQLite and PostgreSQL. A record changes only by compare-and-swap, in one
 //! transaction with the event that says why.
 
+mod address;
 mod briefing;
 mod connection;
 mod deliveries;
+mod dial;
+mod error;
 mod gossip;
+mod hearing;
 mod hearsay;
 mod insights;
 mod issues;
+mod locks;
 mod migrate;
+mod orders;
 mod queries;
 mod record;
 mod retro;
+mod session;
+mod tokens;
 mod track_record;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::path::Path;
 
+pub use address::DatabaseUrl;
 use connection::Connection;
+pub use error::StoreError;
 pub use gossip::HeardLine;
+pub use orders::OrderPart;
+pub use locks::{Held, Locks, TURN_LOCK};
 pub use record::{Record, Stored};
 pub use retro::{QueuedRetro, RetroItem, SessionTally};
+pub use tokens::IssuedToken;
 pub use track_record::Spending;
-
-#[derive(Debug, thiserror::Error)]
-pub enum StoreError {
-    #[error("the store failed: {0}")]
-    Sqlite(#[from] rusqlite::Error),
-    #[error("the store failed: {}", with_cause(.0))]
-    Postgres(#[from] postgres::Error),
-    #[error("the store holds a record that cannot be read: {0}")]
-    Unreadable(String),
-    #[error("{0} was changed by another process")]
-    Conflict(String),
-    #[error("the store has format {found}, and this release reads up to {known}")]
-    TooNew { found: i64, known: i64 },
-}
-
-/// The client's own message names only the kind of error.
-fn with_cause(error: &postgres::Error) -> String {
-    let cause = std::error::Error::source(error);
-    cause.map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}"))
-}
-
-impl From<serde_json::Error> for StoreError {
-    fn from(error: serde_json::Error) -> Self {
-        Self::Unreadable(error.to_string())
-    }
-}
 
 pub struct Store {
     connection: Connection,
+    id: String,
     is_writing: Cell<bool>,
+    lead: RefCell<Option<[Held; 2]>>,
 }
 
 /// The right to write, which exists only inside [`Store::write`]. It can read too.
@@ -61,15 +50,34 @@ pub struct Transaction<'a> {
 
 impl Store {
     pub fn sqlite(file: &Path) -> Result<Self, StoreError> {
-        Self { connection: Connection::sqlite(file)?, is_writing: false.into() }.migrated()
+        Self::on(Connection::sqlite(file)?).migrated()
     }
 
-    pub fn postgres(url: &str) -> Result<Self, StoreError> {
-        Self { connection: Connection::postgres(url)?, is_writing: false.into() }.migrated()
+    pub fn postgres(url: &DatabaseUrl) -> Result<Self, StoreError> {
+        Self::on(Connection::postgres(url)?).migrated()
+    }
+
+    fn on(connection: Connection) -> Self {
+        Self { connection, id: String::new(), is_writing: false.into(), lead: None.into() }
+    }
+
+    /// Random, made once, and kept by a move and a restore.
+    pub fn id(&self) -> String {
+        self.id.clone()
     }
 
     /// Runs `work` as the only writer, and keeps all that it wrote or nothing.
     pub fn write<T, E: From<StoreError>>(
+        &self,
+        work: impl FnOnce(&Transaction<'_>) -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.write_in_any_format(|store| {
+            store.id_if_still_ours()?;
+            work(store)
+        })
+    }
+
+    fn write_in_any_format<T, E: From<StoreError>>(
         &self,
         work: impl FnOnce(&Transaction<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
@@ -78,7 +86,7 @@ impl Store {
         let transaction = Transaction { store: self };
         self.connection.begin_write()?;
         let value = work(&transaction)?;
-        self.connection.batch("COMMIT")?;
+        self.connection.commit()?;
         self.is_writing.set(false);
         Ok(value)
     }

@@ -18,6 +18,12 @@ impl Store {
         self.select("1 = 1", &[])
     }
 
+    /// Quicker than [`Store::repos`].
+    pub fn repo_identities(&self) -> Result<Vec<(RepoId, String)>, StoreError> {
+        let rows = self.connection.query("SELECT id, identity FROM repos ORDER BY id", &[])?;
+        rows.iter().map(|row| Ok((RepoId(row.int(0)?), row.text(1)?.into()))).collect()
+    }
+
     pub fn repo(&self, id: RepoId) -> Result<Option<Stored<Repository>>, StoreError> {
         Ok(self.select("id = $1", &[id.0.into()])?.pop())
     }
@@ -65,7 +71,7 @@ impl Store {
         self.number("SELECT coalesce(max(id), 0) FROM findings", &[]).map(FindingId)
     }
 
-    /// How many findings newer than `after` this nominator has made since `since`, in any repo.
+    /// How many findings newer than `after` this nominator's account has made since `since`, in any repo.
     pub fn nominations_by(
         &self,
         nominator: &Actor,
@@ -73,14 +79,15 @@ impl Store {
         after: FindingId,
     ) -> Result<u32, StoreError> {
         let sql =
-            "SELECT count(*) FROM findings WHERE nominator = $1 AND noticed_at > $2 AND id > $3";
-        self.number(sql, &[nominator.as_str().into(), since.0.into(), after.0.into()]).map(count)
+            "SELECT count(*) FROM findings WHERE account = $1 AND noticed_at > $2 AND id > $3";
+        let with = [nominator.account().as_str().into(), since.0.into(), after.0.into()];
+        self.number(sql, &with).map(count)
     }
 
-    /// How many of this nominator's findings were admitted since `since`, in any repo.
+    /// How many of the findings of this nominator's account were admitted since `since`, in any repo.
     pub fn admissions_by(&self, nominator: &Actor, since: Timestamp) -> Result<u32, StoreError> {
-        let sql = "SELECT count(*) FROM findings WHERE nominator = $1 AND admitted_at > $2";
-        self.number(sql, &[nominator.as_str().into(), since.0.into()]).map(count)
+        let sql = "SELECT count(*) FROM findings WHERE account = $1 AND admitted_at > $2";
+        self.number(sql, &[nominator.account().as_str().into(), since.0.into()]).map(count)
     }
 
     /// How many nominations were admitted to this repo since `since`.

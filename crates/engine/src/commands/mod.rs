@@ -27,6 +27,7 @@ mod retro;
 mod rule;
 mod run;
 mod sweep;
+mod token;
 mod verify;
 mod watch;
 
@@ -62,6 +63,7 @@ pub use retro::Retro;
 pub use rule::{Resume, Resumed, Rule, Ruling};
 pub use run::{Run, RunReport};
 pub use sweep::{Examined, Found, Sweep, SweepReport};
+pub use token::{CreateToken, CreatedToken, ListTokens, RevokeToken, RevokedToken, TokenView};
 pub use verify::{Verification, Verify};
 pub use watch::{
     ContextView, Explain, Explanation, Feedback, InsightList, Insights, Rated, ShowContext, Shown,

@@ -10,6 +10,7 @@ use super::values::with_home_expanded;
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ClustersTable {
     pub model: ModelChoice,
+    pub sessions_per_token: driveby_cluster::SpreadCap,
 }
 
 #[derive(Debug, Default, Deserialize)]
