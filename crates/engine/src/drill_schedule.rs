@@ -35,7 +35,7 @@ impl Default for DrillTable {
     }
 }
 
-fn interval<'de, D: Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Error> {
+pub(crate) fn interval<'de, D: Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Error> {
     let text = match toml::Value::deserialize(from)? {
         toml::Value::Boolean(false) => return Ok(None),
         toml::Value::String(text) => text.trim().to_lowercase(),
@@ -71,8 +71,8 @@ pub(crate) fn warning(store: &Store, repo: &str) -> Result<Option<String>> {
 /// Drills the first repository whose time has come, so that other work waits for one at most.
 pub(crate) fn run_if_due(engine: &Engine) -> Result<()> {
     let Some(every) = engine.config()?.drill.every else { return Ok(()) };
-    let (store, lock) = (engine.store()?, engine.home.lock_file("drills")?);
-    if lock.try_lock().is_err() || store.pause()?.is_some() {
+    let (store, lock) = (engine.store()?, engine.try_lock("drills")?);
+    if lock.is_none() || store.pause()?.is_some() {
         return Ok(());
     }
     let is_awaited = !lacking_at_most_a_drill(store)?.is_empty();

@@ -9,9 +9,10 @@ use driveby_core::{Disallowed, ReadError};
 use driveby_forge::ForgeError;
 use driveby_git::{GitError, NoDefaultBranch};
 use driveby_store::StoreError;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Code {
     Usage,
@@ -29,6 +30,13 @@ pub enum Code {
     NeedsAPerson,
     /// The forge has no credential, turns it down, or denies it something.
     NoAccess,
+    /// A server was given no token, or one that it does not know.
+    Unauthenticated,
+    /// The token's role or repositories do not allow it.
+    Forbidden,
+    RateLimited,
+    /// The server or its database cannot be reached just now.
+    Unavailable,
     Fault,
 }
 
@@ -39,7 +47,7 @@ impl Code {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Error {
     pub code: Code,
     pub message: String,
@@ -63,7 +71,7 @@ impl Error {
         let message = format!("cannot open {}: {cause}", file.display());
         let hint = "check its permissions and the free space; if it is damaged, move it away";
         match cause {
-            StoreError::TooNew { .. } => Self { message, ..cause.into() },
+            StoreError::TooNew { .. } | StoreError::Moved(_) => Self { message, ..cause.into() },
             _ => Self::new(Code::Fault, message, hint),
         }
     }
@@ -133,6 +141,29 @@ impl From<StoreError> for Error {
         match error {
             StoreError::TooNew { .. } => {
                 Self::new(Code::Fault, error, "upgrade driveby; the store has not been touched")
+            }
+            StoreError::BadUrl(_) => {
+                Self::new(Code::BadConfig, error, "write postgres://USER:PASSWORD@HOST/DATABASE")
+            }
+            StoreError::Unavailable(_) => {
+                let hint = "check that PostgreSQL is up, and try again";
+                Self::new(Code::Unavailable, error, hint)
+            }
+            StoreError::Unusable(_) => {
+                let hint = "check the URL, with its `sslmode` and `sslrootcert`; see docs/store.md";
+                Self::new(Code::BadConfig, error, hint)
+            }
+            StoreError::Moved(_) => {
+                let hint = "set DRIVEBY_DATABASE_URL or `[store]` in config.toml to that database, \
+                            or DRIVEBY_URL to its server";
+                Self::new(Code::BadConfig, error, hint)
+            }
+            StoreError::NotEmpty(_) | StoreError::Led => {
+                let hint = "nothing was written; use an empty database or an empty DRIVEBY_HOME";
+                Self::new(Code::WrongState, error, hint)
+            }
+            StoreError::BadBackup(_) => {
+                Self::new(Code::Usage, error, "nothing was written; try another copy of it")
             }
             _ => Self::fault(error),
         }

@@ -1,9 +1,9 @@
 //! The two things that hold back a write to a forge or a clone: a pause, and a dry run.
 
 use std::cell::RefCell;
-use std::fs::File;
 
-use crate::{Engine, Error, Result};
+use crate::storage::Lock;
+use crate::{Engine, Result};
 
 /// The writes that a dry run has held back, in order. `None` outside a dry run.
 #[derive(Default)]
@@ -28,20 +28,13 @@ impl DryRun {
     }
 }
 
-/// While it is held no other process writes, so a pause that is stored under it is in force at once.
-pub(crate) struct WriteLock(File);
-
-impl Drop for WriteLock {
-    fn drop(&mut self) {
-        let _ = self.0.unlock();
-    }
-}
-
 impl Engine {
-    pub(crate) fn lock_writes(&self) -> Result<WriteLock> {
-        let file = self.home.lock_file("writes")?;
-        file.lock().map_err(|cause| Error::io("lock", &self.home.store_file(), &cause))?;
-        Ok(WriteLock(file))
+    /// While it is held no other process writes, so a pause that is stored under it is in force at
+    /// once. On PostgreSQL it fails for a coordinator that has lost its connection, and so its lead.
+    pub(crate) fn lock_writes(&self) -> Result<Lock> {
+        let lock = self.lock("writes")?;
+        self.store()?.id_if_still_ours()?;
+        Ok(lock)
     }
 
     /// `what` completes "would …". `None` says that the write was held back.

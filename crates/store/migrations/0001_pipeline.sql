@@ -137,7 +137,9 @@ CREATE TABLE events (
 CREATE INDEX events_by_subject ON events (subject, id);
 
 -- Each spool record and transcript item that has been taken in.
-CREATE TABLE deliveries (name TEXT PRIMARY KEY);
+-- `at` is the time that a repeat would claim too. A mark with none never expires.
+CREATE TABLE deliveries (name TEXT PRIMARY KEY, at BIGINT);
+CREATE INDEX deliveries_by_time ON deliveries (at) WHERE at IS NOT NULL;
 
 -- `cluster` is null until the line has been clustered.
 CREATE TABLE lines (
@@ -171,14 +173,15 @@ CREATE TABLE tallies (
     -- Of its first line, or 0.
     repo BIGINT NOT NULL,
     first_line BIGINT NOT NULL,
-    first_at BIGINT NOT NULL,
+    lines BIGINT NOT NULL,
+    agents BIGINT NOT NULL,
+    last_at BIGINT NOT NULL,
     -- That of the clusters when it was last changed.
     revision BIGINT NOT NULL,
     body TEXT NOT NULL
 );
 CREATE INDEX tallies_by_rank ON tallies (channel, recurs DESC, heat DESC, cluster, token, repo);
 CREATE INDEX tallies_by_revision ON tallies (revision);
-CREATE INDEX tallies_by_age ON tallies (first_at);
 
 -- Apart from `lines`, so that counting those stays quick.
 CREATE TABLE vectors (line BIGINT PRIMARY KEY REFERENCES lines (id), base64 TEXT NOT NULL);
@@ -187,6 +190,10 @@ CREATE TABLE clusters (
     id BIGINT PRIMARY KEY,
     version BIGINT NOT NULL,
     finding BIGINT REFERENCES findings (id),
+    muted BIGINT NOT NULL,
+    resolved BIGINT NOT NULL,
+    promoted BIGINT NOT NULL,
+    lacks_a_finding BIGINT NOT NULL,
     body TEXT NOT NULL
 );
 CREATE INDEX clusters_by_finding ON clusters (finding);

@@ -1,18 +1,20 @@
 //! All that differs between SQLite and PostgreSQL.
 
-use std::cell::RefCell;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use postgres::types::{ToSql, Type};
+use rusqlite::config::DbConfig;
 use rusqlite::types::Value as SqliteValue;
 use rusqlite::{ErrorCode, OpenFlags};
 
-use crate::StoreError;
+use crate::migrate::known_format;
+use crate::session::Session;
+use crate::{DatabaseUrl, StoreError};
 
 const WAIT_FOR_WRITER: Duration = Duration::from_secs(60);
 
-/// A column's value. The schema has only these two types.
+/// A column's value. The schema has only these two types. Any null is read as `Text(None)`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Value {
     Int(Option<i64>),
@@ -38,7 +40,7 @@ impl From<&str> for Value {
     }
 }
 
-pub(crate) struct Row(Vec<Value>);
+pub(crate) struct Row(pub(crate) Vec<Value>);
 
 impl Row {
     pub(crate) fn int(&self, column: usize) -> Result<i64, StoreError> {
@@ -58,13 +60,15 @@ impl Row {
 
 pub(crate) enum Connection {
     Sqlite(rusqlite::Connection),
-    Postgres(Box<RefCell<postgres::Client>>),
+    Postgres(Arc<Session>),
 }
 
 impl Connection {
     pub(crate) fn sqlite(file: &Path) -> Result<Self, StoreError> {
+        let had_a_log = has_a_log(file);
         let connection = rusqlite::Connection::open(file)?;
         connection.busy_timeout(WAIT_FOR_WRITER)?;
+        refuse_if_too_new(&connection, had_a_log)?;
         // Two processes that both switch a new file to WAL fail at once, whatever the time-out.
         let started = Instant::now();
         while let Err(error) = connection.execute_batch("PRAGMA journal_mode = WAL") {
@@ -93,15 +97,26 @@ impl Connection {
         Ok(Self::Sqlite(rusqlite::Connection::open_with_flags(uri, flags)?))
     }
 
-    pub(crate) fn postgres(url: &str) -> Result<Self, StoreError> {
-        Ok(Self::Postgres(Box::new(postgres::Client::connect(url, postgres::NoTls)?.into())))
+    pub(crate) fn postgres(url: &DatabaseUrl) -> Result<Self, StoreError> {
+        Ok(Self::Postgres(Session::open(url)?.into()))
     }
 
     /// Writers take turns on both databases, so what a transaction has read stays true until it ends.
     pub(crate) fn begin_write(&self) -> Result<(), StoreError> {
+        match self {
+            Self::Sqlite(_) => self.batch("BEGIN IMMEDIATE"),
+            Self::Postgres(session) => self.batch(&format!(
+                "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({})",
+                session.lock_key("writer")
+            )),
+        }
+    }
+
+    pub(crate) fn commit(&self) -> Result<(), StoreError> {
         self.batch(match self {
-            Self::Sqlite(_) => "BEGIN IMMEDIATE",
-            Self::Postgres(_) => "BEGIN; SELECT pg_advisory_xact_lock(hashtext('driveby writer'))",
+            Self::Sqlite(_) => "COMMIT",
+            // After a statement has failed, COMMIT alone would roll back and report success.
+            Self::Postgres(_) => "SELECT 1; COMMIT",
         })
     }
 
@@ -119,17 +134,30 @@ impl Connection {
     pub(crate) fn batch(&self, sql: &str) -> Result<(), StoreError> {
         match self {
             Self::Sqlite(connection) => Ok(connection.execute_batch(sql)?),
-            Self::Postgres(client) => Ok(client.borrow_mut().batch_execute(sql)?),
+            Self::Postgres(session) => session.batch(sql),
         }
     }
 
     /// Any one statement, with `$1`-style parameters.
     pub(crate) fn query(&self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>, StoreError> {
+        let mut rows = Vec::new();
+        self.each_row(sql, parameters, &mut |row| {
+            rows.push(row);
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+
+    /// Holds few rows in memory at a time. `take` cannot use this connection.
+    pub(crate) fn each_row(
+        &self,
+        sql: &str,
+        parameters: &[Value],
+        take: &mut dyn FnMut(Row) -> Result<(), StoreError>,
+    ) -> Result<(), StoreError> {
         match self {
-            Self::Sqlite(connection) => Ok(query_sqlite(connection, sql, parameters)?),
-            Self::Postgres(client) => {
-                Ok(query_postgres(&mut client.borrow_mut(), sql, parameters)?)
-            }
+            Self::Sqlite(connection) => each_sqlite_row(connection, sql, parameters, take),
+            Self::Postgres(session) => session.each_row(sql, parameters, take),
         }
     }
 }
@@ -140,11 +168,12 @@ fn has_a_log(file: &Path) -> bool {
     Path::new(&log).exists()
 }
 
-fn query_sqlite(
+fn each_sqlite_row(
     connection: &rusqlite::Connection,
     sql: &str,
     parameters: &[Value],
-) -> rusqlite::Result<Vec<Row>> {
+    take: &mut dyn FnMut(Row) -> Result<(), StoreError>,
+) -> Result<(), StoreError> {
     // SQLite would number `$N` by first appearance; `?N` means what it says.
     let mut statement = connection.prepare_cached(&sql.replace('$', "?"))?;
     let columns = statement.column_count();
@@ -152,7 +181,7 @@ fn query_sqlite(
         Value::Int(number) => SqliteValue::from(*number),
         Value::Text(text) => SqliteValue::from(text.clone()),
     });
-    let rows = statement.query_map(rusqlite::params_from_iter(parameters), |row| {
+    let mut rows = statement.query_map(rusqlite::params_from_iter(parameters), |row| {
         let value = |column| match row.get(column)? {
             SqliteValue::Integer(number) => Ok(number.into()),
             SqliteValue::Text(text) => Ok(Value::Text(Some(text))),
@@ -160,27 +189,14 @@ fn query_sqlite(
         };
         (0..columns).map(value).collect::<rusqlite::Result<_>>().map(Row)
     })?;
-    rows.collect()
+    rows.try_for_each(|row| take(row?))
 }
 
-fn query_postgres(
-    client: &mut postgres::Client,
-    sql: &str,
-    parameters: &[Value],
-) -> Result<Vec<Row>, postgres::Error> {
-    let parameters: Vec<(&(dyn ToSql + Sync), Type)> = (parameters.iter())
-        .map(|value| match value {
-            Value::Int(number) => (number as _, Type::INT8),
-            Value::Text(text) => (text as _, Type::TEXT),
-        })
-        .collect();
-    let read = |row: &postgres::Row| {
-        let values =
-            row.columns().iter().enumerate().map(|(index, column)| match *column.type_() {
-                Type::INT8 => row.try_get(index).map(Value::Int),
-                _ => row.try_get(index).map(Value::Text),
-            });
-        values.collect::<Result<_, _>>().map(Row)
-    };
-    client.query_typed(sql, &parameters)?.iter().map(read).collect()
+/// Comes before any write, even the switch to WAL. Other faults show again in what follows.
+fn refuse_if_too_new(connection: &rusqlite::Connection, had_a_log: bool) -> Result<(), StoreError> {
+    let format = connection.query_row("SELECT max(format) FROM formats", [], |row| row.get(0));
+    let Ok(Err(too_new)) = format.map(known_format) else { return Ok(()) };
+    // Closing would otherwise fold a log that the newer release has left into the file.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_a_log)?;
+    Err(too_new)
 }

@@ -2,42 +2,58 @@
 //! transaction with the event that says why.
 
 mod address;
+mod audit_log;
+mod backup;
 mod briefing;
 mod connection;
 mod deliveries;
 mod dial;
 mod error;
+mod expiry;
 mod gossip;
 mod hearing;
 mod hearsay;
 mod insights;
 mod issues;
 mod locks;
+mod lines;
 mod migrate;
 mod orders;
+mod pages;
 mod queries;
 mod record;
 mod retro;
+mod schema;
 mod session;
 mod tokens;
+mod tallies;
 mod track_record;
+mod transfer;
 
 use std::cell::{Cell, RefCell};
 use std::path::Path;
 
 pub use address::DatabaseUrl;
+pub use audit_log::Logged;
+pub use backup::BACKUP_OPENING;
 use connection::Connection;
 pub use error::StoreError;
-pub use gossip::HeardLine;
+pub use expiry::Perishable;
+pub use gossip::Moment;
+pub use lines::HeardLine;
+pub use pages::Page;
 pub use orders::OrderPart;
 pub use locks::{Held, Locks, TURN_LOCK};
 pub use record::{Record, Stored};
 pub use retro::{QueuedRetro, RetroItem, SessionTally};
 pub use tokens::IssuedToken;
+pub use tallies::{Figures, Marks, Standing, Tallied};
 pub use track_record::Spending;
+pub use transfer::Contents;
 
 pub struct Store {
     connection: Connection,
+    place: String,
     id: String,
     is_writing: Cell<bool>,
     lead: RefCell<Option<[Held; 2]>>,
@@ -50,15 +66,20 @@ pub struct Transaction<'a> {
 
 impl Store {
     pub fn sqlite(file: &Path) -> Result<Self, StoreError> {
-        Self::on(Connection::sqlite(file)?).migrated()
+        Self::on(Connection::sqlite(file)?, file.display().to_string()).migrated()
     }
 
     pub fn postgres(url: &DatabaseUrl) -> Result<Self, StoreError> {
-        Self::on(Connection::postgres(url)?).migrated()
+        Self::on(Connection::postgres(url)?, url.to_string()).migrated()
     }
 
-    fn on(connection: Connection) -> Self {
-        Self { connection, id: String::new(), is_writing: false.into(), lead: None.into() }
+    fn on(connection: Connection, place: String) -> Self {
+        Self { connection, place, id: String::new(), is_writing: false.into(), lead: None.into() }
+    }
+
+    /// Its file, or its URL without the password.
+    pub fn place(&self) -> &str {
+        &self.place
     }
 
     /// Random, made once, and kept by a move and a restore.

@@ -7,10 +7,14 @@ mod anthropic;
 mod chaos;
 mod gitea;
 mod openai;
+mod postgres;
 mod script;
 mod server;
+mod temporal;
 
 pub use chaos::{ChaosProxy, Exchange, Fault};
 pub use gitea::{Gitea, GiteaRepo, Who};
+pub use postgres::Postgres;
 pub use script::{Api, Latch, Reply, Request, Usage};
 pub use server::ScriptedModel;
+pub use temporal::Temporal;

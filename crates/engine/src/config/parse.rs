@@ -34,11 +34,18 @@ pub(super) fn parse<T: DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<T> 
                 bad(message, &format!("valid here: {}", valid.join(", ")))
             }
             None => bad(
-                format!("{file}:{line}: {}", error.message().trim()),
+                format!("{file}:{line}: {}", without_database_url(error.message().trim())),
                 "mend that line; docs/configuration.md lists every key",
             ),
         }
     })
+}
+
+/// A value in the wrong place is quoted, and this one may hold a password.
+fn without_database_url(message: &str) -> String {
+    let lower = message.to_ascii_lowercase();
+    let start = lower.find("postgres://").or_else(|| lower.find("postgresql://"));
+    start.map_or_else(|| message.into(), |at| format!("{}postgres://…\"", &message[..at]))
 }
 
 /// Keys mean the same in any letter case. The names of environment variables do not.

@@ -53,10 +53,7 @@ pub(crate) fn deliver(engine: &Engine, around: Option<&Path>) -> Result<usize> {
                 Body::Nomination(_) => {}
             }
         }
-        stored += store.write(|store| {
-            let firsts = plain.iter().map(|(record, repo)| keep(store, record, *repo));
-            firsts.map(|first| first.map(usize::from)).sum::<Result<usize>>()
-        })?;
+        stored += store.write(|store| keep(store, &plain))?;
         plain.iter().for_each(|(record, _)| inbox.remove(&record.id));
 
         for record in &batch {
@@ -86,9 +83,9 @@ pub(crate) fn deliver_if_possible(engine: &Engine, around: &Path) -> Result<()> 
     Ok(())
 }
 
-/// False if it has been stored before.
+/// False if it has been stored before, or is so old that its like has expired.
 fn keep(store: &Transaction<'_>, record: &Record, repo: Option<RepoId>) -> Result<bool> {
-    if !store.is_first_delivery(&record.id)? {
+    if !store.is_first_delivery_from(&record.id, Timestamp(record.at))? {
         return Ok(false);
     }
     let (agent, at) = (voice::of(store, record)?, Timestamp(record.at));

@@ -17,8 +17,7 @@ pub(crate) fn nominate_once(engine: &Engine, key: &str) -> Result<Option<Finding
         Some(item) if item.finding.is_none() && item.command.is_some() => {}
         other => return Ok(other.and_then(|item| item.finding)),
     }
-    let lock = engine.home.lock_file("retro")?;
-    lock.lock().map_err(Error::fault)?;
+    let _lock = engine.lock("retro")?;
     let Some(item) = store.retro_item(key)? else { return Ok(None) };
     let finding = match item.finding.or(made_before_a_crash(store, &item)?) {
         None => nominate(engine, &item)?,

@@ -20,6 +20,7 @@ mod view;
 
 use driveby_core::{Repository, Timestamp};
 use driveby_store::Store;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use audience::{Person, context_file};
@@ -39,7 +40,7 @@ use crate::{Engine, Error, Result};
 use scene::Scene;
 
 /// What one watch changed.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Watched {
     /// Insights that are new, or have come back.
     pub noticed: u32,
@@ -75,17 +76,13 @@ pub(crate) fn watch(
     is_scheduled: bool,
     forced: &[Patrol],
 ) -> Result<Watched> {
-    let lock = engine.home.lock_file("watch")?;
-    lock.lock().map_err(|cause| Error::io("lock", &engine.home.store_file(), &cause))?;
-    let watched = Scene::of(engine, repo, clone).and_then(|scene| {
+    let _lock = engine.lock("watch")?;
+    Scene::of(engine, repo, clone).and_then(|scene| {
         let (store, config) = (engine.store()?, &engine.config()?.watch);
         let watched = Watched { faults: scene.faults.clone(), ..Watched::default() };
         Round { engine, store, config, repo, scene: &scene, now: now(), is_scheduled, watched }
             .run(forced)
-    });
-    // Closing alone would not do while a plug-in's stray child shares the file.
-    let _ = lock.unlock();
-    watched
+    })
 }
 
 impl Round<'_> {

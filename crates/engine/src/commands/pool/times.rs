@@ -34,7 +34,7 @@ pub(super) fn since(text: &str, now: Timestamp) -> Result<Option<Timestamp>> {
     Err(Error::new(Code::Usage, message, hint))
 }
 
-fn moment(text: &str) -> Option<Timestamp> {
+pub(crate) fn moment(text: &str) -> Option<Timestamp> {
     let mut forms = ["", "Z", "T00:00Z"].into_iter().map(|rest| format!("{text}{rest}"));
     let at: jiff::Timestamp = forms.find_map(|form| form.parse().ok())?;
     Some(Timestamp(at.as_second()))

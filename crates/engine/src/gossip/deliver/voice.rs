@@ -29,8 +29,8 @@ pub(super) fn of(store: &Transaction<'_>, record: &Record) -> Result<Actor> {
     }
     if !store.was_delivered(&seat(VOICES_A_DAY))? {
         for number in 1..=VOICES_A_DAY {
-            if store.is_first_delivery(&seat(number))? {
-                store.is_first_delivery(&voice)?;
+            if store.is_first_delivery_from(&seat(number), now())? {
+                store.is_first_delivery_from(&voice, now())?;
                 return Ok(claimed);
             }
         }
