@@ -16,6 +16,7 @@ mod crashes;
 mod drill;
 mod duplicates;
 mod eval_gate;
+mod fleet;
 mod forge;
 mod gate;
 mod gossip;

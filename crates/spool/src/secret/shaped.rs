@@ -45,6 +45,7 @@ const FORMATS: &[Format] = &[
     format("Vault", &["hvs.", "hvb."], "_-", 24),
     format("Linear", &["lin_api_"], "", 30),
     format("Atlassian", &["ATATT3"], "_-=", 40),
+    format("driveby", &["dvby_"], "", 32),
     format("age", &["AGE-SECRET-KEY-1"], "", 40),
 ];
 

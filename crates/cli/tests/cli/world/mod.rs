@@ -92,6 +92,11 @@ impl World {
         write(&self.home().join("config.toml"), toml.as_bytes());
     }
 
+    /// For every command from now on.
+    pub(crate) fn set_env(&mut self, name: &str, value: &str) {
+        self.repo = self.repo.with_env(name, value);
+    }
+
     /// Puts a shell script first on `PATH`.
     pub(crate) fn install(&self, name: &str, body: &str) {
         write_script(&self.outside("bin").join(name), body);
