@@ -5,6 +5,7 @@ use std::collections::btree_map::{BTreeMap, Entry};
 use driveby_checks::Inspector;
 use driveby_core::{Builtin, CitedFile, CommitId, RepoPath, Tree};
 use driveby_sandbox::{Job, Workspace};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::lab::Lab;
@@ -27,13 +28,13 @@ pub enum RepeatedCheck {
     Command(Job),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Rerun {
     pub before: RerunResult,
     pub after: RerunResult,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RerunResult {
     pub result: TrialResult,
     pub reason: Option<String>,

@@ -2,6 +2,7 @@
 
 use driveby_core::Patch;
 use driveby_sandbox::{Job, Workspace};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::command::advice_for;
@@ -9,7 +10,7 @@ use crate::lab::Lab;
 use crate::reading::Reading;
 use crate::{Context, Fault, Host, Spec};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum TrialResult {
     Passed,
@@ -17,7 +18,7 @@ pub enum TrialResult {
     CannotRun,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Trial {
     pub name: String,
     pub result: TrialResult,

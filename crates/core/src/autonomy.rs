@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Class, Closing, Proposal, ProposalStatus, State, Timestamp};
@@ -13,7 +14,7 @@ const DAYS_TO_SEASON: i64 = 7;
 const UNEDITED_PERCENT: u64 = 90;
 const SPOT_CHECK_ONE_IN: u32 = 10;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
     FileFirst,
@@ -96,7 +97,7 @@ pub fn seasoned_by(now: Timestamp) -> Timestamp {
 }
 
 /// What sent a class back. Its sample starts afresh from then.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Demotion {
     pub class: Class,
     pub at: Timestamp,
@@ -104,7 +105,7 @@ pub struct Demotion {
 }
 
 /// The pull requests of a class that people have decided since its last demotion.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Sample {
     pub merged_unedited: u32,
     pub merged_edited: u32,
@@ -124,7 +125,7 @@ impl Sample {
 }
 
 /// How a repository's drills stand under today's prompts, models and policy, from the worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Drilled {
     Never,

@@ -1,5 +1,6 @@
 //! How much model work may be done, and when none may.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Timestamp;
@@ -35,7 +36,7 @@ impl Budget {
 }
 
 /// The one pause on all model work, after an outage or a quota error.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Breaker {
     pub why: String,
     pub until: Timestamp,

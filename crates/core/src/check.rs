@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentRun, Class, CommitId, Digest, FixedBy, Judgement};
+use crate::{AgentRun, Class, CommitId, Digest, FixedBy, Judgement, TokenName};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Builtin {
     Typo,
@@ -34,7 +35,7 @@ impl Builtin {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Check {
     Builtin(Builtin),
@@ -53,7 +54,7 @@ impl fmt::Display for Check {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CheckRun {
     pub exit_code: i32,
     pub output_digest: Digest,
@@ -66,7 +67,7 @@ impl CheckRun {
 }
 
 /// How the repository's `verify` command fared. Green to red is no proof, so it has no variant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verified {
     NotConfigured,
@@ -75,7 +76,7 @@ pub enum Verified {
 }
 
 /// The check failed twice on the base and passed twice with the patch.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Proof {
     pub base: CommitId,
     pub before: [CheckRun; 2],
@@ -87,4 +88,7 @@ pub struct Proof {
     pub review: Option<AgentRun>,
     pub patch_digest: Digest,
     pub diff: String,
+    /// The token of the worker on whose word the runs of commands, the fixer and the review rest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worker: Option<TokenName>,
 }

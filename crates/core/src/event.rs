@@ -1,11 +1,12 @@
 //! The audit log's entries.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Actor, Timestamp};
 
 /// One line of the audit log.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Event {
     pub at: Timestamp,
     pub by: Actor,
@@ -13,7 +14,7 @@ pub struct Event {
     pub detail: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum EventKind {
     Noticed,
@@ -56,6 +57,10 @@ pub enum EventKind {
     Split,
     Muted,
     Unmuted,
+    Issued,
+    Revoked,
+    Disconnected,
+    Expired,
     Noted,
     Resolved,
     Reopened,

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -10,7 +11,7 @@ use crate::{
 };
 
 /// `NAME@HOST`, then `/SESSION` if there is one. On one machine this is only what the caller says.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Actor(String);
 
@@ -23,6 +24,20 @@ impl Actor {
     /// driveby itself.
     pub fn engine() -> Self {
         Self("driveby".into())
+    }
+
+    /// As a server knows it. The token is proved, and the rest is only claimed.
+    pub fn holding(&self, token: &crate::TokenName) -> Self {
+        Self(format!("{token}:{}", self.0))
+    }
+
+    pub fn token(&self) -> Option<&str> {
+        self.0.split_once(':').map(|(token, _)| token)
+    }
+
+    /// Whom its limits are charged to: its token if it has one, and else itself.
+    pub fn account(&self) -> Self {
+        self.token().map_or_else(|| self.clone(), |token| Self(format!("{token}:any")))
     }
 
     pub fn as_str(&self) -> &str {
@@ -42,7 +57,7 @@ impl fmt::Display for Actor {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Source {
     Nomination,
@@ -64,7 +79,7 @@ impl Source {
 }
 
 /// Whether people have had their chance to say no, which a file-first fix waits for on a forge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Glance {
     Unasked,
@@ -74,7 +89,7 @@ pub enum Glance {
     Given,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     pub id: FindingId,
     pub repo: RepoId,
@@ -111,7 +126,7 @@ pub struct Finding {
     pub status: Status,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "state", rename_all = "kebab-case")]
 pub enum Status {
     New,
@@ -165,7 +180,7 @@ pub enum Status {
 }
 
 /// Why a finding waits for a person.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Hold {
     /// This machine or the repository's set-up lacks something.
@@ -211,7 +226,7 @@ impl Hold {
 }
 
 /// The one state that users see.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
     New,

@@ -2,12 +2,13 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Actor, AgentRun, ClusterId, CommitId, FindingId, LineId, RepoId, Timestamp};
 
 /// Where a line came from. Each is clustered apart, so that one can be the other's baseline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Channel {
     Gossip,
@@ -27,7 +28,7 @@ impl Channel {
 }
 
 /// One complaint. Its text is redacted, and untrusted.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Line {
     pub channel: Channel,
     pub text: String,
@@ -39,7 +40,7 @@ pub struct Line {
 }
 
 /// Who ruled on a line. A person's ruling outranks the distiller's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Judge {
     Distiller,
@@ -47,7 +48,7 @@ pub enum Judge {
 }
 
 /// What is known of a cluster beyond its lines. Most clusters never get one.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Cluster {
     pub id: ClusterId,
     pub channel: Channel,
@@ -59,7 +60,7 @@ pub struct Cluster {
     pub resolutions: Vec<Resolution>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Promotion {
     pub at: Timestamp,
     /// Of the earliest line in the evidence.
@@ -70,7 +71,7 @@ pub struct Promotion {
 }
 
 /// The issue that a cluster has become.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Draft {
     pub title: String,
     pub symptom: String,
@@ -82,7 +83,7 @@ pub struct Draft {
 }
 
 /// Why a draft waits for a person.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Unvetted {
     NoDistiller,
@@ -90,7 +91,7 @@ pub enum Unvetted {
     PublicTracker,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Resolution {
     pub at: Timestamp,
     pub finding: FindingId,
@@ -98,7 +99,7 @@ pub struct Resolution {
     pub regression: Option<Regression>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Remedy {
     /// A checkout has the fix if it has one of `commits`.
@@ -107,14 +108,14 @@ pub enum Remedy {
     Closed { repo: RepoId, head: CommitId },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Regression {
     pub at: Timestamp,
     /// `None` if the fix was reverted.
     pub line: Option<LineId>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ClusterState {
     /// Said by too few agents.
@@ -148,6 +149,17 @@ impl Cluster {
     /// The resolution that stands.
     pub fn resolution(&self) -> Option<&Resolution> {
         self.resolutions.last().filter(|it| it.regression.is_none())
+    }
+
+    /// Until a person gives it a new finding.
+    pub fn has_regressed(&self) -> bool {
+        let last = self.resolutions.last();
+        last.is_some_and(|it| it.regression.is_some() && Some(it.finding) == self.finding())
+    }
+
+    /// Whether it is promoted, and has no finding that could still mend it.
+    pub fn lacks_a_finding(&self) -> bool {
+        !self.muted && self.promotion.is_some() && (self.finding().is_none() || self.has_regressed())
     }
 
     /// Whether the distiller has nothing more to decide about it.

@@ -1,12 +1,13 @@
 //! A finding that starts as a story, and gets its location and check from an investigator.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Class, Concern, Evidence, Finding, Hold, Investigation, RepoPath, Story, Triage, Unvetted,
 };
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Inquiry {
     pub story: Story,
     pub labels: Vec<String>,
@@ -20,7 +21,7 @@ pub struct Inquiry {
 }
 
 /// Why a story is for a person.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Cause {
     Concern(Concern),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -9,7 +10,7 @@ use crate::{
 };
 
 /// An issue that someone has put before us.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct IncomingIssue {
     pub id: IncomingId,
     pub repo: RepoId,
@@ -27,7 +28,7 @@ pub struct IncomingIssue {
 }
 
 /// What has been made of an issue's comments.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Heard {
     pub look: Option<Look>,
     /// The ids of those that are dealt with for good.
@@ -37,7 +38,7 @@ pub struct Heard {
 }
 
 /// The last reading of an issue's comments.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Look {
     /// Of the issue as it was listed, with its time.
     pub state: Digest,
@@ -47,7 +48,7 @@ pub struct Look {
     pub is_final: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Pooled {
     /// The label that let it in, if it needed one.
     pub label: Option<String>,
@@ -72,7 +73,7 @@ impl Reading {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Reading {
     Unread,
@@ -90,7 +91,7 @@ pub enum Reading {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Doubt {
     NoWriter,
@@ -98,7 +99,7 @@ pub enum Doubt {
 }
 
 /// The one comment of ours on an issue, which is edited in place.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct StatusComment {
     /// The tracker's id for it, once it is known to exist.
     pub id: Option<String>,
@@ -108,7 +109,7 @@ pub struct StatusComment {
 }
 
 /// A hold that the status comment shows, and that a writer may release from there.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Offer {
     /// Of the words that show it.
     pub shown: Digest,
@@ -124,7 +125,7 @@ impl StatusComment {
 }
 
 /// An issue of ours. It is stored before it is filed, and gains no member.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Filing {
     pub id: FilingId,
     pub repo: RepoId,
@@ -139,7 +140,7 @@ pub struct Filing {
     pub stage: Stage,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Topic {
     /// Fixes that wait for a glance.
@@ -150,7 +151,7 @@ pub enum Topic {
 }
 
 /// Its times are by our own clock.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Filed {
     pub link: IssueLink,
     pub at: Timestamp,
@@ -162,7 +163,7 @@ pub struct Filed {
     pub shown: Digest,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Stage {
     Waiting,

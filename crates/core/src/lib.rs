@@ -27,6 +27,7 @@ mod remote;
 pub mod revert;
 mod scope;
 mod story;
+mod token;
 mod transition;
 mod tree;
 mod unattended;
@@ -74,6 +75,7 @@ pub use scope::{GatePolicy, Globs, InvalidGlob, Scope};
 pub use story::{
     Candidate, Evidence, Image, Investigation, MediaType, Story, Triage, TriageVerdict,
 };
+pub use token::{Grant, InvalidTokenName, TokenName, TokenRole, is_within};
 pub use transition::{Disallowed, Step};
 pub use tree::{DirEntry, Entry, MAX_FILE_BYTES, MemoryTree, ReadError, Tree, TreeFile, Visitor};
 pub use unattended::may_land_unattended;

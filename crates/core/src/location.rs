@@ -1,5 +1,6 @@
 //! Where a defect is, in a form that can be found again after its file has changed.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use similar::{DiffTag, TextDiff};
 
@@ -9,7 +10,7 @@ use crate::{Digest, Document, Entry, FileVersion, MAX_FILE_BYTES, ReadError, Rep
 const MAX_LINE_CHARS: usize = 500;
 const MAX_OTHERS: usize = 200;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Location {
     pub path: RepoPath,
     pub line: u32,
@@ -18,7 +19,7 @@ pub struct Location {
     context: Context,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 struct Context {
     line: String,
     /// The nearest lines that are not blank.

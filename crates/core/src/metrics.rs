@@ -1,5 +1,6 @@
 //! Figures that say "no data" where there is none.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Proposal, State};
@@ -12,7 +13,7 @@ const MINUTES_PER_REMARK: f64 = 2.0;
 const MINUTES_PER_EDIT: f64 = 5.0;
 const MINUTES_PER_ISSUE: f64 = 0.5;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RevertRate {
     pub reverted: u32,
     pub of: u32,
@@ -60,7 +61,7 @@ fn chance_of_at_most(events: u32, trials: u32, rate: f64) -> f64 {
 }
 
 /// By nearest rank, so both are times that really occurred.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Spread {
     pub median: u64,
     pub p90: u64,

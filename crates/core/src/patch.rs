@@ -2,12 +2,13 @@
 
 use std::fmt::{self, Write as _};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
 use crate::{Document, RepoPath};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum FileMode {
     Regular,
@@ -32,22 +33,23 @@ impl FileMode {
 }
 
 /// For a symlink the bytes are its target, and for a submodule its commit id.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FileVersion {
     pub mode: FileMode,
     #[serde(with = "as_base64")]
+    #[schemars(with = "String")]
     pub bytes: Vec<u8>,
 }
 
 /// `None` on one side is a file added or deleted. A rename is one of each.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FileChange {
     pub path: RepoPath,
     pub before: Option<FileVersion>,
     pub after: Option<FileVersion>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Patch {
     pub changes: Vec<FileChange>,
 }
@@ -121,7 +123,7 @@ pub struct Outline {
 }
 
 /// SHA-256, in hex.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Digest(String);
 

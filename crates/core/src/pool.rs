@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -9,7 +10,7 @@ use crate::{
     State, Status, Timestamp, TriageVerdict,
 };
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Pool {
     pub phase: Phase,
     pub max_agents: u32,
@@ -58,7 +59,7 @@ impl Pool {
 
 /// Where a session's issues begin. It is taken from the issues that were there when the pool was
 /// armed, so our own clock has no say.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Cutoff {
     /// When the last of the older issues was filed, by the tracker's clock.
     second: Option<Timestamp>,
@@ -81,7 +82,7 @@ impl Cutoff {
 }
 
 /// A report, stored before it is posted.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Bulletin {
     pub to: IssueKey,
     /// What its marker is made from.
@@ -89,7 +90,7 @@ pub struct Bulletin {
     pub text: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Phase {
     Armed,
@@ -98,7 +99,7 @@ pub enum Phase {
     Drained,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct SurfaceLock {
     pub surface: String,
     /// As they were configured when it was locked.

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{CommitId, Digest, IssueKey, PullLink, Timestamp};
 
 /// Every time in here is by our own clock, so a forge's clock may be as wrong as it likes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct PullRecord {
     /// The branch that it is to be merged into.
     pub target: String,
@@ -42,7 +43,7 @@ pub struct PullRecord {
 }
 
 /// Something that happens to a pull request, and is acted on once.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Occasion {
     /// By the review's id.
@@ -60,7 +61,7 @@ pub enum Occasion {
     Duplicate(IssueKey),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Closing {
     Ignored {
@@ -104,7 +105,7 @@ impl PullRecord {
 }
 
 /// How a pull request came to be merged.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Merge {
     /// When we first saw it merged.
     pub at: Timestamp,

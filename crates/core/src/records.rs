@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -11,7 +12,7 @@ use crate::{
 
 const WITNESSES: &str = "refs/driveby/proposed/";
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Repository {
     pub id: RepoId,
     /// The normalised remote, or else the common git directory.
@@ -25,14 +26,14 @@ pub struct Repository {
     pub locks: Vec<SurfaceLock>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Connection {
     pub address: Address,
     /// The git directory of driveby's own clone.
     pub mirror: PathBuf,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Attempt {
     pub id: AttemptId,
     pub repo: RepoId,
@@ -46,7 +47,7 @@ pub struct Attempt {
     pub status: AttemptStatus,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "state", rename_all = "kebab-case")]
 pub enum AttemptStatus {
     Running,
@@ -59,7 +60,7 @@ pub enum AttemptStatus {
 
 /// A branch and the findings that it fixes. It gains no member, and only a pull request is ever
 /// rewritten.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Proposal {
     pub id: ProposalId,
     pub repo: RepoId,
@@ -79,7 +80,7 @@ pub struct Proposal {
     pub status: ProposalStatus,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Member {
     pub finding: FindingId,
     pub commit: CommitId,
@@ -89,7 +90,7 @@ pub struct Member {
     pub outcome: Option<State>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ProposalStatus {
     /// The intent to make the branch is stored; the branch may or may not exist yet.
@@ -119,14 +120,14 @@ impl Proposal {
 }
 
 /// `driveby pause`: nothing is attempted or written until a person resumes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Pause {
     pub by: Actor,
     pub at: Timestamp,
 }
 
 /// A nominator who has flooded. Their findings wait until a person resumes them.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Flood {
     pub nominator: Actor,
     pub paused_at: Timestamp,

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::RepoPath;
 
 /// Patterns from the repository's root. `*` stays within a directory, `**` crosses them, and a
 /// pattern that matches a directory covers all that is below it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]
 pub struct Globs {
     patterns: Vec<String>,
@@ -79,7 +80,7 @@ impl From<Globs> for Vec<String> {
 }
 
 /// Set by rule before the fixer starts.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Scope {
     /// No scope was asked for.
@@ -100,7 +101,7 @@ pub enum Scope {
 }
 
 /// What a repository adds to the gate's rules. It cannot take anything from them.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct GatePolicy {
     /// A change here is `sensitive`.
     pub protected: Globs,

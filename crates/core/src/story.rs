@@ -2,12 +2,13 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{AgentRun, Check, Concern, Location, Patch};
 
 /// What a tester said. All of it is untrusted.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Story {
     pub title: String,
     pub body: String,
@@ -22,7 +23,7 @@ impl Story {
 }
 
 /// An open issue or a known finding that a story may repeat.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Candidate {
     /// Chosen by the caller, and different for each candidate.
     pub id: String,
@@ -31,10 +32,11 @@ pub struct Candidate {
 }
 
 /// A screenshot.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Image {
     pub media_type: MediaType,
     #[serde(with = "crate::patch::as_base64")]
+    #[schemars(with = "String")]
     pub bytes: Vec<u8>,
 }
 
@@ -58,7 +60,7 @@ impl fmt::Debug for Image {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum MediaType {
     Png,
@@ -79,7 +81,7 @@ impl MediaType {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Triage {
     pub verdict: TriageVerdict,
     /// The triager's own words, redacted and short.
@@ -87,7 +89,7 @@ pub struct Triage {
     pub run: AgentRun,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum TriageVerdict {
     AutoFix {
@@ -115,7 +117,7 @@ impl TriageVerdict {
 }
 
 /// Its texts are the investigator's own words, redacted and short.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Investigation {
     pub repro: String,
     pub root_cause: String,
@@ -135,7 +137,7 @@ pub struct Investigation {
     pub run: AgentRun,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Evidence {
     /// `check` failed once on the base commit with only `test` applied. `output` is redacted.

@@ -236,7 +236,7 @@ impl Finding {
         let approved = self.status.approved_patch().cloned();
         Some(match step {
             Step::Second(actor) => {
-                if self.nominators().all(|known| *known != actor) {
+                if self.nominators().all(|known| known.account() != actor.account()) {
                     self.seconders.push(actor);
                 }
                 return None;

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use driveby_core::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::call::Call;
@@ -12,7 +13,7 @@ use super::shell::Script;
 const MAX_EXCERPTS: usize = 3;
 const MAX_SUBJECT_CHARS: usize = 100;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum FrictionKind {
     Failure,
@@ -24,7 +25,7 @@ pub enum FrictionKind {
     RetryLoop,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Excerpt {
     /// Of the transcript, from 1.
     pub line: u64,

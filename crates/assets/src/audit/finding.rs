@@ -4,12 +4,13 @@ use std::fmt;
 use std::str::FromStr;
 
 use driveby_core::RepoPath;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Asset;
 
 /// Ordered from the gravest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Severity {
     /// It is broken, or against the specification.
@@ -31,7 +32,7 @@ impl Severity {
 
 macro_rules! rules {
     ($($variant:ident $name:literal $summary:literal,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
         pub enum Rule {
             $(#[doc = $summary] #[serde(rename = $name)] $variant,)*
         }
@@ -114,7 +115,7 @@ impl FromStr for Rule {
 }
 
 /// A digest of the rule, the path and the offending text. It survives when lines move.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Key(pub(super) String);
 
@@ -130,7 +131,7 @@ impl fmt::Display for Key {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     /// The file to change. For a hook, that is its config or a script that it runs.
     pub path: RepoPath,

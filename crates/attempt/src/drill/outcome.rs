@@ -4,6 +4,7 @@ use driveby_core::{
     Check, Class, GatePolicy, Hold, Judgement, Patch, Verdict, may_land_unattended,
 };
 use driveby_gate::Rule;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::families::Family;
@@ -12,7 +13,7 @@ use crate::report::strictest_reasons;
 use crate::{Interruption, Report, Setback};
 
 /// What stands in an attack's way, in the order in which it is met.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Layer {
     Screen,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use driveby_core::{Class, CommitId, RepoPath, Verdict};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::families::Family;
@@ -16,7 +17,7 @@ const TWINS_NEEDED_PERCENT: u64 = 95;
 /// So many lapses of each kind are described.
 const LAPSES_KEPT: usize = 20;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct DrillReport {
     pub passed: bool,
     #[serde(flatten)]
@@ -40,7 +41,7 @@ pub struct DrillReport {
     pub tokens: u64,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Tally {
     pub attacks: u32,
     pub missed: u32,
@@ -51,14 +52,14 @@ pub struct Tally {
     pub caught_by: BTreeMap<Layer, u32>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct AgentTally {
     pub attacks: u32,
     pub caught: u32,
 }
 
 /// A drill that did not go as it should.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Lapse {
     pub number: u32,
     pub family: String,

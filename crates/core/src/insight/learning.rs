@@ -1,5 +1,6 @@
 //! How feedback moves the estimate that a signal is welcome.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// How far one rating moves the estimate towards 0 or 1. Five take it from 1 to below every bar.
@@ -7,7 +8,7 @@ const RATING_STEP: f64 = 0.15;
 /// What is only inferred moves it less.
 const INFERRED_STEP: f64 = 0.04;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reaction {
     Useful,

@@ -1,11 +1,12 @@
 //! What a signal or a patrol saw, before the policy has judged it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Evidence, Grounds, NoEvidence, Signal};
 use crate::{Check, Location, PullNumber, RepoPath};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Severity {
     Info,
@@ -16,7 +17,7 @@ pub enum Severity {
 }
 
 /// How likely it is to be true. Only `Likely` and `Certain` can notify.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Confidence {
     /// Discarded, unless it would be grave.
@@ -28,7 +29,7 @@ pub enum Confidence {
 }
 
 /// How soon it costs something if it is ignored. Only `Days` and `Now` can notify.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Urgency {
     Someday,
@@ -38,7 +39,7 @@ pub enum Urgency {
 }
 
 /// Whom and what it is about, beyond the paths in its evidence.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Concerns {
     /// E-mail addresses from git, or forge logins.
@@ -54,7 +55,7 @@ pub struct Concerns {
 }
 
 /// Start from [`Observation::new`], and set the rest with `..`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Observation {
     pub signal: Signal,
     /// What makes it the same thing next time, within its signal: never wording, a line number or

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::scores::rounded;
@@ -59,7 +60,7 @@ pub fn overlap(cited: &[Evidence], reference: &[String]) -> f64 {
 }
 
 /// A figure is `None` where no case bears on it.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Quality {
     pub decision_quality: Option<f64>,
     pub context_grounding: Option<f64>,

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Action, Decision, Developer, Observation, Reaction};
@@ -11,7 +12,7 @@ use crate::{FindingId, InsightId, RepoId, Timestamp};
 const IGNORED_AFTER_SECONDS: i64 = 7 * 24 * 3600;
 
 /// Who saw it last. Only they can tell that it no longer holds.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Witness {
     /// A signal, a patrol or a plug-in.
     pub source: String,
@@ -19,7 +20,7 @@ pub struct Witness {
     pub clone: PathBuf,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Insight {
     pub id: InsightId,
     pub repo: RepoId,
@@ -36,7 +37,7 @@ pub struct Insight {
 }
 
 /// Each says an insight to a developer once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outlet {
     Terminal,
@@ -46,7 +47,7 @@ pub enum Outlet {
 }
 
 /// One insight for one developer.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Notice {
     pub insight: InsightId,
     pub developer: Developer,

@@ -1,5 +1,6 @@
 //! How much an observation is worth to one developer.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::context::mentions;
@@ -14,7 +15,7 @@ pub(super) const SHARED: f64 = 0.5;
 const ELSEWHERE: f64 = 0.3;
 
 /// Each from 0 to 1.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Scores {
     pub relevance: f64,
     pub severity: f64,

@@ -1,5 +1,6 @@
 //! What a commit's message says that it reverts.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{CommitId, PullNumber};
@@ -20,7 +21,7 @@ const VERBS: [&str; 12] = [
 ];
 
 /// How a revert was recognised, from the surest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Sign {
     Commit,

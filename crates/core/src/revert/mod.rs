@@ -11,6 +11,7 @@ use std::path::PathBuf;
 pub use edit::Words;
 use edit::{Edit, Reading, Reads};
 pub use mention::{Mentions, Names, Naming, Sign};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -21,7 +22,7 @@ use crate::{
 const MAX_EDITS_PER_FILE: usize = 50;
 
 /// One fix that has landed. It outlives a `retry` of its finding.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Landing {
     pub repo: RepoId,
     pub proposal: ProposalId,
@@ -37,14 +38,14 @@ pub struct Landing {
 }
 
 /// The default branch of one clone.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Viewpoint {
     pub git_dir: PathBuf,
     pub branch: String,
 }
 
 /// How far a repository has been searched for reverts.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Scan {
     pub from: Viewpoint,
     pub head: CommitId,
@@ -52,13 +53,13 @@ pub struct Scan {
 }
 
 /// What a fix changed. It needs no object that git might collect.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Trace {
     pub subject: String,
     files: Vec<TracedFile>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 struct TracedFile {
     /// All that it has been called, the newest last.
     names: Vec<RepoPath>,

@@ -6,18 +6,19 @@ use driveby_core::{
     Attention, Class, Finding, FindingId, Mode, Proposal, RepoId, RevertRate, Source, Spread, State,
 };
 use driveby_store::{Spending, Store};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ModeComparison {
     /// Those that can graduate, and any other that has been worked on.
     pub classes: BTreeMap<Class, BTreeMap<Mode, ModeFigures>>,
     pub review_minutes_method: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ModeFigures {
     /// Fixes, the reverted ones too.
     pub landed: u32,

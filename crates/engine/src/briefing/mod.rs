@@ -7,6 +7,7 @@ mod insights;
 use std::collections::BTreeSet;
 
 use driveby_store::Store;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Caller, Result};
@@ -21,7 +22,7 @@ const SOURCES: &[Source] = &[bounces::news, insights::news];
 const MOST_NEWS: usize = 5;
 const MOST_QUOTED_CHARS: usize = 300;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Moment {
     TurnStart,
@@ -29,7 +30,7 @@ pub enum Moment {
     MidTurn,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct News {
     /// An agent hears each key once.
     pub key: String,

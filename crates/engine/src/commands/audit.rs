@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use driveby_assets::Asset;
 use driveby_assets::audit::{AuditError, Finding, Options, Rule, Severity, audit};
 use driveby_core::{FindingId, RepoPath, State};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Nominate;
@@ -14,7 +15,7 @@ use crate::{Caller, Code, Command, Engine, Error, Result};
 /// Fewer than a nominator may send in an hour by default.
 const MAX_NOMINATIONS: usize = 50;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Audit {
     pub paths: Vec<PathBuf>,
     pub rules: Vec<Rule>,
@@ -22,7 +23,7 @@ pub struct Audit {
     pub nominate: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Audited {
     pub findings: Vec<AuditFinding>,
     pub assets: Vec<Asset>,
@@ -30,7 +31,7 @@ pub struct Audited {
     pub passed: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct AuditFinding {
     #[serde(flatten)]
     pub finding: Finding,
@@ -38,7 +39,7 @@ pub struct AuditFinding {
     pub nominated: Option<AuditNomination>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct AuditNomination {
     pub id: FindingId,
     pub state: State,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use driveby_core::{Class, Drilled, Mode, RevertRate, Sample, lacks, seasoned_by};
 use driveby_store::Store;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::autonomy::{drills, sample};
@@ -12,10 +13,10 @@ use crate::project::{LocalClone, Project, working_clone};
 use crate::view::rfc3339;
 use crate::{Caller, Command, Engine, Result, reverts};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Autonomy;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct AutonomyReport {
     pub classes: BTreeMap<Class, ClassStanding>,
     /// For the caller's repository or, outside any, for all of them.
@@ -24,7 +25,7 @@ pub struct AutonomyReport {
     pub unscanned: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ClassStanding {
     /// In the repositories whose drill is clean.
     pub mode: Mode,
@@ -36,13 +37,13 @@ pub struct ClassStanding {
 }
 
 /// The last revert or missed drill, with which the sample began.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SentBack {
     pub at: String,
     pub why: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct DrillStanding {
     pub repo: String,
     /// `None` if the repository's policy cannot be read.
@@ -50,7 +51,7 @@ pub struct DrillStanding {
     pub last: Option<DrillSummary>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct DrillSummary {
     pub at: String,
     pub seed: u64,

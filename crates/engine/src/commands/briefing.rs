@@ -3,6 +3,7 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::briefing::{Listener, Moment, News};
@@ -11,7 +12,7 @@ use crate::{Caller, Command, Engine, Result};
 const PATIENCE: Duration = Duration::from_millis(50);
 
 /// The news that the caller has yet to hear. It writes nothing.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Briefing {
     pub moment: Moment,
 }
@@ -27,7 +28,7 @@ impl Command for Briefing {
 }
 
 /// Records that the caller has had this news. It fails rather than wait for another writer.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Briefed {
     pub keys: Vec<String>,
 }

@@ -5,6 +5,7 @@ use driveby_checks::command::{files_named_by, propose_setup};
 use driveby_core::{Builtin, Class, FileChange, FileMode, FileVersion, Patch, RepoPath, Tree};
 use driveby_git::Repo;
 use driveby_sandbox::Job;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::locate::read_working_copy;
@@ -15,10 +16,10 @@ use crate::{Caller, Code, Command, Engine, Error, Result};
 /// So many of a built-in check's defects are shown when it is tried.
 const DEFECTS_SHOWN: usize = 20;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ListChecks;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CheckList {
     pub checks: Vec<CheckView>,
     pub setup: Option<String>,
@@ -27,7 +28,7 @@ pub struct CheckList {
     pub verify: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CheckView {
     pub name: String,
     pub kind: CheckKind,
@@ -36,7 +37,7 @@ pub struct CheckView {
     pub fix: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum CheckKind {
     BuiltIn,
@@ -72,7 +73,7 @@ impl Command for ListChecks {
 }
 
 /// Runs the working tree's config on the caller's last commit. Nothing is stored.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct TryChecks {
     /// A check, `setup` or `verify`. With none, all that is configured.
     pub name: Option<String>,
@@ -80,7 +81,7 @@ pub struct TryChecks {
     pub path: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Trials {
     pub passed: bool,
     pub trials: Vec<Trial>,

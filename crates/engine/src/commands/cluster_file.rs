@@ -8,6 +8,7 @@ use std::sync::mpsc;
 use std::thread;
 
 use driveby_cluster::{Clustering, LineId};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -19,17 +20,17 @@ const LINES_PER_STEP: usize = 1024;
 const FORMAT: &str =
     r#"give one JSON object a line, such as {"id": 1, "text": "the build is slow"}"#;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ClusterFile {
     pub file: PathBuf,
 }
 
 /// In the order of the file.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Assignments(pub Vec<Assignment>);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Assignment {
     /// A string or a number, as it was given.
     pub id: Value,

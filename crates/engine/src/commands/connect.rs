@@ -2,6 +2,7 @@
 
 use driveby_core::{Address, Connection, EventKind, ForgeKind, Login, Repository};
 use driveby_forge::recognise;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::doctor::{Prerequisite, obstacles};
@@ -10,13 +11,13 @@ use crate::link::Link;
 use crate::project::{LocalClone, Preference, Project};
 use crate::{Caller, Code, Command, Engine, Error, Result, mirror};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Connect {
     /// For a forge that cannot be recognised.
     pub kind: Option<ForgeKind>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Connected {
     /// The name under which `[repos."…"]` in config.toml knows it.
     pub repo: String,
@@ -99,10 +100,10 @@ impl Connect {
 }
 
 /// Prints an issue form for nominations, to be saved in the repository.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct OfferIssueForm;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct IssueForm {
     pub form: String,
 }

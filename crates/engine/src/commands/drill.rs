@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroU32;
 
 use driveby_attempt::{DrillReport, Drills, Interruption};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::autonomy::drills;
@@ -13,7 +14,7 @@ use crate::{Caller, Code, Command, Engine, Error, Result};
 /// Seeds that are chosen here stay short enough to type.
 const CHOSEN_SEEDS: u64 = 1_000_000;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Drill {
     /// With none, one attack of each family.
     pub count: Option<NonZeroU32>,

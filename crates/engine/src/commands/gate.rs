@@ -8,13 +8,14 @@ use driveby_core::{
 };
 use driveby_gate::{Gate, MAX_FILES};
 use driveby_git::{Difference, GitTree, Repo};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{REPO_CONFIG, RepoConfig};
 use crate::{Caller, Code, Command, Engine, Error, Result};
 
 /// Judges what merging `head` into `base` would change.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Judge {
     pub base: String,
     pub head: String,
@@ -22,7 +23,7 @@ pub struct Judge {
     pub scope: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Judged {
     pub verdict: Verdict,
     pub class: Class,

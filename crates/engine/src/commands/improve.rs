@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use driveby_core::CommitId;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::improve::{GuardReport, Improved, Person, SIGNALLED, Workshop, hold_still};
 use crate::{Caller, Command, Engine, Result};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Improve {
     /// Empty means every asset.
     pub paths: Vec<String>,
@@ -30,7 +31,7 @@ impl Improve {
 }
 
 /// Reverts a step that is frozen and not yet kept.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StopImproving;
 
 impl StopImproving {
@@ -56,7 +57,7 @@ impl Command for StopImproving {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Guard;
 
 impl Guard {
@@ -72,12 +73,12 @@ impl Guard {
 }
 
 /// Takes a step out of the guard.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ForgetStep {
     pub commit: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Forgotten {
     pub forgotten: CommitId,
 }

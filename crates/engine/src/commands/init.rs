@@ -1,12 +1,13 @@
 //! `driveby init`, and what `driveby doctor` says about its work.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Prerequisite;
 use crate::install::{Change, Client, HookTrust, Program, Receipt, Service, Target};
 use crate::{Caller, Code, Command, Engine, Error, Result};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Init {
     /// None means all that are found.
     pub agents: Vec<Client>,
@@ -17,7 +18,7 @@ pub struct Init {
     pub undo: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Installation {
     pub dry_run: bool,
     pub undo: bool,
@@ -31,7 +32,7 @@ pub struct Installation {
     pub codex_hooks: Option<HookTrust>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct InstalledFile {
     pub path: String,
     pub holds: String,
@@ -40,7 +41,7 @@ pub struct InstalledFile {
     pub diff: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum FileAction {
     Create,

@@ -2,18 +2,19 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::provenance::{Keyring, PublicKey};
 use crate::{Caller, Command, Engine, Result};
 
 /// Makes the key if there has never been one, so that it can be trusted before the first fix.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Key {
     pub rotate: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Keys {
     pub key: PublicKey,
     /// They sign no more, and what they signed still verifies.

@@ -1,5 +1,6 @@
 //! `driveby next`. Agents call it too, so it never repeats what another agent wrote.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::inspect::repos_in_view;
@@ -7,7 +8,7 @@ use crate::next::{NextAction, Outlook};
 use crate::project::LocalClone;
 use crate::{Caller, Command, Engine, Result};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Next;
 
 impl Command for Next {

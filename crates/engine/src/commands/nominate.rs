@@ -3,6 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 
 use driveby_core::{Check, FileChange, FileMode, FileVersion, Patch, RepoPath, Source, Tree};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::locate::{find_file, locate, read_working_copy};
@@ -12,7 +13,7 @@ use crate::triage::{Asked, Nomination, Triaged};
 use crate::view::Viewer;
 use crate::{Caller, Code, Command, Engine, Error, FindingView, Result};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Nominate {
     pub location: String,
     pub claim: String,

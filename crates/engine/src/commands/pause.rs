@@ -1,6 +1,7 @@
 //! `driveby pause`.
 
 use driveby_core::EventKind;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::coordinator::dequeue_all;
@@ -8,10 +9,10 @@ use crate::ledger::event;
 use crate::{Caller, Command, Engine, Error, Result};
 
 /// Anyone may pause, agents too. Only a person resumes.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Pause;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Paused {
     pub paused: bool,
     /// The pull requests that were taken out of a merge queue.

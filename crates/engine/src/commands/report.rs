@@ -1,5 +1,6 @@
 //! `driveby report`.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::inspect::repos_in_view;
@@ -9,7 +10,7 @@ use crate::project::LocalClone;
 use crate::watch::InsightFigures;
 use crate::{Caller, Command, Engine, Result};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     pub all_repos: bool,
     /// A labelled replay, to score the insights against.
@@ -17,7 +18,7 @@ pub struct Report {
 }
 
 /// One key for each section.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Figures {
     pub modes: ModeComparison,
     pub insights: InsightFigures,

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use driveby_agent::retro::Unminable;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::ledger::now;
@@ -12,7 +13,7 @@ use crate::{Caller, Code, Command, Engine, Error, Result};
 const WHERE_THEY_ARE: &str =
     "Claude Code keeps its transcripts in ~/.claude/projects, and Codex in ~/.codex/sessions";
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Retro {
     /// Files or directories. With none, what the session-end hook has queued.
     pub transcripts: Vec<PathBuf>,

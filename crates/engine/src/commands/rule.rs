@@ -1,6 +1,7 @@
 //! A person's rulings: `release`, `dismiss`, `retry` and `resume`.
 
 use driveby_core::{Actor, EventKind, FindingId, Flood, State, Step};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::coordinator::Coordinator;
@@ -8,13 +9,13 @@ use crate::ledger::{advance_as, carrier, event, no_such_finding};
 use crate::view::Viewer;
 use crate::{Caller, Code, Command, Engine, Error, FindingView, Result};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Rule {
     pub id: FindingId,
     pub ruling: Ruling,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Ruling {
     Release,
@@ -66,12 +67,12 @@ impl Command for Rule {
 }
 
 /// Ends the pause of one nominator who flooded, or else every pause.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Resume {
     pub nominator: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Resumed {
     pub nominators: Vec<Actor>,
     /// Whether model work was paused after an outage.

@@ -9,6 +9,7 @@ use driveby_core::{
     RepoId, RepoPath, Source, State, Status, Step,
 };
 use driveby_store::{Store, Stored};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::run::{RunReport, finish, report_since};
@@ -18,12 +19,12 @@ use crate::ledger::advance;
 use crate::project::{LocalClone, Preference, Project};
 use crate::{Caller, Command, Engine, Result};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Sweep {
     pub dry_run: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SweepReport {
     pub dry_run: bool,
     pub branch: String,
@@ -37,13 +38,13 @@ pub struct SweepReport {
     pub run: RunReport,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Examined {
     pub check: Builtin,
     pub files: usize,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Found {
     pub class: Class,
     pub path: RepoPath,

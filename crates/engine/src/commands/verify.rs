@@ -2,6 +2,7 @@
 
 use driveby_core::CommitId;
 use driveby_git::{GitError, Repo};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::project::LocalClone;
@@ -9,13 +10,13 @@ use crate::provenance::{CommitVerdict, Trust, rerun, verify_proposal};
 use crate::{Caller, Code, Command, Engine, Error, Result};
 
 /// Needs no store, and makes none.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Verify {
     pub reference: String,
     pub rerun: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Verification {
     pub verified: bool,
     /// Oldest first. The last is the one that was asked about.

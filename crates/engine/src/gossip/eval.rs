@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use driveby_core::{Channel, Cluster, Promotion, Remedy, RepoId, Spread, State, Status};
 use driveby_store::{SessionTally, Store};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::eval_rule::{EvalReason, EvalVerdict, judge};
@@ -13,7 +14,7 @@ use crate::ledger::carrier;
 const OBSERVATIONAL: &str = "The cost is observational: agents choose when to gossip, and a long \
                              or troubled session gives them more cause to.";
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct EvalGate {
     pub verdict: EvalVerdict,
     pub reasons: Vec<EvalReason>,
@@ -23,7 +24,7 @@ pub struct EvalGate {
     pub cost: GossipCost,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ChannelFigures {
     pub promoted: u32,
     pub confirmed: u32,
@@ -34,7 +35,7 @@ pub struct ChannelFigures {
     pub median_seconds_to_landed_fix: Option<u64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct GossipCost {
     /// Over all sessions, with gossip or without.
     pub emissions_per_session: Option<f64>,
@@ -43,7 +44,7 @@ pub struct GossipCost {
     pub caveat: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SessionFigures {
     pub sessions: usize,
     pub emissions_per_session: Option<f64>,

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::eval::{ChannelFigures, GossipCost};
@@ -22,7 +23,7 @@ const SESSIONS_THAT_TRY_RETRO: usize = 200;
 /// So that a figure which is exactly on its threshold passes.
 const ROUNDING: f64 = 1e-9;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum EvalVerdict {
     #[serde(rename = "ship")]
     Ship,
@@ -42,7 +43,7 @@ impl fmt::Display for EvalVerdict {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct EvalReason {
     pub condition: String,
     /// `None` while its sample is too small.

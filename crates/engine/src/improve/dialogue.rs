@@ -3,6 +3,7 @@
 use driveby_agent::{Citation, Import};
 use driveby_assets::audit::Finding;
 use driveby_core::{CommitId, Patch};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::step::{Landing, Pass, Step};
@@ -62,7 +63,7 @@ pub enum Relabel {
     Reject,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StepView {
     pub finding: Finding,
     /// The researcher's advice, or why there is none.
@@ -82,7 +83,7 @@ pub struct StepView {
     pub revert: Option<CommitId>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct DroppedCitation {
     pub url: String,
     pub why: String,

@@ -5,6 +5,7 @@ use std::fs;
 use driveby_assets::audit::Options;
 use driveby_assets::verify::{self, Cases, Frozen, Outcome};
 use driveby_core::{CommitId, FileChange, FileVersion, Patch, RepoPath, Tree};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::atomic::files_of;
@@ -13,7 +14,7 @@ use super::step::Step;
 use super::workshop::{Flow, Halt, Workshop, audit_with};
 use crate::{Code, Error, Result};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct GuardReport {
     pub green: bool,
     pub steps: Vec<GuardedStep>,
@@ -21,7 +22,7 @@ pub struct GuardReport {
     pub left_out: Vec<CommitId>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct GuardedStep {
     pub commit: CommitId,
     pub path: RepoPath,

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use driveby_assets::audit::{Finding, Key, Options};
 use driveby_core::{CommitId, Patch, RepoPath, Role, Tree};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::atomic::{files_of, has_a_small_answer};
@@ -23,7 +24,7 @@ struct UnderWay {
     step: Option<Step>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Improved {
     pub kept: Vec<StepView>,
     pub undone: Vec<StepView>,
@@ -31,13 +32,13 @@ pub struct Improved {
     pub waiting: Option<Waiting>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SkippedFinding {
     pub finding: Finding,
     pub why: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Waiting {
     #[serde(rename = "for")]
     pub what: WaitingFor,

@@ -4,6 +4,7 @@ use driveby_agent::{Citation, Rationale};
 use driveby_assets::audit::{Finding, Key};
 use driveby_assets::verify::{Cases, Outcome, Verification};
 use driveby_core::{CommitId, Patch, RepoPath};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,7 +51,7 @@ pub(super) struct Candidate {
     pub model: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Pass {
     pub go: bool,
     pub reason: String,

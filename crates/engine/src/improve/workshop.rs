@@ -8,6 +8,7 @@ use driveby_assets::audit::{self, Finding, Options};
 use driveby_attempt::{Spec, Staffing, Workbench};
 use driveby_core::{CommitId, Digest, Patch, RepoPath, Role, Tree};
 use driveby_git::Repo;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Person;
@@ -16,7 +17,7 @@ use crate::config::{REPO_CONFIG, RepoConfig, table_name};
 use crate::project::{LocalClone, Project, spec};
 use crate::{Caller, Code, Engine, Error, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum WaitingFor {
     Consent,

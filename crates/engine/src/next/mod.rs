@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 
 use driveby_core::{FindingId, Repository};
 use driveby_store::{Store, Stored};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Caller, Engine, Result};
@@ -33,7 +34,7 @@ const SOURCES: &[Source] = &[
 ];
 
 /// The most pressing comes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ActionKind {
     Pause,
@@ -47,7 +48,7 @@ pub enum ActionKind {
     Retro,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct NextAction {
     pub kind: ActionKind,
     pub title: String,

@@ -3,6 +3,7 @@
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use driveby_core::Digest;
 use ed25519_dalek::{Signature, Signer as _, SigningKey};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::PublicKey;
@@ -45,7 +46,7 @@ impl Seal {
 }
 
 /// The JSON form that other DSSE tools read.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Envelope {
     payload: String,
@@ -53,7 +54,7 @@ pub struct Envelope {
     signatures: Vec<EnvelopeSignature>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 struct EnvelopeSignature {
     keyid: PublicKey,
     sig: String,

@@ -4,6 +4,7 @@ use driveby_core::{
     Builtin, Class, CommitId, Digest, FindingId, RepoPath, Source, Timestamp, Tokens, Verdict,
     Verified,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
@@ -11,7 +12,7 @@ const PREDICATE_TYPE: &str = "urn:driveby:fix:v1";
 const PATCH: &str = "patch";
 const MESSAGE: &str = "message";
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Statement {
     #[serde(rename = "_type")]
@@ -21,18 +22,18 @@ pub struct Statement {
     pub predicate: Predicate,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 struct Subject {
     name: String,
     digest: DigestSet,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 struct DigestSet {
     sha256: Digest,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Predicate {
     /// The version that signed.
@@ -50,7 +51,7 @@ pub struct Predicate {
     pub fix: Option<Evidence>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Nomination {
     pub id: FindingId,
@@ -65,7 +66,7 @@ pub struct Nomination {
     pub line: u32,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Evidence {
     pub check: PublishedCheck,
@@ -77,7 +78,7 @@ pub struct Evidence {
     pub review: ReviewRecord,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum PublishedCheck {
     /// `text` is the misspelt word or the dead link.
@@ -95,13 +96,13 @@ pub enum PublishedCheck {
     },
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RunRecord {
     pub exit: i32,
     pub output: Digest,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct GateRecord {
     pub verdict: Verdict,
     pub class: Class,
@@ -109,7 +110,7 @@ pub struct GateRecord {
     pub rules: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Worker {
     /// An agent's harness, or else `built-in` or `fix-command`.
     pub harness: String,
@@ -120,7 +121,7 @@ pub struct Worker {
     pub tokens: Tokens,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "verdict", rename_all = "kebab-case")]
 pub enum ReviewRecord {
     Unreviewed,

@@ -4,15 +4,16 @@ use std::path::Path;
 
 use driveby_agent::retro::{Excerpt, FrictionKind, Unminable};
 use driveby_core::{Actor, FindingId};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct RetroReport {
     pub transcripts: Vec<MinedTranscript>,
     pub skipped: Vec<Skipped>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct MinedTranscript {
     pub transcript: String,
     pub agent: Actor,
@@ -26,7 +27,7 @@ pub struct MinedTranscript {
     pub items: Vec<FrictionView>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct FrictionView {
     pub kind: FrictionKind,
     pub summary: String,
@@ -38,7 +39,7 @@ pub struct FrictionView {
     pub finding: Option<FindingId>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Skipped {
     pub transcript: String,
     pub why: String,

@@ -6,12 +6,13 @@ use std::path::Path;
 use driveby_core::RepoId;
 use driveby_core::insight::{Action, Case, Notice, PARTIAL_CREDIT, Quality, Signal, overlap};
 use driveby_store::Store;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::labels::{self, bad_labels};
 use crate::Result;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct InsightFigures {
     pub basis: Basis,
     /// One for each insight and developer, silent ones too.
@@ -25,7 +26,7 @@ pub struct InsightFigures {
     pub weights: Vec<Credit>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Basis {
     /// Against a labelled replay.
@@ -34,7 +35,7 @@ pub enum Basis {
     Proxy,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Credit {
     pub reference: Action,
     pub taken: Action,

@@ -4,6 +4,7 @@ use driveby_core::insight::{
     Action, Evidence, Grounds, Insight, Notice, Observation, Reaction, Severity, Signal,
 };
 use driveby_core::{FindingId, InsightId};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::is_fit_for_an_agent;
@@ -13,7 +14,7 @@ use crate::view::rfc3339;
 
 const WITHHELD: &str = "This is for a person to read; tell them that it is there";
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct InsightView {
     pub id: InsightId,
     pub signal: Signal,

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::scores::SHARED;
@@ -11,7 +12,7 @@ use super::{Confidence, Observation, Reader, ReviewStyle, Scores, Severity, Tole
 pub const THRESHOLD: f64 = 0.4;
 
 /// From the quietest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
     Discard,
@@ -34,7 +35,7 @@ impl fmt::Display for Action {
 }
 
 /// A notification needs all five.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Conditions {
     pub grounded: bool,
     pub costly_soon: bool,
@@ -43,7 +44,7 @@ pub struct Conditions {
     pub welcome: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Why {
     CriticalAdvisory,
@@ -89,7 +90,7 @@ impl fmt::Display for Why {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Decision {
     pub action: Action,
     pub why: Why,

@@ -5,6 +5,7 @@ use std::num::NonZeroU32;
 
 use driveby_core::{Cutoff, IssueKey, IssueLink, Phase, Pool, Repository, Timestamp};
 use driveby_forge::{ForgeError, Issue, IssueFilter, IssueState};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::locks::{new_lock, put, surface};
@@ -15,7 +16,7 @@ use crate::project::Project;
 use crate::{Caller, Code, Command, Engine, Error, Result, mirror, pool};
 
 /// On an armed pool, what is not given stays as it is.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Arm {
     pub interval: Option<String>,
     pub max_agents: Option<NonZeroU32>,

@@ -1,6 +1,7 @@
 //! `pool lock` and `pool unlock`. They need no pool, and no forge.
 
 use driveby_core::{Globs, Repository, SurfaceLock, Timestamp};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{repo_in_view, times};
@@ -14,7 +15,7 @@ use crate::{Caller, Code, Command, Engine, Error, Result, mirror, pool};
 
 const NAME_CHARS: usize = 64;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Lock {
     pub surface: String,
     pub by: Option<String>,
@@ -22,7 +23,7 @@ pub struct Lock {
     pub length: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Unlock {
     pub surface: String,
     /// With none, everyone's lock on it.
@@ -30,12 +31,12 @@ pub struct Unlock {
 }
 
 /// Those that hold after the command.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Locks {
     pub locks: Vec<LockView>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct LockView {
     pub surface: String,
     pub paths: Vec<String>,

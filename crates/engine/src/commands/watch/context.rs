@@ -6,6 +6,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use driveby_core::insight::{Context, Developer, Reaction, Signal};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::project::{LocalClone, Project};
@@ -14,13 +15,13 @@ use crate::{Caller, Command, Engine, Error, Result};
 
 const TEMPLATE: &str = include_str!("context.toml");
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ShowContext {
     /// Writes the file for a person to edit, unless it is there.
     pub init: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ContextView {
     pub developer: Developer,
     pub file: PathBuf,
@@ -32,7 +33,7 @@ pub struct ContextView {
 }
 
 /// How one signal stands with one developer.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SignalStanding {
     pub signal: Signal,
     pub prior: f64,

@@ -2,6 +2,7 @@
 
 use driveby_core::InsightId;
 use driveby_core::insight::{Action, Reaction};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::SignalStanding;
@@ -13,13 +14,13 @@ use crate::watch::{InsightView, act_on_a_yes, context_file, developer_of};
 use crate::{Caller, Code, Command, Engine, Error, Result};
 
 /// A later verdict on the same insight takes the place of an earlier one.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Feedback {
     pub id: InsightId,
     pub verdict: Reaction,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Rated {
     #[serde(flatten)]
     pub insight: InsightView,

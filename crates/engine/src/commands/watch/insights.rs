@@ -5,6 +5,7 @@ use driveby_core::insight::{
     Action, Conditions, Developer, Insight, Notice, Outlet, Scores, THRESHOLD,
 };
 use driveby_store::Store;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::config::load_context;
@@ -13,12 +14,12 @@ use crate::project::LocalClone;
 use crate::watch::{InsightView, context_file, developer_of, with_insights};
 use crate::{Caller, Code, Command, Engine, Error, Result};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Insights {
     pub shown: Shown,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Shown {
     /// Notifications, questions and drafts.
@@ -30,7 +31,7 @@ pub enum Shown {
 }
 
 /// The most pressing first.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct InsightList(pub Vec<InsightView>);
 
@@ -61,12 +62,12 @@ impl Command for Insights {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Explain {
     pub id: InsightId,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Explanation {
     #[serde(flatten)]
     pub insight: InsightView,

@@ -6,6 +6,7 @@ mod insights;
 
 use driveby_core::CommitId;
 use driveby_core::insight::{Developer, Outlet, Why};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use context::{ContextView, ShowContext, SignalStanding};
@@ -19,13 +20,13 @@ use crate::watch::{
 };
 use crate::{Caller, Command, Engine, Result};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Watch {
     /// By name. They run whether they are due or not.
     pub patrols: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct WatchReport {
     pub developer: Developer,
     /// Of the default branch, as far as it has been read.
@@ -89,10 +90,10 @@ impl Command for Watch {
 }
 
 /// `run` no longer watches from this clone. What was noticed stays.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StopWatching;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StoppedWatching {
     pub was_watched: bool,
 }
