@@ -1,5 +1,6 @@
 //! `driveby clusters`.
 
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
@@ -9,19 +10,26 @@ use driveby_engine::commands::{ClusterFile, ListClusters, RuleOnCluster, ShowClu
 
 use crate::Session;
 
-pub(crate) const CLUSTERS_SHOWN: usize = 30;
+const CLUSTERS_SHOWN: u32 = 30;
+const CLUSTERS_IN_JSON: u32 = 1000;
 
 #[derive(Debug, Args)]
 pub(crate) struct ClustersArgs {
     /// Cluster JSON lines of {"id", "text"} and store nothing; at most 250,000 lines and 64 MiB
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["retro", "all"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["retro", "all", "limit", "skip"])]
     from: Option<PathBuf>,
     /// Those mined from transcripts, in place of gossip
     #[arg(long)]
     retro: bool,
-    /// Not only the first 30; --json always gives all
-    #[arg(long)]
+    /// Every one, however many there are
+    #[arg(long, conflicts_with = "limit")]
     all: bool,
+    /// Only the best N [default: 30, or 1000 with --json]
+    #[arg(long, value_name = "N")]
+    limit: Option<NonZeroU32>,
+    /// Leave out the best N, for the next page
+    #[arg(long, value_name = "N")]
+    skip: Option<u32>,
     #[command(subcommand)]
     action: Option<ClusterAction>,
 }
@@ -52,13 +60,15 @@ enum ClusterAction {
 }
 
 pub(crate) fn run(args: ClustersArgs, json: bool, session: &Session<'_>) -> Result<bool, Error> {
-    let ClustersArgs { from, retro, all, action } = args;
+    let ClustersArgs { from, retro, all, limit, skip, action } = args;
     let ruling = match (action, from) {
         (None, Some(file)) => return session.call(ClusterFile { file }),
         (None, None) => {
             let channel = if retro { Channel::Retro } else { Channel::Gossip };
-            let most = (!all && !json).then_some(CLUSTERS_SHOWN);
-            return session.call(ListClusters { channel, most });
+            let usual = if json { CLUSTERS_IN_JSON } else { CLUSTERS_SHOWN };
+            let limit = if all { u32::MAX } else { limit.map_or(usual, NonZeroU32::get) };
+            let list = ListClusters { channel, most: None, skip: skip.unwrap_or(0) as usize };
+            return crate::pages::clusters(session, list, limit as usize);
         }
         (Some(_), Some(_)) => {
             let message = "--from stores nothing, so there is nothing to rule on";

@@ -1,8 +1,8 @@
 //! Finds the one-line complaints that share a cause. Returns values and stores nothing.
 //!
 //! An [`Embedder`] turns text into a [`Vector`]. A [`Clustering`] takes lines one by one and
-//! answers with the [`Change`]s to store. [`rank`] orders clusters, and a [`Planner`] says when the
-//! distiller is asked and what its answer promotes.
+//! answers with the [`Change`]s to store. A [`Tally`] ranks a cluster, and a [`Planner`] says when
+//! the distiller is asked and what its answer promotes.
 
 mod clustering;
 mod embed;
@@ -21,7 +21,7 @@ pub use driveby_core::{ClusterId, Judge, LineId};
 pub use embed::{Embedder, ModelError, ModelId};
 pub use hub::{FetchError, Hub, MINI_LM, PinnedFile, PinnedModel, Progress};
 pub use planner::{MOST_LINES_SHOWN, Outcome, Planner, Promotion, Question};
-pub use rank::{AGENTS_TO_RECUR, Mention, Ranked, rank};
+pub use rank::{AGENTS_TO_RECUR, Heat, Mention, Tally, turns};
 pub use retrieve::nearest;
 pub use spread::{Crowd, InvalidSpreadCap, SpreadCap};
 pub use vector::{DamagedVector, Vector};

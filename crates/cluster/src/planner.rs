@@ -4,9 +4,13 @@
 //! tool, so only lines that the distiller has grouped are ever promoted.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::hash::Hash;
 
-use crate::{AGENTS_TO_RECUR, Change, ClusterError, ClusterId, Clustering, LineId, Neighbour};
+use driveby_core::Actor;
+
+use crate::{
+    AGENTS_TO_RECUR, Change, ClusterError, ClusterId, Clustering, Crowd, LineId, Neighbour,
+    SpreadCap,
+};
 
 pub const MOST_LINES_SHOWN: usize = 40;
 /// Of the cluster itself. The rest of the room is for its neighbours.
@@ -37,26 +41,31 @@ pub struct Outcome {
 }
 
 /// Rebuilt from stored state by calling `heard`, `shown` and `settle` again, in any order.
-pub struct Planner<Agent> {
-    agents: HashMap<LineId, Agent>,
+#[derive(Default)]
+pub struct Planner {
+    cap: SpreadCap,
+    agents: HashMap<LineId, Actor>,
     shown: HashSet<LineId>,
     settled: HashSet<ClusterId>,
 }
 
-impl<Agent> Default for Planner<Agent> {
-    fn default() -> Self {
-        Self { agents: HashMap::new(), shown: HashSet::new(), settled: HashSet::new() }
+impl Planner {
+    pub fn new(cap: SpreadCap) -> Self {
+        Self { cap, ..Self::default() }
     }
-}
 
-impl<Agent: Eq + Hash> Planner<Agent> {
-    pub fn heard(&mut self, line: LineId, agent: Agent) {
+    pub fn heard(&mut self, line: LineId, agent: Actor) {
         self.agents.insert(line, agent);
     }
 
     /// The line was part of a question that has been answered.
     pub fn shown(&mut self, line: LineId) {
         self.shown.insert(line);
+    }
+
+    /// As if they had never been part of one.
+    pub fn unshow(&mut self, lines: impl IntoIterator<Item = LineId>) {
+        lines.into_iter().for_each(|line| _ = self.shown.remove(&line));
     }
 
     /// The cluster is promoted or muted, so nothing is asked for its sake.
@@ -169,9 +178,8 @@ impl<Agent: Eq + Hash> Planner<Agent> {
 
     /// The latest of `lines` from each of at most `most` agents.
     fn witnesses(&self, lines: &[LineId], most: usize) -> Vec<LineId> {
-        let mut agents = HashSet::new();
-        let is_new =
-            |line: &LineId| self.agents.get(line).is_some_and(|agent| agents.insert(agent));
+        let mut crowd = Crowd::new(self.cap);
+        let is_new = |line: &LineId| self.agents.get(line).is_some_and(|agent| crowd.admits(agent));
         lines.iter().rev().copied().filter(is_new).take(most).collect()
     }
 

@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::{Actor, AgentRun, ClusterId, CommitId, FindingId, LineId, RepoId, Timestamp};
 
 /// Where a line came from. Each is clustered apart, so that one can be the other's baseline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Channel {
     Gossip,
@@ -40,7 +42,9 @@ pub struct Line {
 }
 
 /// Who ruled on a line. A person's ruling outranks the distiller's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Judge {
     Distiller,
@@ -159,7 +163,9 @@ impl Cluster {
 
     /// Whether it is promoted, and has no finding that could still mend it.
     pub fn lacks_a_finding(&self) -> bool {
-        !self.muted && self.promotion.is_some() && (self.finding().is_none() || self.has_regressed())
+        !self.muted
+            && self.promotion.is_some()
+            && (self.finding().is_none() || self.has_regressed())
     }
 
     /// Whether the distiller has nothing more to decide about it.

@@ -1,7 +1,7 @@
 //! The embedding model that the operator has chosen.
 
 use std::path::Path;
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use driveby_cluster::{Embedder, Hub, MINI_LM, Progress};
@@ -15,20 +15,20 @@ const LEXICAL: &str = "Clustering is lexical, so paraphrases will seldom meet";
 
 impl Engine {
     /// Lexical, with a notice, where the model is turned off or cannot be downloaded.
-    pub(crate) fn embedder(&self) -> Result<Rc<Embedder>> {
+    pub(crate) fn embedder(&self) -> Result<Arc<Embedder>> {
         let loaded = self.embedder.borrow().as_ref().map(|(embedder, _)| embedder.clone());
         loaded.map_or_else(|| self.newest_embedder(), Ok)
     }
 
     /// Looks again at the config and the cache, unless it has only just done so.
-    pub(crate) fn newest_embedder(&self) -> Result<Rc<Embedder>> {
+    pub(crate) fn newest_embedder(&self) -> Result<Arc<Embedder>> {
         if let Some((embedder, at)) = &*self.embedder.borrow()
             && at.elapsed() < JUST_NOW
         {
             return Ok(embedder.clone());
         }
         let config = OperatorConfig::load(&self.home.config_file())?;
-        let embedder = Rc::new(self.load_embedder(&config.clusters.model)?);
+        let embedder = Arc::new(self.load_embedder(&config.clusters.model)?);
         self.embedder.replace(Some((embedder.clone(), Instant::now())));
         Ok(embedder)
     }

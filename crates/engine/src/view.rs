@@ -1,10 +1,13 @@
 //! Records as users see them. These shapes are the public JSON.
 
+use std::collections::HashMap;
+
 use driveby_core::{
-    Actor, Cause, Check, Class, Event, EventKind, Finding, FindingId, Hold, Proposal, RepoPath,
-    Repository, Source, State, Status, Timestamp, Verdict,
+    Actor, Cause, Check, Class, Event, EventKind, Finding, FindingId, Hold, Proposal, ProposalId,
+    PullRecord, RepoPath, Repository, Source, State, Status, Timestamp, Verdict,
 };
 use driveby_store::{Store, Stored};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -12,7 +15,7 @@ use crate::intake::paused_nominators;
 use crate::issues::{Wait, Waits};
 use crate::ledger::now;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct FindingView {
     pub id: FindingId,
     pub state: State,
@@ -41,7 +44,7 @@ pub struct FindingView {
     pub noticed_at: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ProposalView {
     pub branch: String,
     /// The address of its pull request.
@@ -54,7 +57,7 @@ pub struct ProposalView {
     pub git_dir: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct EventView {
     pub at: String,
     pub by: Actor,
@@ -108,14 +111,22 @@ impl<'a> Viewer<'a> {
     }
 
     pub(crate) fn view(&self, finding: &Finding) -> Result<FindingView> {
+        Ok(self.view_with(finding, &self.pulls_of([finding])?))
+    }
+
+    fn pulls_of<'f>(
+        &self,
+        findings: impl IntoIterator<Item = &'f Finding>,
+    ) -> Result<HashMap<ProposalId, PullRecord>> {
+        let ids: Vec<_> = findings.into_iter().filter_map(proposal_of).collect();
+        let proposals = self.store.these_proposals(&ids)?.into_iter();
+        Ok(proposals.filter_map(|it| Some((it.id, it.record.pull?))).collect())
+    }
+
+    fn view_with(&self, finding: &Finding, pulls: &HashMap<ProposalId, PullRecord>) -> FindingView {
         let repo = self.repos.iter().find(|repo| repo.id == finding.repo);
-        let paused = finding.nominators().all(|nominator| self.paused.contains(nominator));
-        let pull = match finding.status {
-            Status::Proposed { proposal, .. } | Status::Landed { proposal, .. } => {
-                self.store.proposal(proposal)?.and_then(|proposal| proposal.record.pull)
-            }
-            _ => None,
-        };
+        let paused = finding.nominators().all(|by| self.paused.contains(&by.account()));
+        let pull = proposal_of(finding).and_then(|id| pulls.get(&id));
         let url = pull.as_ref().and_then(|pull| Some(pull.link.as_ref()?.url.clone()));
         let lock = repo
             .filter(|_| finding.state() == State::Queued)
@@ -127,11 +138,11 @@ impl<'a> Viewer<'a> {
             ),
             (Some(Wait { reason, next }), _) => (reason.or(finding.status.reason()), Some(next)),
             (_, Some(pull)) if finding.state() == State::Proposed => {
-                (pull.waits_for, Some(next_for_a_pull(finding.id, url.as_deref())))
+                (pull.waits_for.clone(), Some(next_for_a_pull(finding.id, url.as_deref())))
             }
             _ => (reason(finding, paused), next(finding, paused)),
         };
-        Ok(FindingView {
+        FindingView {
             id: finding.id,
             state: finding.state(),
             class: finding.class,
@@ -159,11 +170,19 @@ impl<'a> Viewer<'a> {
             nominators: finding.nominators().cloned().collect(),
             repo: repo.map(|repo| repo.identity.clone()).unwrap_or_default(),
             noticed_at: rfc3339(finding.noticed_at),
-        })
+        }
     }
 
     pub(crate) fn views(&self, findings: &[Stored<Finding>]) -> Result<Vec<FindingView>> {
-        findings.iter().map(|finding| self.view(finding)).collect()
+        let pulls = self.pulls_of(findings.iter().map(|it| &it.record))?;
+        Ok(findings.iter().map(|finding| self.view_with(finding, &pulls)).collect())
+    }
+}
+
+fn proposal_of(finding: &Finding) -> Option<ProposalId> {
+    match finding.status {
+        Status::Proposed { proposal, .. } | Status::Landed { proposal, .. } => Some(proposal),
+        _ => None,
     }
 }
 
@@ -187,7 +206,8 @@ fn next(finding: &Finding, paused: bool) -> Option<String> {
     let is_builtin = matches!(finding.check, Some(Check::Builtin(_)));
     Some(match &finding.status {
         Status::New if paused => {
-            format!("it waits until a person runs `driveby resume {}`", finding.nominator)
+            let account = finding.nominator.account();
+            format!("it waits until a person runs `driveby resume {account}`")
         }
         Status::New => format!("it waits its turn; `driveby release {id}` lets it in now"),
         Status::Queued { .. } => "`driveby run --once` takes it up, as the limits allow".into(),

@@ -287,3 +287,9 @@ CREATE TABLE orders (
 
 -- The server's tokens that are in force. The body holds a digest of the secret.
 CREATE TABLE tokens (name TEXT PRIMARY KEY, body TEXT NOT NULL);
+
+-- Repositories that the engine leaves alone. One removed `by_hand` is not enrolled again by itself.
+CREATE TABLE removals (repo BIGINT PRIMARY KEY REFERENCES repos (id), by_hand BIGINT NOT NULL);
+
+-- The installations of a GitHub App whose repositories are enrolled. `scope` is `HOST/OWNER/*`.
+CREATE TABLE installations (scope TEXT PRIMARY KEY, body TEXT NOT NULL);

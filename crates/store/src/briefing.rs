@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use driveby_core::{Actor, Finding, State};
+use driveby_core::{Actor, Finding, State, Timestamp};
 
 use crate::connection::Connection;
 use crate::{Store, StoreError, Stored, Transaction};
@@ -25,6 +25,18 @@ impl Store {
     ) -> Result<Vec<Stored<Finding>>, StoreError> {
         let with = [nominator.as_str().into(), state.name().into()];
         self.select("nominator = $1 AND state = $2", &with)
+    }
+
+    /// In any repo and state, oldest first.
+    pub fn nominated_since(
+        &self,
+        nominator: &Actor,
+        since: Timestamp,
+    ) -> Result<Vec<Stored<Finding>>, StoreError> {
+        self.select(
+            "nominator = $1 AND noticed_at >= $2",
+            &[nominator.as_str().into(), since.0.into()],
+        )
     }
 
     /// The keys of the news that `agent` has had.

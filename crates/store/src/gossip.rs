@@ -1,36 +1,16 @@
-//! The tables of lines and their clusters.
+//! The table of clusters' records.
 
-use driveby_core::{
-    Channel, Cluster, ClusterId, Event, Finding, FindingId, Judge, Line, LineId, RepoId, Timestamp,
-};
+use driveby_core::{Cluster, ClusterId, Event, Finding, FindingId, RepoId, State, Timestamp};
 
-use crate::connection::{Row, Value};
-use crate::record::json;
+use crate::connection::Value;
+use crate::hearing::list;
 use crate::{Record, Store, StoreError, Stored, Transaction};
 
-const LINE_COLUMNS: &str = "id, body, coalesce(cluster, 0), coalesce(pinned, 'null'), shown";
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct HeardLine {
-    pub id: LineId,
-    pub line: Line,
-    /// `None` until it has been clustered.
-    pub cluster: Option<ClusterId>,
-    pub pinned: Option<Judge>,
-    /// Whether the distiller has seen it.
-    pub shown: bool,
-}
-
-impl HeardLine {
-    fn of(row: &Row) -> Result<Self, StoreError> {
-        Ok(Self {
-            id: LineId(row.int(0)?),
-            line: serde_json::from_str(row.text(1)?)?,
-            cluster: Some(ClusterId(row.int(2)?)).filter(|id| id.0 > 0),
-            pinned: serde_json::from_str(row.text(3)?)?,
-            shown: row.int(4)? != 0,
-        })
-    }
+/// How far the clusters and the log had come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Moment {
+    pub revision: i64,
+    pub end_of_log: i64,
 }
 
 impl Record for Cluster {
@@ -41,77 +21,18 @@ impl Record for Cluster {
     }
 
     fn columns(&self) -> Vec<(&'static str, Value)> {
-        vec![("finding", Value::Int(self.finding().map(|id| id.0)))]
+        let flag = |is_set: bool| Value::from(i64::from(is_set));
+        vec![
+            ("finding", Value::Int(self.finding().map(|id| id.0))),
+            ("muted", flag(self.muted)),
+            ("resolved", flag(self.resolution().is_some())),
+            ("promoted", flag(self.promotion.is_some())),
+            ("lacks_a_finding", flag(self.lacks_a_finding())),
+        ]
     }
 }
 
 impl Store {
-    fn lines_where(&self, rest: &str, parameters: &[Value]) -> Result<Vec<HeardLine>, StoreError> {
-        let sql = format!("SELECT {LINE_COLUMNS} FROM lines WHERE {rest}");
-        self.connection.query(&sql, parameters)?.iter().map(HeardLine::of).collect()
-    }
-
-    pub fn line(&self, id: LineId) -> Result<Option<HeardLine>, StoreError> {
-        Ok(self.lines_where("id = $1", &[id.0.into()])?.pop())
-    }
-
-    /// Oldest first.
-    pub fn lines_of(&self, cluster: ClusterId) -> Result<Vec<HeardLine>, StoreError> {
-        self.lines_where("cluster = $1 ORDER BY id", &[cluster.0.into()])
-    }
-
-    pub fn first_line_of(&self, cluster: ClusterId) -> Result<Option<HeardLine>, StoreError> {
-        let first = "id = (SELECT min(id) FROM lines WHERE cluster = $1)";
-        Ok(self.lines_where(first, &[cluster.0.into()])?.pop())
-    }
-
-    /// The oldest that wait to be clustered.
-    pub fn unclustered_lines(&self, most: u32) -> Result<Vec<HeardLine>, StoreError> {
-        self.lines_where("cluster IS NULL ORDER BY id LIMIT $1", &[i64::from(most).into()])
-    }
-
-    pub fn lines_since(
-        &self,
-        cluster: ClusterId,
-        since: Timestamp,
-    ) -> Result<Vec<HeardLine>, StoreError> {
-        self.lines_where(
-            "cluster = $1 AND at >= $2 ORDER BY id",
-            &[cluster.0.into(), since.0.into()],
-        )
-    }
-
-    /// Up to this line, the distiller has been asked all that was due.
-    pub fn lines_considered(&self) -> Result<LineId, StoreError> {
-        self.counter("lines considered").map(LineId)
-    }
-
-    /// The next `most` clustered lines after `after`, each with its vector in base 64.
-    pub fn embedded_lines(
-        &self,
-        after: LineId,
-        most: u32,
-    ) -> Result<Vec<(HeardLine, String)>, StoreError> {
-        let sql = format!(
-            "SELECT {LINE_COLUMNS}, base64 FROM lines JOIN vectors ON line = id
-             WHERE id > $1 ORDER BY id LIMIT $2"
-        );
-        let rows = self.connection.query(&sql, &[after.0.into(), i64::from(most).into()])?;
-        rows.iter().map(|row| Ok((HeardLine::of(row)?, row.text(5)?.into()))).collect()
-    }
-
-    /// Who said each clustered line, and when.
-    pub fn mentions(
-        &self,
-        channel: Channel,
-    ) -> Result<Vec<(ClusterId, String, Timestamp)>, StoreError> {
-        let sql = "SELECT cluster, agent, at FROM lines WHERE channel = $1 AND cluster IS NOT NULL";
-        let rows = self.connection.query(sql, &[channel.name().into()])?;
-        let read =
-            |row: &Row| Ok((ClusterId(row.int(0)?), row.text(1)?.into(), Timestamp(row.int(2)?)));
-        rows.iter().map(read).collect()
-    }
-
     /// Every cluster that has been promoted or ruled on.
     pub fn clusters(&self) -> Result<Vec<Stored<Cluster>>, StoreError> {
         self.select("1 = 1", &[])
@@ -125,13 +46,67 @@ impl Store {
         Ok(self.select("finding = $1", &[id.0.into()])?.pop())
     }
 
-    pub fn clusters_without_a_finding(&self) -> Result<Vec<Stored<Cluster>>, StoreError> {
-        self.select("finding IS NULL", &[])
+    pub fn these_clusters(&self, ids: &[ClusterId]) -> Result<Vec<Stored<Cluster>>, StoreError> {
+        self.select(&format!("id IN ({})", list(ids.iter().map(|id| id.0))), &[])
     }
 
-    /// Those of this repository that a cluster stands behind.
-    pub fn findings_from_gossip(&self, repo: RepoId) -> Result<Vec<Stored<Finding>>, StoreError> {
-        self.select("repo = $1 AND id IN (SELECT finding FROM clusters)", &[repo.0.into()])
+    /// Those that are promoted and not muted, and were changed after this place in the log.
+    pub fn clusters_without_a_finding(
+        &self,
+        place_in_log: i64,
+    ) -> Result<Vec<Stored<Cluster>>, StoreError> {
+        let changed =
+            "EXISTS (SELECT 1 FROM events WHERE subject = 'c' || clusters.id AND id > $1)";
+        let condition = format!("finding IS NULL AND lacks_a_finding = 1 AND {changed}");
+        self.select(&condition, &[place_in_log.into()])
+    }
+
+    /// Those with a finding that something since then may have resolved or reopened.
+    pub fn clusters_to_follow(&self, since: Moment) -> Result<Vec<Stored<Cluster>>, StoreError> {
+        let numbers = |sql: &str, with: i64| -> Result<Vec<i64>, StoreError> {
+            self.connection.query(sql, &[with.into()])?.iter().map(|row| row.int(0)).collect()
+        };
+        let heard_again = "SELECT id FROM tallies CROSS JOIN clusters
+                           WHERE revision > $1 AND id = cluster AND resolved = 1";
+        let mut ids = numbers(heard_again, since.revision)?;
+        if self.end_of_log()? != since.end_of_log {
+            // A duplicate's fate is another finding's, and an obsolete one may wait for a clone.
+            let logged = "SELECT c.id FROM events e CROSS JOIN clusters c
+                          WHERE e.id > $1 AND c.finding = e.finding
+                          UNION SELECT c.id FROM clusters c CROSS JOIN findings f
+                          WHERE f.id = c.finding
+                          AND (state = 'duplicate' OR (state = 'obsolete' AND resolved = 0))";
+            ids.extend(numbers(logged, since.end_of_log)?);
+            let sql = "SELECT subject FROM events WHERE id > $1 AND subject || '' LIKE 'c%'";
+            for row in self.connection.query(sql, &[since.end_of_log.into()])? {
+                ids.extend(row.text(0)?.parse().ok().map(|ClusterId(id)| id));
+            }
+        }
+        self.select(&format!("id IN ({}) AND finding + 0 > 0", list(ids)), &[])
+    }
+
+    pub fn moment(&self) -> Result<Moment, StoreError> {
+        Ok(Moment { revision: self.clusters_revision()?, end_of_log: self.end_of_log()? })
+    }
+
+    /// Up to then, every cluster's outcome has been followed.
+    pub fn last_followed(&self) -> Result<Moment, StoreError> {
+        let revision = self.counter("revision followed")?;
+        Ok(Moment { revision, end_of_log: self.counter("log followed")? })
+    }
+
+    /// Those of this repository, in these states, that a cluster stands behind.
+    pub fn findings_from_gossip(
+        &self,
+        repo: RepoId,
+        states: &[State],
+    ) -> Result<Vec<Stored<Finding>>, StoreError> {
+        let states: String = states.iter().map(|state| format!(", '{state}'")).collect();
+        let is_behind = "EXISTS (SELECT 1 FROM clusters WHERE finding = findings.id)";
+        self.select(
+            &format!("repo = $1 AND state IN (''{states}) AND {is_behind}"),
+            &[repo.0.into()],
+        )
     }
 
     /// Where the cluster's lines are now, which is itself unless it was merged away.
@@ -150,33 +125,12 @@ impl Store {
         self.counter("clusters revision")
     }
 
-    fn counter(&self, name: &str) -> Result<i64, StoreError> {
+    pub(crate) fn counter(&self, name: &str) -> Result<i64, StoreError> {
         self.number("SELECT coalesce(max(last), 0) FROM counters WHERE name = $1", &[name.into()])
     }
 }
 
 impl Transaction<'_> {
-    pub fn save_vector(&self, line: LineId, base64: &str) -> Result<(), StoreError> {
-        let sql =
-            "INSERT INTO vectors VALUES ($1, $2) ON CONFLICT (line) DO UPDATE SET base64 = $2";
-        self.execute(sql, &[line.0.into(), base64.into()])
-    }
-
-    pub fn place_line(&self, line: LineId, cluster: ClusterId) -> Result<(), StoreError> {
-        self.execute(
-            "UPDATE lines SET cluster = $2 WHERE id = $1",
-            &[line.0.into(), cluster.0.into()],
-        )
-    }
-
-    pub fn pin_line(&self, line: LineId, by: Judge) -> Result<(), StoreError> {
-        self.execute("UPDATE lines SET pinned = $2 WHERE id = $1", &[line.0.into(), json(&by)?])
-    }
-
-    pub fn mark_shown(&self, line: LineId) -> Result<(), StoreError> {
-        self.execute("UPDATE lines SET shown = 1 WHERE id = $1", &[line.0.into()])
-    }
-
     /// Moves the lines, and removes the record of `from`, which the caller has read.
     pub fn merge_clusters(&self, from: ClusterId, into: ClusterId) -> Result<(), StoreError> {
         let ids = [from.0.into(), into.0.into()];
@@ -192,17 +146,12 @@ impl Transaction<'_> {
         self.next_id("clusters revision")
     }
 
-    /// As if the distiller had seen none of the cluster, and `latest` of it had only just come.
-    pub fn consider_again(&self, cluster: ClusterId, latest: LineId) -> Result<(), StoreError> {
-        self.execute("UPDATE lines SET shown = 0 WHERE cluster = $1", &[cluster.0.into()])?;
-        self.save_lines_considered(self.lines_considered()?.min(LineId(latest.0 - 1)))
+    pub fn save_last_followed(&self, moment: Moment) -> Result<(), StoreError> {
+        self.set_counter("revision followed", moment.revision)?;
+        self.set_counter("log followed", moment.end_of_log)
     }
 
-    pub fn save_lines_considered(&self, last: LineId) -> Result<(), StoreError> {
-        self.set_counter("lines considered", last.0)
-    }
-
-    fn set_counter(&self, name: &str, last: i64) -> Result<(), StoreError> {
+    pub(crate) fn set_counter(&self, name: &str, last: i64) -> Result<(), StoreError> {
         let sql = "INSERT INTO counters VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET last = $2";
         self.execute(sql, &[name.into(), last.into()])
     }

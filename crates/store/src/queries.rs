@@ -1,7 +1,5 @@
 //! Every question that the store answers. Lists come oldest first.
 
-use std::collections::BTreeMap;
-
 use driveby_core::{
     Actor, Attempt, AttemptId, Breaker, Digest, Event, EventKind, Finding, FindingId, Flood, Pause,
     Proposal, ProposalId, RepoId, Repository, State, Timestamp,
@@ -55,18 +53,6 @@ impl Store {
         self.select("repo = $1 AND defect = $2", &[finding.repo.0.into(), id.as_str().into()])
     }
 
-    pub fn count_by_state(&self, repo: RepoId) -> Result<BTreeMap<State, u32>, StoreError> {
-        let sql = "SELECT state, count(*) FROM findings WHERE repo = $1 GROUP BY state";
-        let rows = self.connection.query(sql, &[repo.0.into()])?;
-        (rows.iter())
-            .map(|row| {
-                let name = row.text(0)?;
-                let state = State::named(name).ok_or(StoreError::Unreadable(name.into()))?;
-                Ok((state, count(row.int(1)?)))
-            })
-            .collect()
-    }
-
     pub fn newest_finding(&self) -> Result<FindingId, StoreError> {
         self.number("SELECT coalesce(max(id), 0) FROM findings", &[]).map(FindingId)
     }
@@ -111,6 +97,16 @@ impl Store {
         };
         let to_all = sum("attempts", "$1 = $1")? + sum("side_runs", "$1 = $1")?;
         Ok([sum("attempts", "repo = $1")?, to_all])
+    }
+
+    pub fn tokens_by_repo(
+        &self,
+        since: Timestamp,
+    ) -> Result<std::collections::BTreeMap<RepoId, u64>, StoreError> {
+        let sql = "SELECT repo, CAST(sum(tokens) AS BIGINT) FROM attempts
+                   WHERE started_at > $1 GROUP BY repo";
+        let rows = self.connection.query(sql, &[since.0.into()])?;
+        rows.iter().map(|row| Ok((RepoId(row.int(0)?), row.int(1)?.unsigned_abs()))).collect()
     }
 
     pub fn breaker(&self) -> Result<Option<Breaker>, StoreError> {

@@ -2,7 +2,7 @@
 
 use driveby_core::{
     Attempt, AttemptStatus, Breaker, Event, Finding, FindingId, Flood, Pause, Proposal,
-    ProposalStatus, Repository, Source, Status, Timestamp,
+    ProposalStatus, RepoId, Repository, Source, State, Status, Timestamp,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -19,6 +19,11 @@ pub trait Record: Serialize + DeserializeOwned {
 
     /// The columns that repeat parts of the record for queries.
     fn columns(&self) -> Vec<(&'static str, Value)>;
+
+    /// The count of findings that it is part of, if any.
+    fn counted_in(&self) -> Option<(RepoId, State)> {
+        None
+    }
 }
 
 /// A record as it was read, with the version that a swap must still find.
@@ -51,12 +56,16 @@ impl Record for Repository {
 impl Record for Finding {
     const TABLE: &'static str = "findings";
 
+    fn counted_in(&self) -> Option<(RepoId, State)> {
+        Some((self.repo, self.state()))
+    }
+
     fn id(&self) -> (i64, String) {
         (self.id.0, self.id.to_string())
     }
 
     fn columns(&self) -> Vec<(&'static str, Value)> {
-        let nominator = (self.source != Source::Patrol).then(|| self.nominator.to_string());
+        let nominator = (self.source != Source::Patrol).then_some(&self.nominator);
         // A duplicate is found by the finding that it is linked to, and never as a defect.
         let defect = match self.status {
             Status::Duplicate { of } => of.to_string(),
@@ -66,7 +75,8 @@ impl Record for Finding {
             ("repo", self.repo.0.into()),
             ("state", self.state().name().into()),
             ("defect", defect.as_str().into()),
-            ("nominator", Value::Text(nominator)),
+            ("nominator", Value::Text(nominator.map(ToString::to_string))),
+            ("account", Value::Text(nominator.map(|it| it.account().to_string()))),
             ("noticed_at", self.noticed_at.0.into()),
             ("admitted_at", Value::Int(self.admitted_at.map(|at| at.0))),
         ]
@@ -146,6 +156,7 @@ impl Transaction<'_> {
         let (names, places) = (names.join(", "), places.join(", "));
         let sql = format!("INSERT INTO {} ({names}) VALUES ({places})", T::TABLE);
         self.connection.query(&sql, &values)?;
+        self.recount(None, stored.counted_in())?;
         self.log(&stored.id().1, event)?;
         Ok(stored)
     }
@@ -167,6 +178,7 @@ impl Transaction<'_> {
         if self.connection.query(&sql, &values)?.is_empty() {
             return Err(StoreError::Conflict(subject));
         }
+        self.recount(old.counted_in(), stored.counted_in())?;
         self.log(&subject, event)?;
         Ok(stored)
     }
@@ -206,7 +218,7 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn log(&self, subject: &str, event: &Event) -> Result<(), StoreError> {
+    pub(crate) fn log(&self, subject: &str, event: &Event) -> Result<(), StoreError> {
         let finding = Value::Int(subject.parse().ok().map(|FindingId(id)| id));
         let id = self.next_id("events")?.into();
         let row = [id, subject.into(), finding, event.at.0.into(), json(event)?];

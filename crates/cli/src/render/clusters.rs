@@ -5,7 +5,6 @@ use driveby_engine::commands::{
 };
 
 use super::{Page, Render, columns, count, one_line};
-use crate::clusters::CLUSTERS_SHOWN;
 
 impl Render for Assignments {
     fn render(&self) -> String {
@@ -41,9 +40,8 @@ impl Render for Vec<ClusterView> {
             let (count, agents) = (it.count.to_string(), it.agents.to_string());
             [it.id.to_string(), it.state.to_string(), count, agents, finding, about(it)]
         });
-        let more = if self.len() == CLUSTERS_SHOWN { "; --all lists the rest" } else { "" };
         let table = columns([head].into_iter().chain(rows));
-        format!("{table}\n`driveby clusters show ID` has the lines{more}.\n")
+        format!("{table}\n`driveby clusters show ID` has the lines.\n")
     }
 }
 

@@ -187,10 +187,11 @@ impl Render for Overview {
         if !self.held.is_empty() {
             page.section("Held for you");
             write_with_next_steps(&mut page, self.held.iter().take(HELD_SHOWN));
-            if self.held.len() > HELD_SHOWN {
+            let held = self.counts.get(&State::Held).map_or(0, |count| *count as usize);
+            if held > HELD_SHOWN {
                 page.line(format!(
                     "  and {} more: `driveby list --state held`",
-                    self.held.len() - HELD_SHOWN
+                    held - HELD_SHOWN
                 ));
             }
         }

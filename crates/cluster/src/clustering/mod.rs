@@ -166,6 +166,11 @@ impl Clustering {
         Some(self.sayings[*self.by_line.get(&line)?].cluster)
     }
 
+    /// That of a line with the same words, which saves embedding them again.
+    pub fn vector_of(&self, text: &str) -> Option<&Vector> {
+        self.twins(text).next().map(|twin| &self.sayings[twin].vector)
+    }
+
     pub fn pinned_by(&self, line: LineId) -> Option<Judge> {
         self.sayings[*self.by_line.get(&line)?].pinned
     }

@@ -64,7 +64,7 @@ pub(crate) fn promote(model: ModelId, lines: &[Line]) -> Result<Promoted, Cluste
     let (mut calls, mut cited) = (0, Vec::new());
     for (id, line) in (0..).map(LineId).zip(lines) {
         clustering.add(id, &line.text, line.vector.clone())?;
-        planner.heard(id, id);
+        planner.heard(id, crate::ranking::agent(id.0 as usize));
         let Some(question) = planner.question(&clustering, id) else { continue };
         calls += 1;
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();

@@ -1,11 +1,11 @@
 use driveby_cluster::{Embedder, LineId, MOST_LINES_SHOWN, Planner, Promotion, Question};
 
-use crate::labelled;
 use crate::stream::{FULL_DISK, GOSSIP, LEXICAL, MODEL, SLOW_CHECK, Stream};
+use crate::{labelled, ranking};
 
 struct Fleet {
     stream: Stream,
-    planner: Planner<usize>,
+    planner: Planner,
 }
 
 impl Fleet {
@@ -15,7 +15,7 @@ impl Fleet {
 
     fn hear(&mut self, agent: usize, text: &str) -> Option<Question> {
         let line = self.stream.say(text);
-        self.planner.heard(line, agent);
+        self.planner.heard(line, ranking::agent(agent));
         self.planner.question(&self.stream.clustering, line)
     }
 
@@ -81,7 +81,7 @@ fn one_agent_is_never_promoted_and_cannot_drown_the_others() {
         let all: Vec<i64> = (0..500).collect();
         let unasked = Question { lines: all.iter().copied().map(LineId).collect() };
         let mut credulous = Planner::default();
-        unasked.lines.iter().for_each(|&line| credulous.heard(line, 0));
+        unasked.lines.iter().for_each(|&line| credulous.heard(line, ranking::agent(0)));
         let groups = [unasked.lines.clone()];
         let outcome = credulous.answer(&mut fleet.stream.clustering, &unasked, &groups).unwrap();
         assert_eq!(outcome.promotions, []);
@@ -113,4 +113,21 @@ fn a_distiller_that_answers_from_the_labels_finds_the_causes_in_few_calls() {
     assert!(promoted.recall >= 0.8, "{}", promoted.recall);
     assert!(promoted.calls * 5 <= GOSSIP.len(), "{}", promoted.calls);
     assert_eq!(promoted.duplicates, 0);
+}
+
+#[test]
+fn a_team_with_one_token_is_promoted_and_its_invented_sessions_earn_no_more_questions() {
+    let mut fleet = Fleet::new(&LEXICAL);
+    let mut questions = Vec::new();
+    for number in 0..200 {
+        let line = fleet.stream.say("the build cache is stale again");
+        fleet.planner.heard(line, ranking::session("team", number));
+        if let Some(question) = fleet.planner.question(&fleet.stream.clustering, line) {
+            assert_eq!(fleet.answer(&question, &[]), []);
+            questions.push(question);
+        }
+    }
+    assert_eq!(Vec::from_iter(questions.iter().map(|it| it.lines.len())), [3, 5]);
+    let lines = Vec::from_iter(questions[0].lines.iter().map(|line| line.0));
+    assert_eq!(fleet.answer(&questions[0], &[&lines]).len(), 1);
 }

@@ -2,33 +2,28 @@
 
 use std::collections::BTreeMap;
 
-use driveby_core::{Actor, FindingId, Proof, RepoId, State};
-use driveby_store::Store;
+use driveby_core::{Actor, FindingId, Proof, State};
+use driveby_store::{Page, Store};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::run::STANDING_LOCK;
 use crate::drill_schedule::warning;
 use crate::gossip::deliver_if_possible;
-use crate::gossip::{ClusterView, Gallery};
+use crate::gossip::{ClusterView, Gallery, Lens};
 use crate::intake::paused_nominators;
 use crate::ledger::{finding, no_such_finding, now};
-use crate::project::LocalClone;
+use crate::sight::Seat;
 use crate::view::Viewer;
-use crate::watch::{InsightView, current, developer_of, is_watched};
+use crate::watch::{InsightView, current, is_watched};
 use crate::{Caller, Command, Engine, EventView, FindingView, ProposalView, Result};
 
-/// The caller's repository or, outside any, all of them.
-pub(super) fn repos_in_view(store: &Store, clone: Option<LocalClone>) -> Result<Vec<RepoId>> {
-    match clone {
-        Some(clone) => Ok(clone.stored(store)?.iter().map(|repo| repo.id).collect()),
-        None => Ok(store.repos()?.iter().map(|repo| repo.id).collect()),
-    }
-}
+const FINDINGS_A_PAGE: usize = 1000;
+const FINDINGS_IN_AN_OVERVIEW: usize = 100;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Status;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Overview {
     /// Whether a standing `driveby run` is there.
     pub engine_running: bool,
@@ -37,6 +32,7 @@ pub struct Overview {
     /// The phase of each test session that is on, by repository.
     pub pools: BTreeMap<String, driveby_core::Phase>,
     pub counts: BTreeMap<State, u32>,
+    /// Of these and of the held, the newest 100. `counts` says how many there are.
     pub working: Vec<FindingView>,
     pub held: Vec<FindingView>,
     pub proposals: Vec<ProposalView>,
@@ -61,39 +57,45 @@ impl Command for Status {
     fn execute(self, engine: &Engine, caller: &Caller) -> Result<Overview> {
         engine.config()?;
         deliver_if_possible(engine, &caller.dir)?;
-        let clone = LocalClone::around_if_any(&caller.dir)?;
+        let seat = caller.seat_if_any(engine.existing_store()?)?;
         let Some(store) = engine.existing_store()? else {
-            return Ok(Overview { is_watched: clone.map(|_| false), ..Overview::default() });
+            return Ok(Overview { is_watched: seat.map(|_| false), ..Overview::default() });
         };
         let viewer = Viewer::new(store)?;
         let mut overview = Overview {
-            git_dir: clone.as_ref().map(|clone| clone.repo.git_dir().display().to_string()),
-            engine_running: engine.home.lock_file(STANDING_LOCK)?.try_lock().is_err(),
+            git_dir: (seat.as_ref().filter(|_| !caller.is_remote()))
+                .map(|seat| seat.clone.display().to_string()),
+            engine_running: crate::standing::is_running(engine)?,
             paused_by: store.pause()?.map(|pause| pause.by),
             paused_nominators: paused_nominators(store)?,
-            clusters: Gallery::new(store, false)?.waiting()?,
+            clusters: Lens::of(engine, caller)?.narrow(Gallery::new(store, false)?.waiting()?)?,
             ..Overview::default()
         };
-        if let Some(clone) = &clone {
-            overview.is_watched = Some(is_watched(store, clone)?);
-            overview.insights = interruptions(store, clone, caller)?;
+        overview.paused_nominators.retain(|nominator| caller.may_know_of(nominator));
+        if let Some(seat) = &seat {
+            overview.is_watched = Some(is_watched(store, seat)?);
+            overview.insights = interruptions(store, seat, caller)?;
         }
-        let drilled = match &clone {
-            Some(clone) => vec![clone.identity()],
-            None => store.repos()?.iter().map(|repo| repo.identity.clone()).collect(),
+        let repos = caller.repos_from(store, seat.as_ref())?;
+        let drilled = match &seat {
+            Some(seat) => vec![seat.identity.clone()],
+            None => repos.iter().map(|repo| repo.identity.clone()).collect(),
         };
         for repo in &drilled {
             overview.failed_drills.extend(warning(store, repo)?);
         }
-        for repo in repos_in_view(store, clone)? {
+        let repos: Vec<_> = repos.iter().map(|repo| repo.id).collect();
+        let newest =
+            Page { repos: &repos, states: &[], before: None, most: FINDINGS_IN_AN_OVERVIEW };
+        overview.working = page(store, &viewer, Page { states: &[State::Working], ..newest })?;
+        overview.held = page(store, &viewer, Page { states: &[State::Held], ..newest })?;
+        for repo in repos {
             let session =
                 store.repo(repo)?.and_then(|it| Some((it.identity.clone(), it.session()?.phase)));
             overview.pools.extend(session);
             for (state, count) in store.count_by_state(repo)? {
                 *overview.counts.entry(state).or_default() += count;
             }
-            overview.working.extend(viewer.views(&store.findings(repo, &[State::Working])?)?);
-            overview.held.extend(viewer.views(&store.findings(repo, &[State::Held])?)?);
             for proposal in store.open_proposals(repo)? {
                 overview.proposals.push(ProposalView::of(&proposal, store)?);
             }
@@ -103,18 +105,30 @@ impl Command for Status {
     }
 }
 
-fn interruptions(store: &Store, clone: &LocalClone, caller: &Caller) -> Result<Vec<InsightView>> {
-    let Some(repo) = clone.stored(store)? else { return Ok(Vec::new()) };
-    let mut pairs = current(store, repo.id, &developer_of(clone), now())?;
+fn interruptions(store: &Store, seat: &Seat, caller: &Caller) -> Result<Vec<InsightView>> {
+    let Some(repo) = &seat.repo else { return Ok(Vec::new()) };
+    let mut pairs = current(store, repo.id, &seat.developer, now())?;
     pairs.retain(|(_, notice)| notice.decision.action.interrupts());
     Ok(pairs.iter().map(|(insight, notice)| InsightView::of(insight, notice, caller)).collect())
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// By repository, and oldest first.
+fn page(store: &Store, viewer: &Viewer<'_>, page: Page<'_>) -> Result<Vec<FindingView>> {
+    let mut findings = store.page_of_findings(page)?;
+    findings.sort_by_key(|finding| (finding.repo, finding.id));
+    viewer.views(&findings)
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct List {
     /// With none, every state.
     pub states: Vec<State>,
     pub all_repos: bool,
+    /// Only the newest so many: 1,000 unless it is given. A page that is full may not be the last.
+    pub limit: Option<usize>,
+    /// Only those older than this, for the next page.
+    pub before: Option<FindingId>,
 }
 
 impl Command for List {
@@ -124,22 +138,20 @@ impl Command for List {
         deliver_if_possible(engine, &caller.dir)?;
         let Some(store) = engine.existing_store()? else { return Ok(Vec::new()) };
         let states = if self.states.is_empty() { &State::ALL[..] } else { &self.states };
-        let viewer = Viewer::new(store)?;
-        let mut findings = Vec::new();
-        let clone = if self.all_repos { None } else { LocalClone::around_if_any(&caller.dir)? };
-        for repo in repos_in_view(store, clone)? {
-            findings.extend(viewer.views(&store.findings(repo, states)?)?);
-        }
-        Ok(findings)
+        let seat = if self.all_repos { None } else { caller.seat_if_any(Some(store))? };
+        let repos = caller.repos_from(store, seat.as_ref())?;
+        let repos: Vec<_> = repos.iter().map(|repo| repo.id).collect();
+        let (before, most) = (self.before, self.limit.unwrap_or(FINDINGS_A_PAGE));
+        page(store, &Viewer::new(store)?, Page { repos: &repos, states, before, most })
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Show {
     pub id: FindingId,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct FindingDetail {
     #[serde(flatten)]
     pub finding: FindingView,
@@ -162,16 +174,22 @@ impl Command for Show {
     fn execute(self, engine: &Engine, caller: &Caller) -> Result<FindingDetail> {
         deliver_if_possible(engine, &caller.dir)?;
         let store = engine.existing_store()?.ok_or_else(|| no_such_finding(self.id))?;
+        caller.must_see_finding(store, self.id)?;
         let finding = finding(store, self.id)?.record;
+        // A patch that is held or refused, and what agents and testers said, is for operators.
+        let is_told_all = caller.is_an_operator();
+        let is_under_review = matches!(finding.state(), State::Held | State::Refused);
         let attempt = finding.last_attempt.map(|id| store.attempt(id)).transpose()?.flatten();
         Ok(FindingDetail {
             tokens: attempt.as_ref().map_or(0, |attempt| attempt.tokens),
-            transcript: attempt.map(|it| it.record.transcript).filter(|it| !it.is_empty()),
+            transcript: attempt
+                .map(|it| it.record.transcript)
+                .filter(|it| is_told_all && !it.is_empty()),
             finding: Viewer::new(store)?.view(&finding)?,
             cited_line: finding.location.as_ref().map(|it| driveby_spool::redact(it.cited_line())),
-            inquiry: finding.inquiry,
+            inquiry: finding.inquiry.filter(|_| is_told_all),
             failed_attempts: finding.failed_attempts,
-            output: finding.output,
+            output: finding.output.filter(|_| is_told_all || !is_under_review),
             proof: finding.proof,
             events: store.events(&self.id.to_string())?.into_iter().map(Into::into).collect(),
         })

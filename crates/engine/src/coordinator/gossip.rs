@@ -20,10 +20,15 @@ impl Coordinator<'_> {
 
     fn step_gossip(&mut self) -> Result<bool> {
         let mut moved = self.grapevine.step(self.engine)?;
-        if self.store.pause()?.is_some() {
+        let (start, end) = (self.grapevine.nothing_to_assign_at, self.store.end_of_log()?);
+        if start == end || self.store.pause()?.is_some() {
             return Ok(moved);
         }
-        for (cluster, repo) in awaiting_a_finding(self.store)? {
+        let awaiting = awaiting_a_finding(self.store, start)?;
+        if awaiting.is_empty() {
+            self.grapevine.nothing_to_assign_at = end;
+        }
+        for (cluster, repo) in awaiting {
             let subject = Subject::Issues(repo);
             if !self.is_backing_off(subject) {
                 match self.promote(cluster, repo) {

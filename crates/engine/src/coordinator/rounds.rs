@@ -25,6 +25,7 @@ impl<'a> Coordinator<'a> {
     /// Brings a repository's proposals and findings up to date, and starts nothing new. Gives the
     /// default branch as the engine now knows it.
     pub(crate) fn catch_up(&mut self, repo: &Repository) -> Result<Rc<Project>> {
+        crate::enrolment::must_be_enrolled(self.store, repo.id)?;
         let _turn = self.turn()?;
         let link = self.link(repo)?;
         self.survey(repo, link.as_ref(), true)
@@ -68,7 +69,8 @@ impl<'a> Coordinator<'a> {
             return Ok(moved);
         }
         moved |= only.is_none() && self.tend_gossip();
-        let mut repos = self.store.repos()?;
+        self.wake_the_changed()?;
+        let mut repos = self.store.enrolled_repos()?;
         // Whoever was served last comes last, so that a busy one starves no other.
         repos.sort_by_key(|repo| self.served.iter().position(|id| *id == repo.id));
         for repo in repos {
@@ -76,10 +78,15 @@ impl<'a> Coordinator<'a> {
             if only.is_some_and(|only| only != repo.id) || self.is_backing_off(subject) {
                 continue;
             }
+            if !self.is_due_for_a_poll(&repo) && self.may_rest(&repo) {
+                continue;
+            }
+            let look = self.begin_look(&repo)?;
             match self.step_repo(&repo) {
                 Ok(stepped) => {
                     self.backoff.remove(&subject);
                     moved |= stepped;
+                    look.filter(|_| !stepped).map_or(Ok(()), |look| self.let_rest(look))?;
                 }
                 Err(error) => self.back_off([subject], error.about(&repo.identity)),
             }
@@ -87,10 +94,14 @@ impl<'a> Coordinator<'a> {
         Ok(moved)
     }
 
-    fn step_repo(&mut self, repo: &Repository) -> Result<bool> {
+    fn is_due_for_a_poll(&self, repo: &Repository) -> bool {
         let interval = Duration::from_secs(self.operator.timing.poll.0.into()).max(SHORTEST_POLL);
-        let polling = repo.forge.is_some()
-            && self.polled.get(&repo.id).is_none_or(|last| last.elapsed() >= interval);
+        repo.forge.is_some()
+            && self.polled.get(&repo.id).is_none_or(|last| last.elapsed() >= interval)
+    }
+
+    fn step_repo(&mut self, repo: &Repository) -> Result<bool> {
+        let polling = self.is_due_for_a_poll(repo);
         if self.store.pause()?.is_some() {
             // `pause` itself may have been cut short.
             if polling {
@@ -164,7 +175,7 @@ impl<'a> Coordinator<'a> {
     /// Whether it has nothing to follow, or has its one attempt in flight.
     fn can_wait(&self, repo: RepoId) -> Result<bool> {
         let counts = self.store.count_by_state(repo)?;
-        Ok(self.flights.of(repo).next().is_some()
+        Ok((!self.flights.are_remote() && self.flights.of(repo).next().is_some())
             || (!WATCHED_STATES.iter().any(|state| counts.contains_key(state))
                 && self.store.open_proposals(repo)?.is_empty()))
     }
@@ -188,7 +199,7 @@ impl<'a> Coordinator<'a> {
             reverts::scan(self.engine, repo.id, &project)?;
         }
         if self.store.count_by_state(repo.id)?.contains_key(&State::New) {
-            let limits = project.config.limits(self.operator);
+            let limits = project.limits(self.operator);
             self.store.write(|store| admit(store, repo.id, limits))?;
         }
         let subject = Subject::Issues(repo.id);

@@ -15,6 +15,8 @@ use driveby_store::Transaction;
 
 use self::nomination::Delivered;
 use self::origin::Repos;
+pub(crate) use self::origin::checkout;
+pub(crate) use self::voice::{DAY, VOICES_A_DAY, untrusted_place};
 use crate::{Engine, Error, Result};
 
 /// Few enough that other writers to the store do not wait long.
@@ -76,6 +78,10 @@ pub(crate) fn deliver(engine: &Engine, around: Option<&Path>) -> Result<usize> {
 
 /// For commands that only read, which must still answer where the home cannot be written.
 pub(crate) fn deliver_if_possible(engine: &Engine, around: &Path) -> Result<()> {
+    // In a server that is the loop's work, and no caller has a directory.
+    if engine.bell().is_some() {
+        return Ok(());
+    }
     engine.existing_store()?;
     if let Err(error) = deliver(engine, Some(around)) {
         engine.notice(&format!("What is spooled is not shown: {error}"));
@@ -83,22 +89,28 @@ pub(crate) fn deliver_if_possible(engine: &Engine, around: &Path) -> Result<()> 
     Ok(())
 }
 
-/// False if it has been stored before, or is so old that its like has expired.
-fn keep(store: &Transaction<'_>, record: &Record, repo: Option<RepoId>) -> Result<bool> {
-    if !store.is_first_delivery_from(&record.id, Timestamp(record.at))? {
-        return Ok(false);
-    }
-    let (agent, at) = (voice::of(store, record)?, Timestamp(record.at));
-    match &record.body {
-        Body::Gossip(text) => {
-            let commit = record.origin.commit.as_ref().and_then(|id| id.parse().ok());
-            let text = text.clone();
-            store.add_line(&Line { channel: Channel::Gossip, text, agent, at, repo, commit })?;
+/// Counts those that had not been stored before, and are not so old that their like has expired.
+fn keep(store: &Transaction<'_>, records: &[(&Record, Option<RepoId>)]) -> Result<usize> {
+    let names = records.iter().map(|(it, _)| (it.id.as_str(), Some(Timestamp(it.at))));
+    let mut firsts = store.first_deliveries(names)?;
+    let (count, mut lines, mut active) = (firsts.len(), Vec::new(), Vec::new());
+    for &(record, repo) in records.iter().filter(|(it, _)| firsts.remove(&it.id)) {
+        let (agent, at) = (voice::of(store, record)?, Timestamp(record.at));
+        match &record.body {
+            Body::Gossip(text) => {
+                let commit = record.origin.commit.as_ref().and_then(|id| id.parse().ok());
+                let text = text.clone();
+                lines.push(Line { channel: Channel::Gossip, text, agent, at, repo, commit });
+            }
+            Body::SessionEnd { transcript } => {
+                store.queue_retro(&agent, transcript, &record.origin.dir, at)?;
+            }
+            Body::Activity | Body::Nomination(_) => active.push((agent, at)),
         }
-        Body::SessionEnd { transcript } => {
-            store.queue_retro(&agent, transcript, &record.origin.dir, at)?;
-        }
-        Body::Activity | Body::Nomination(_) => store.note_activity(&agent, at)?,
     }
-    Ok(true)
+    store.add_lines(&lines.iter().collect::<Vec<_>>())?;
+    let active = active.iter().map(|(agent, at)| (agent, *at));
+    // No spooled record has a token, so there is nothing to cap.
+    store.note_activities(active.chain(lines.iter().map(|it| (&it.agent, it.at))), usize::MAX)?;
+    Ok(count)
 }

@@ -1,16 +1,16 @@
 //! Asking the distiller about each neighbourhood that recurs, and promoting what it confirms.
 
-use std::collections::HashSet;
-
 use driveby_agent::{Agent, Complaint, DistillerBrief, Group, SessionEnd};
 use driveby_attempt::Staffing;
-use driveby_cluster::{Outcome, Question};
+use driveby_cluster::{AGENTS_TO_RECUR, Crowd, Outcome, Question};
 use driveby_core::{Actor, AgentRun, Channel, EventKind, LineId, Promotion, RepoId, Role};
 use driveby_sandbox::{Sandbox, Workspace};
 use driveby_store::{HeardLine, Store, Transaction};
 
-use super::memory::{BATCH, Memory, Room, apply, record_of};
-use super::{draft, lines, recurs};
+use super::changes::{apply, record_of};
+use super::memory::{BATCH, Memory, Room};
+use super::tallies::spread_cap;
+use super::{draft, lines};
 use crate::ledger::{event, now};
 use crate::{Engine, Error, Result};
 
@@ -26,45 +26,62 @@ enum Answer {
     Useless(String),
 }
 
-/// Why the distiller cannot be asked now, if there are lines that it might be asked about.
+/// Why the distiller cannot be asked now.
 pub(super) fn wait(engine: &Engine) -> Result<Option<String>> {
-    let store = engine.store()?;
-    let is_wanted = engine.config()?.has(Role::Distiller)
-        && !store.embedded_lines(store.lines_considered()?, 1)?.is_empty();
-    if is_wanted { engine.side_run_wait() } else { Ok(None) }
+    if engine.config()?.has(Role::Distiller) { engine.side_run_wait() } else { Ok(None) }
 }
 
-/// Takes the next question, if one is due, and says whether anything moved.
-pub(super) fn step(engine: &Engine, memory: &mut Memory) -> Result<bool> {
+/// Takes the next question, if one is due, and says whether anything moved. The tokens take turns,
+/// so that none can keep the others' lines waiting.
+pub(super) fn step(
+    engine: &Engine,
+    memory: &Memory,
+    mut tokens: Vec<String>,
+    last_turn: &mut Option<String>,
+) -> Result<bool> {
     let store = engine.store()?;
-    let start = store.lines_considered()?;
-    let unconsidered = store.embedded_lines(start, BATCH)?;
-    let Some(last) = unconsidered.last().map(|(heard, _)| heard.id) else { return Ok(false) };
-    // A ruling may have set the mark back meanwhile.
-    let move_on = |store: &Transaction<'_>, to| match store.lines_considered()? == start {
-        true => store.save_lines_considered(to),
-        false => Ok(()),
+    tokens.sort_by_key(|token| (Some(token) <= last_turn.as_ref(), token.clone()));
+    let (mut passed, mut room) = (Vec::new(), BATCH);
+    let pass = |store: &Transaction<'_>, passed: &[(String, Vec<LineId>)]| {
+        passed.iter().try_for_each(|(token, lines)| store.mark_considered(token, lines))
     };
-    let mut voices = HashSet::new();
-    for (HeardLine { id, line, cluster, .. }, _) in unconsidered {
-        // Nothing changes within this pass, so a repetition would get the same answer.
-        if !voices.insert((cluster, line.agent)) {
-            continue;
+    for token in tokens {
+        *last_turn = Some(token.clone());
+        let mut considered = Vec::new();
+        for heard in store.unconsidered_lines(&token, room)? {
+            considered.push(heard.id);
+            let channel = heard.line.channel;
+            let question = memory.read(engine, channel, |room, _| Ok(question(room, &heard)))?;
+            let Some(question) = question else { continue };
+            let Some(answer) = ask(engine, &question)? else { return Ok(false) };
+            if matches!(answer, Answer::Nobody(_))
+                && memory
+                    .read(engine, channel, |room, _| likeness(store, room, &question))?
+                    .is_none()
+            {
+                continue;
+            }
+            passed.push((token, considered));
+            return memory.change(engine, channel, |store, room| {
+                record(store, room, channel, &question, answer)?;
+                pass(store, &passed)?;
+                Ok(true)
+            });
         }
-        let (room, _) = memory.room(engine, line.channel)?;
-        let Some(question) = room.planner.question(&room.clustering, id) else { continue };
-        let Some(answer) = ask(engine, &question)? else { return Ok(false) };
-        if matches!(answer, Answer::Nobody(_)) && likeness(store, room, &question)?.is_none() {
-            continue;
+        room -= considered.len() as u32;
+        passed.push((token, considered));
+        if room == 0 {
+            break;
         }
-        return memory.change(engine, line.channel, |store, room| {
-            record(store, room, line.channel, &question, answer)?;
-            move_on(store, id)?;
-            Ok(true)
-        });
     }
-    store.write(|store| move_on(store, last))?;
+    store.write(|store| pass(store, &passed))?;
     Ok(true)
+}
+
+fn question(Room { clustering, planner }: &Room, heard: &HeardLine) -> Option<Question> {
+    // One that has waited very long is no longer in memory, and its cluster's latest stands in.
+    let held = clustering.cluster_of(heard.id).map(|_| heard.id);
+    planner.question(clustering, held.or_else(|| clustering.lines_of(heard.cluster?).max())?)
 }
 
 /// `None` if it has to be asked again later.
@@ -122,7 +139,9 @@ fn likeness(store: &Store, room: &Room, question: &Question) -> Result<Option<Ve
     let home = question.lines.first().and_then(cluster_of);
     let alike: Vec<_> =
         question.lines.iter().copied().filter(|it| cluster_of(it) == home).collect();
-    Ok(recurs(&lines(store, &alike)?).then_some(alike))
+    let heard = store.lines(&alike)?;
+    let agents = Crowd::size_of(heard.iter().map(|it| &it.line.agent), spread_cap(store)?);
+    Ok((agents >= AGENTS_TO_RECUR).then_some(alike))
 }
 
 fn record(
@@ -133,10 +152,8 @@ fn record(
     answer: Answer,
 ) -> Result<()> {
     if !matches!(answer, Answer::Nobody(_)) {
-        for &line in &question.lines {
-            room.planner.shown(line);
-            store.mark_shown(line)?;
-        }
+        question.lines.iter().for_each(|&line| room.planner.shown(line));
+        store.mark_shown(&question.lines)?;
     }
     let (question, groups) = match &answer {
         Answer::Groups(groups, _) => {
@@ -151,17 +168,17 @@ fn record(
         room.planner.answer(&mut room.clustering, &question, &groups).map_err(Error::fault)?;
     apply(store, &changes, &Actor::engine())?;
     for promoted in promotions {
-        let heard = lines(store, &promoted.evidence)?;
+        let (heard, cap) = (store.lines(&promoted.evidence)?, spread_cap(store)?);
         let (draft, detail) = match &answer {
             Answer::Groups(groups, run) => {
                 let cited = |group: &&Group| {
                     group.lines.iter().filter(|line| promoted.evidence.contains(line)).count()
                 };
                 let Some(group) = groups.iter().max_by_key(cited) else { continue };
-                (draft::distilled(group, run, &heard), "the distiller found one cause".into())
+                (draft::distilled(group, run, &heard, cap), "the distiller found one cause".into())
             }
             Answer::Nobody(why) | Answer::Useless(why) => {
-                (draft::undistilled(&heard), format!("by likeness alone: {why}"))
+                (draft::undistilled(&heard, cap), format!("by likeness alone: {why}"))
             }
         };
         let first_heard = heard.iter().map(|it| it.line.at).min().unwrap_or_else(now);

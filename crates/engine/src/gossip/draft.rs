@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use driveby_agent::{Group, screen_story};
+use driveby_cluster::{Crowd, SpreadCap};
 use driveby_core::{
     AgentRun, Cause, Draft, Finding, Hold, LineId, RepoId, Status, Story, Unvetted,
 };
@@ -15,18 +16,23 @@ const TITLE_CHARS: usize = 120;
 /// So many words in a row are a quotation, and no coincidence.
 const QUOTED_WORDS: usize = 6;
 
-pub(super) fn distilled(group: &Group, run: &AgentRun, lines: &[HeardLine]) -> Draft {
+pub(super) fn distilled(
+    group: &Group,
+    run: &AgentRun,
+    lines: &[HeardLine],
+    cap: SpreadCap,
+) -> Draft {
     Draft {
         title: group.title.chars().take(TITLE_CHARS).collect(),
         symptom: group.symptom.clone(),
         next_step: group.next_step.clone(),
         owner: group.repo,
-        evidence: evidence(lines),
+        evidence: evidence(lines, cap),
         run: Some(run.clone()),
     }
 }
 
-pub(super) fn undistilled(lines: &[HeardLine]) -> Draft {
+pub(super) fn undistilled(lines: &[HeardLine], cap: SpreadCap) -> Draft {
     let first = lines.iter().filter(|it| is_a_complaint(&it.line.text)).min_by_key(|it| it.id);
     let first = first.map_or("A complaint that recurs", |it| &it.line.text);
     Draft {
@@ -38,17 +44,17 @@ pub(super) fn undistilled(lines: &[HeardLine]) -> Draft {
             [only] => Some(only),
             _ => None,
         },
-        evidence: evidence(lines),
+        evidence: evidence(lines, cap),
         run: None,
     }
 }
 
-/// The first line of each agent, so that none can fill it alone.
-fn evidence(lines: &[HeardLine]) -> Vec<LineId> {
+/// The first line of each agent, so that no agent and no token can fill it alone.
+fn evidence(lines: &[HeardLine], cap: SpreadCap) -> Vec<LineId> {
     let mut lines: Vec<_> = lines.iter().collect();
     lines.sort_by_key(|it| it.id);
-    let mut agents = HashSet::new();
-    let firsts = lines.into_iter().filter(|it| agents.insert(&it.line.agent));
+    let mut crowd = Crowd::new(cap);
+    let firsts = lines.into_iter().filter(|it| crowd.admits(&it.line.agent));
     firsts.map(|it| it.id).take(MOST_EVIDENCE).collect()
 }
 
@@ -110,8 +116,11 @@ pub(crate) fn hold_for(doubts: &[Unvetted]) -> Option<Hold> {
 }
 
 /// Its title, if an agent may be shown that: a model wrote it, and did not just copy a line.
-pub(super) fn own_title(draft: &Draft, evidence: &[HeardLine]) -> Option<String> {
-    let is_copied = evidence.iter().any(|it| quotes(&draft.title, &it.line.text));
+pub(super) fn own_title<'a>(
+    draft: &Draft,
+    mut evidence: impl Iterator<Item = &'a HeardLine>,
+) -> Option<String> {
+    let is_copied = evidence.any(|it| quotes(&draft.title, &it.line.text));
     (draft.run.is_some() && !is_copied).then(|| draft.title.clone())
 }
 

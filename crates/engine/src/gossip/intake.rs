@@ -51,7 +51,7 @@ pub struct GossipActivity {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct GossipTaken {
     pub stored: u64,
-    /// Lines whose id had been stored before.
+    /// Lines whose id had been stored before, or that are so old that their like has expired.
     pub repeated: u64,
     /// Sending these again would not help.
     pub refused: Vec<GossipRefused>,
@@ -82,6 +82,8 @@ struct Parcel {
 struct Screened {
     /// Among the store's deliveries.
     name: Option<String>,
+    /// As it was given, so that a repeat has the same.
+    claimed_at: Option<Timestamp>,
     /// An identity that the token covers, in lower case.
     repo: Option<String>,
     line: Line,
@@ -91,11 +93,25 @@ impl Gossip {
     pub const MOST_LINES: usize = 1000;
     pub const MOST_BYTES: usize = 1 << 20;
 
-    fn screened(self, caller: &Caller) -> Result<Parcel> {
+    pub fn from_json(body: &[u8]) -> Result<Self> {
+        let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+        let gossip: Self = serde_json::from_slice(body).map_err(|cause| {
+            let message = redact(&format!("this is no `gossip` request: {cause}"));
+            Error::new(Code::Usage, message, r#"send {"lines": [{"text": "…"}]}"#)
+        })?;
+        gossip.must_fit().map(|()| gossip)
+    }
+
+    fn must_fit(&self) -> Result<()> {
         if self.lines.len().max(self.activity.len()) > Self::MOST_LINES {
             let message = format!("a request holds at most {} lines", Self::MOST_LINES);
             return Err(Error::new(Code::TooLarge, message, "send them in several requests"));
         }
+        Ok(())
+    }
+
+    fn screened(self, caller: &Caller) -> Result<Parcel> {
+        self.must_fit()?;
         let mut screen = Screen { caller, now: now(), agents: HashMap::new() };
         let (mut lines, mut refused) = (Vec::new(), Vec::new());
         for line in self.lines {
@@ -136,6 +152,7 @@ impl Screen<'_> {
         let commit = commit.and_then(|id| id.to_ascii_lowercase().parse().ok());
         Ok(Screened {
             name: id.map(|id| format!("{}:{id}", agent.token().unwrap_or_default())),
+            claimed_at: at.map(Timestamp),
             repo: repo.map(|it| it.trim().to_lowercase()).filter(is_covered),
             line: Line {
                 channel: Channel::Gossip,
@@ -181,7 +198,8 @@ fn keep(engine: &Engine, mut parcels: Vec<Parcel>) -> Result<Vec<GossipTaken>> {
         }
     }
     store.write(|store| {
-        let names = parcels.iter().flat_map(|it| &it.lines).filter_map(|it| it.name.as_deref());
+        let names = parcels.iter().flat_map(|it| &it.lines);
+        let names = names.filter_map(|it| Some((it.name.as_deref()?, it.claimed_at)));
         let mut firsts = store.first_deliveries(names)?;
         let (mut lines, mut answers) = (Vec::new(), Vec::new());
         for parcel in &parcels {

@@ -1,244 +1,223 @@
 //! The clusters as one process holds them, kept in step with the store that all processes share.
 
-use std::mem::swap;
-use std::rc::Rc;
+mod load;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use driveby_cluster::{Change, Clustering, Embedder, Planner, StoredLine, Vector};
-use driveby_core::{Actor, Channel, Cluster, ClusterId, EventKind, LineId, State, Step};
+use driveby_cluster::{Clustering, Embedder, Planner, Vector};
+use driveby_core::{Actor, Channel, ClusterId, LineId};
 use driveby_store::{HeardLine, Store, Transaction};
 
-use crate::ledger::{advance, event, finding};
+use super::changes::apply;
 use crate::{Engine, Error, Result};
 
 /// So many lines are embedded and stored at a time.
 pub(super) const BATCH: u32 = 512;
-/// Such a finding can be dropped with no work lost.
-const WAITING: [State; 3] = [State::New, State::Queued, State::Held];
+/// Of a batch, for each token, however many have lines waiting.
+const LEAST_SHARE: u32 = 4;
+/// After hearing so many lines it is loaded afresh, which leaves out most of the old ones.
+const HEARD_BETWEEN_LOADS: usize = 100_000;
+
+/// A server's threads share one copy, which its loop keeps up to date.
+static SERVED: Mutex<Option<Loaded>> = Mutex::new(None);
 
 pub(super) struct Room {
     pub clustering: Clustering,
-    pub planner: Planner<Actor>,
+    pub planner: Planner,
 }
 
 struct Loaded {
     revision: i64,
-    embedder: Rc<Embedder>,
+    embedder: Arc<Embedder>,
     /// One for each of [`Channel::ALL`].
     rooms: Vec<Room>,
+    heard: usize,
 }
 
 /// Loads nothing, the model included, until it is needed.
 #[derive(Default)]
-pub(crate) struct Memory(Option<Loaded>);
+pub(crate) struct Memory(Mutex<Option<Loaded>>);
+
+#[derive(Default)]
+pub(super) struct Heard {
+    pub lines: usize,
+    /// The tokens that have more lines waiting.
+    pub behind: Vec<String>,
+}
 
 impl Memory {
-    /// Clusters the oldest lines that wait, and says how many.
-    pub(super) fn hear(&mut self, engine: &Engine) -> Result<usize> {
-        let waiting = engine.store()?.unclustered_lines(BATCH)?;
-        let Some(first) = waiting.first() else { return Ok(0) };
+    /// Clusters the oldest lines that wait, with an equal share for each token.
+    pub(super) fn hear(&self, engine: &Engine) -> Result<Heard> {
+        let store = engine.store()?;
+        let revision = store.clusters_revision()?;
+        let (waiting, behind) = fair_batch(store)?;
+        let Some(first) = waiting.first() else { return Ok(Heard::default()) };
         engine.step(&format!("clustering from line {}", first.id));
-        let embedder = self.current(engine)?.embedder.clone();
-        let vectors = embed(&embedder, &waiting)?;
-        self.change_all(engine, |store, rooms| {
-            let mut last = store.last_cluster()?;
-            for (HeardLine { id, line, .. }, vector) in waiting.iter().zip(vectors) {
-                let Room { clustering, planner } = &mut rooms[line.channel as usize];
-                // Another process may have been quicker, or have changed the model.
-                if clustering.cluster_of(*id).is_some() || clustering.model() != vector.model() {
-                    continue;
-                }
-                store.save_vector(*id, &STANDARD.encode(vector.to_bytes()))?;
-                clustering.reserve(last);
-                let changes = clustering.add(*id, &line.text, vector).map_err(Error::fault)?;
-                last = clustering.last_cluster();
-                planner.heard(*id, line.agent.clone());
-                planner.follow(&changes);
-                apply(store, &changes, &Actor::engine())?;
-            }
-            Ok(waiting.len())
-        })
+        let heard = Heard { lines: waiting.len(), behind };
+        let vectors = self.vectors_of(engine, &waiting)?;
+
+        let mut slot = self.slot(engine);
+        let mut loaded = take_current(&mut slot, engine)?;
+        // Another process may have been quicker, or have changed the model.
+        if loaded.revision != revision
+            || vectors.iter().any(|it| it.model() != loaded.embedder.id())
+        {
+            *slot = Some(loaded);
+            return Ok(heard);
+        }
+        // All the thinking comes before the transaction, which keeps a server's intake waiting.
+        let (mut last, mut changes, mut encoded) = (store.last_cluster()?, Vec::new(), Vec::new());
+        for (HeardLine { id, line, .. }, vector) in waiting.iter().zip(vectors) {
+            let Room { clustering, planner } = &mut loaded.rooms[line.channel as usize];
+            encoded.push((*id, STANDARD.encode(vector.to_bytes())));
+            clustering.reserve(last);
+            let made = clustering.add(*id, &line.text, vector).map_err(Error::fault)?;
+            last = clustering.last_cluster();
+            planner.heard(*id, line.agent.clone());
+            planner.follow(&made);
+            changes.extend(made);
+        }
+        loaded.heard += waiting.len();
+        let stored = loaded.write(store, |store, _| {
+            store.save_vectors(&encoded)?;
+            apply(store, &changes, &Actor::engine())
+        })?;
+        *slot = stored.map(|()| loaded);
+        Ok(heard)
     }
 
-    pub(super) fn room(&mut self, engine: &Engine, channel: Channel) -> Result<(&Room, &Embedder)> {
-        let loaded = self.current(engine)?;
-        Ok((&loaded.rooms[channel as usize], &loaded.embedder))
+    /// Only words that have not been heard before go through the model.
+    fn vectors_of(&self, engine: &Engine, lines: &[HeardLine]) -> Result<Vec<Vector>> {
+        let mut slot = self.slot(engine);
+        let loaded = take_current(&mut slot, engine)?;
+        let loaded = slot.insert(loaded);
+        let recall = |it: &HeardLine| {
+            loaded.rooms[it.line.channel as usize].clustering.vector_of(&it.line.text).cloned()
+        };
+        let (known, embedder) = (Vec::from_iter(lines.iter().map(recall)), loaded.embedder.clone());
+        drop(slot);
+        let unknown = lines.iter().zip(&known).filter(|(_, vector)| vector.is_none());
+        let texts: HashSet<&str> = unknown.map(|(it, _)| it.line.text.as_str()).collect();
+        let texts = Vec::from_iter(texts);
+        let fresh = embedder.embed_all(&texts).map_err(Error::fault)?;
+        let fresh: HashMap<_, _> = texts.into_iter().zip(fresh).collect();
+        let vector = |(it, known): (&HeardLine, Option<Vector>)| {
+            let fresh = || fresh.get(it.line.text.as_str()).cloned();
+            known.or_else(fresh).ok_or_else(|| Error::fault("the model gave too few vectors"))
+        };
+        lines.iter().zip(known).map(vector).collect()
+    }
+
+    pub(super) fn read<T>(
+        &self,
+        engine: &Engine,
+        channel: Channel,
+        work: impl FnOnce(&Room, &Embedder) -> Result<T>,
+    ) -> Result<T> {
+        let mut slot = self.slot(engine);
+        let loaded = take_current(&mut slot, engine)?;
+        let loaded = slot.insert(loaded);
+        work(&loaded.rooms[channel as usize], &loaded.embedder)
+    }
+
+    /// Of a large store only a part is held. This sees to it that a ruling finds what it names.
+    pub(super) fn bring_in(
+        &self,
+        engine: &Engine,
+        clusters: &[ClusterId],
+        lines: &[LineId],
+    ) -> Result<()> {
+        let wanted = [load::anchors(engine.store()?, clusters)?, lines.to_vec()].concat();
+        let mut slot = self.slot(engine);
+        let loaded = take_current(&mut slot, engine)?;
+        let is_held = |line| loaded.rooms.iter().any(|it| it.clustering.cluster_of(line).is_some());
+        if wanted.iter().copied().all(is_held) {
+            *slot = Some(loaded);
+        } else {
+            drop(loaded);
+            *slot = Some(load::load(engine, &wanted)?);
+        }
+        Ok(())
     }
 
     /// `work` must store each change that it makes to the room.
     pub(super) fn change<T>(
-        &mut self,
+        &self,
         engine: &Engine,
         channel: Channel,
         work: impl FnOnce(&Transaction<'_>, &mut Room) -> Result<T>,
     ) -> Result<T> {
-        self.change_all(engine, |store, rooms| work(store, &mut rooms[channel as usize]))
-    }
-
-    fn change_all<T>(
-        &mut self,
-        engine: &Engine,
-        work: impl FnOnce(&Transaction<'_>, &mut [Room]) -> Result<T>,
-    ) -> Result<T> {
-        let mut work = Some(work);
+        let (mut slot, mut work) = (self.slot(engine), Some(work));
         loop {
-            let loaded = self.current(engine)?;
-            let done = engine.store()?.write(|store| {
-                let is_current = store.clusters_revision()? == loaded.revision;
-                let Some(work) = work.take_if(|_| is_current) else { return Ok(None) };
-                let before = store.last_cluster()?;
-                loaded.rooms.iter_mut().for_each(|room| room.clustering.reserve(before));
-                let value = work(store, &mut loaded.rooms)?;
-                let last = loaded.rooms.iter().map(|room| room.clustering.last_cluster()).max();
-                loaded.revision = store.revise_clusters(last.unwrap_or(before))?;
-                Ok(Some(value))
-            });
-            match done {
-                Ok(Some(value)) => return Ok(value),
-                Ok(None) => {}
-                Err(error) => {
-                    // The store has rolled back, which the rooms cannot.
-                    self.0 = None;
-                    return Err(error);
-                }
-            }
-        }
-    }
-
-    fn current(&mut self, engine: &Engine) -> Result<&mut Loaded> {
-        let revision = engine.store()?.clusters_revision()?;
-        if let Some(loaded) = self.0.take().filter(|loaded| loaded.revision == revision) {
-            return Ok(self.0.insert(loaded));
-        }
-        let loaded = match load(engine.store()?, engine.embedder()?)? {
-            Some(loaded) => loaded,
-            None => embed_afresh(engine)?,
-        };
-        Ok(self.0.insert(loaded))
-    }
-}
-
-fn embed(embedder: &Embedder, lines: &[HeardLine]) -> Result<Vec<Vector>> {
-    let texts: Vec<_> = lines.iter().map(|heard| &heard.line.text).collect();
-    embedder.embed_all(&texts).map_err(Error::fault)
-}
-
-/// `None` for one that is damaged or of another model.
-fn vector_for(embedder: &Embedder, base64: &str) -> Option<Vector> {
-    let vector = Vector::from_bytes(&STANDARD.decode(base64).ok()?).ok()?;
-    (vector.model() == embedder.id()).then_some(vector)
-}
-
-/// `None` if some line has no vector that is of use. It takes no lock: if another process writes
-/// meanwhile, the revision that was read first is out of date, and nothing is stored from this.
-fn load(store: &Store, embedder: Rc<Embedder>) -> Result<Option<Loaded>> {
-    let revision = store.clusters_revision()?;
-    let mut parts = Channel::ALL.map(|_| (Vec::new(), Planner::default()));
-    let mut after = LineId(0);
-    while let batch = store.embedded_lines(after, BATCH)?
-        && !batch.is_empty()
-    {
-        for (HeardLine { id, line, cluster, pinned, shown }, base64) in batch {
-            let (Some(vector), Some(cluster)) = (vector_for(&embedder, &base64), cluster) else {
-                return Ok(None);
-            };
-            let (lines, planner) = &mut parts[line.channel as usize];
-            planner.heard(id, line.agent);
-            if shown {
-                planner.shown(id);
-            }
-            lines.push(StoredLine { id, text: line.text, vector, cluster, pinned });
-            after = id;
-        }
-    }
-    for cluster in store.clusters()?.iter().filter(|cluster| cluster.is_settled()) {
-        parts[cluster.channel as usize].1.settle(cluster.id);
-    }
-    let rooms = parts.into_iter().map(|(lines, planner)| {
-        let clustering = Clustering::restore(embedder.id(), lines, None).map_err(Error::fault)?;
-        Ok(Room { clustering, planner })
-    });
-    Ok(Some(Loaded { revision, rooms: rooms.collect::<Result<_>>()?, embedder }))
-}
-
-/// After a change of model. Ids and rulings stay, and an interruption costs only the last batch.
-fn embed_afresh(engine: &Engine) -> Result<Loaded> {
-    // It may be this process that is behind the times, and must not undo another's change.
-    let (store, embedder) = (engine.store()?, engine.newest_embedder()?);
-    let (mut after, mut has_changed) = (LineId(0), false);
-    while let batch = store.embedded_lines(after, BATCH)?
-        && let Some((last, _)) = batch.last()
-    {
-        after = last.id;
-        let stale = batch.into_iter().filter(|(_, it)| vector_for(&embedder, it).is_none());
-        let stale: Vec<_> = stale.map(|(line, _)| line).collect();
-        if stale.is_empty() {
-            continue;
-        }
-        has_changed = true;
-        engine.step(&format!("embedding afresh for another model, up to line {after}"));
-        let vectors = embed(&embedder, &stale)?;
-        store.write(|store| {
-            for (line, vector) in stale.iter().zip(vectors) {
-                store.save_vector(line.id, &STANDARD.encode(vector.to_bytes()))?;
-            }
-            store.revise_clusters(store.last_cluster()?)
-        })?;
-    }
-    let lost_the_race = || Error::fault("another driveby is embedding with another model");
-    let mut memory = Memory(Some(load(store, embedder.clone())?.ok_or_else(lost_the_race)?));
-    // Words alone would tear apart what a model has rightly joined.
-    if has_changed && !embedder.id().is_lexical() {
-        for channel in Channel::ALL {
-            memory.change(engine, channel, |store, room| {
-                let changes = room.clustering.review();
-                room.planner.follow(&changes);
-                apply(store, &changes, &Actor::engine())
+            let mut loaded = take_current(&mut slot, engine)?;
+            let done = loaded.write(engine.store()?, |store, rooms| {
+                work.take().map(|work| work(store, &mut rooms[channel as usize])).transpose()
             })?;
+            if let Some(value) = done.flatten() {
+                *slot = Some(loaded);
+                return Ok(value);
+            }
         }
     }
-    memory.0.ok_or_else(lost_the_race)
+
+    fn slot(&self, engine: &Engine) -> MutexGuard<'_, Option<Loaded>> {
+        let slot = if engine.bell().is_some() { &SERVED } else { &self.0 };
+        slot.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
 }
 
-pub(super) fn apply(store: &Transaction<'_>, changes: &[Change], by: &Actor) -> Result<()> {
-    for change in changes {
-        match *change {
-            Change::Placed { line, cluster } => store.place_line(line, cluster)?,
-            Change::Pinned { line, by } => store.pin_line(line, by)?,
-            Change::Merged { from, into } => merge(store, from, into, by)?,
+/// The store can roll back and the rooms cannot, so they are put back only when all has gone well.
+fn take_current(slot: &mut Option<Loaded>, engine: &Engine) -> Result<Loaded> {
+    let revision = engine.store()?.clusters_revision()?;
+    let held = slot.take().filter(|it| it.revision == revision && it.heard < HEARD_BETWEEN_LOADS);
+    held.map_or_else(|| load::load(engine, &[]), Ok)
+}
+
+impl Loaded {
+    /// `None`, with nothing done, if the store has moved on.
+    fn write<T>(
+        &mut self,
+        store: &Store,
+        work: impl FnOnce(&Transaction<'_>, &mut [Room]) -> Result<T>,
+    ) -> Result<Option<T>> {
+        store.write(|store| {
+            if store.clusters_revision()? != self.revision {
+                return Ok(None);
+            }
+            let before = store.last_cluster()?;
+            self.rooms.iter_mut().for_each(|room| room.clustering.reserve(before));
+            let value = work(store, &mut self.rooms)?;
+            let last = self.rooms.iter().map(|room| room.clustering.last_cluster()).max();
+            self.revision = store.revise_clusters(last.unwrap_or(before))?;
+            Ok(Some(value))
+        })
+    }
+}
+
+/// With the tokens that filled their share. What the others leave of theirs goes to those.
+fn fair_batch(store: &Store) -> Result<(Vec<HeardLine>, Vec<String>)> {
+    let (mut batch, mut tokens) = (Vec::new(), store.tokens_with_unclustered_lines()?);
+    loop {
+        let room = BATCH.saturating_sub(batch.len() as u32);
+        let share = (room / tokens.len().max(1) as u32).max(LEAST_SHARE);
+        let (asked, mut behind, mut full_shares) = (tokens.len(), Vec::new(), Vec::new());
+        for token in tokens {
+            let lines = store.unclustered_lines(&token, share)?;
+            if lines.len() < share as usize {
+                batch.extend(lines);
+            } else {
+                full_shares.extend(lines);
+                behind.push(token);
+            }
         }
-    }
-    Ok(())
-}
-
-fn merge(store: &Transaction<'_>, from: ClusterId, into: ClusterId, by: &Actor) -> Result<()> {
-    let gone = store.cluster(from)?;
-    store.merge_clusters(from, into)?;
-    let Some(mut gone) = gone.map(|it| it.record) else { return Ok(()) };
-    let mut heir = record_of(store, into, gone.channel)?;
-    let state = |it: &Cluster| it.finding().map(|id| Ok::<_, Error>(finding(store, id)?.state()));
-    let is_further_on = match (state(&gone).transpose()?, state(&heir).transpose()?) {
-        (Some(State::Working | State::Proposed), Some(other)) => WAITING.contains(&other),
-        (own, other) => own.is_some() && other.is_none(),
-    };
-    if is_further_on {
-        swap(&mut heir.promotion, &mut gone.promotion);
-        swap(&mut heir.resolutions, &mut gone.resolutions);
-    }
-    if let Some(spare) = gone.finding() {
-        let spare = finding(store, spare)?;
-        // Work that is under way is left to finish.
-        if WAITING.contains(&spare.state()) {
-            let why = format!("its cluster was merged into {into}");
-            advance(store, &spare, Step::Supersede { why })?;
+        if behind.len() == asked {
+            batch.extend(full_shares);
+            batch.sort_by_key(|heard| heard.id);
+            return Ok((batch, behind));
         }
+        tokens = behind;
     }
-    heir.absorb(gone);
-    Ok(store.save_cluster(heir, &event(by, EventKind::Merged, format!("with {from}")))?)
-}
-
-/// A blank one, for a cluster that nothing has been said of.
-pub(super) fn record_of(store: &Store, id: ClusterId, channel: Channel) -> Result<Cluster> {
-    Ok(store.cluster(id)?.map_or_else(|| Cluster::new(id, channel), |it| it.record))
 }

@@ -72,8 +72,13 @@ impl Checkouts {
 /// Says whether any cluster was resolved or reopened.
 pub(super) fn follow(engine: &Engine, checkouts: &mut Checkouts) -> Result<bool> {
     let store = engine.store()?;
+    let (followed, moment) = (store.last_followed()?, store.moment()?);
+    // Before any cluster exists there is nothing to follow, and no need to write that down.
+    if followed == moment || store.last_cluster()?.0 == 0 {
+        return Ok(false);
+    }
     let mut moved = false;
-    for stored in store.clusters()? {
+    for stored in store.clusters_to_follow(followed)? {
         let Some(id) = stored.finding() else { continue };
         let (mut cluster, carrier) = (stored.record.clone(), carrier(store, id)?);
         let (kind, detail) = if cluster.resolution().is_some() {
@@ -103,6 +108,7 @@ pub(super) fn follow(engine: &Engine, checkouts: &mut Checkouts) -> Result<bool>
             moved = true;
         }
     }
+    store.write(|store| store.save_last_followed(moment))?;
     Ok(moved)
 }
 

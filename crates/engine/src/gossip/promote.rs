@@ -10,13 +10,15 @@ use super::{draft, lines};
 use crate::Result;
 use crate::ledger::{event, unexamined};
 
-/// The promoted clusters that have no finding yet, each with the repository that is to have it.
-pub(crate) fn awaiting_a_finding(store: &Store) -> Result<Vec<(Cluster, RepoId)>> {
+/// Of the promoted clusters that were changed after this place in the log, those that have no finding
+/// yet, each with the repository that is to have it.
+pub(crate) fn awaiting_a_finding(
+    store: &Store,
+    place_in_log: i64,
+) -> Result<Vec<(Cluster, RepoId)>> {
     let mut waiting = Vec::new();
-    for cluster in store.clusters_without_a_finding()? {
-        let Some(promotion) = cluster.promotion.as_ref().filter(|_| !cluster.muted) else {
-            continue;
-        };
+    for cluster in store.clusters_without_a_finding(place_in_log)? {
+        let Some(promotion) = &cluster.promotion else { continue };
         let heard_in = draft::repos_by_voices(&lines(store, &promotion.draft.evidence)?);
         if let Some(repo) = promotion.draft.owner.or(heard_in.first().copied()) {
             waiting.push((cluster.record, repo));

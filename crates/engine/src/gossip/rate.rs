@@ -1,21 +1,24 @@
 //! A cluster's gossip rate after its fix against before, for how active the fleet was.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use driveby_core::{ClusterId, Resolution, Timestamp};
+use driveby_cluster::Crowd;
+use driveby_core::{Actor, ClusterId, Resolution, Timestamp};
 use driveby_store::Store;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::outcome::Checkouts;
+use super::tallies::spread_cap;
 use crate::Result;
 use crate::ledger::now;
 use crate::view::rfc3339;
 
 const HOUR: i64 = 3600;
 /// On each side of the fix.
-const WINDOW: i64 = 14 * 24 * HOUR;
+pub(super) const WINDOW: i64 = 14 * 24 * HOUR;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RateChange {
     pub fixed_at: String,
     pub before: Rate,
@@ -25,7 +28,7 @@ pub struct RateChange {
 }
 
 /// In agent-hours: each clock hour in which an agent did anything counts once.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Rate {
     pub complaining: u64,
     pub active: u64,
@@ -35,6 +38,13 @@ impl Rate {
     fn share(self) -> Option<f64> {
         (self.active > 0).then(|| self.complaining as f64 / self.active as f64)
     }
+}
+
+#[derive(Default)]
+struct Side<'a> {
+    /// By hour.
+    crowds: HashMap<i64, Crowd<'a>>,
+    agent_hours: HashSet<(&'a Actor, i64)>,
 }
 
 pub(super) fn around(
@@ -47,15 +57,20 @@ pub(super) fn around(
     let lines = store.lines_since(cluster, Timestamp(fix.at.0 - WINDOW))?;
     // Before its first line the cause may not have existed, and that time would thin the rate.
     let start = lines.iter().map(|it| it.line.at).min().map_or(fix.at, |first| first.min(fix.at));
-    let [mut before, mut after, mut stale] = [(); 3].map(|()| HashSet::new());
+    let ([mut before, mut after, mut stale], cap) =
+        ([(); 3].map(|()| Side::default()), spread_cap(store)?);
     for line in lines.iter().map(|it| &it.line).filter(|line| line.at <= end) {
         let side = match checkouts.is_fresh(store, line, fix)? {
             true => &mut after,
             false if line.at <= fix.at => &mut before,
             false => &mut stale,
         };
-        side.insert((&line.agent, line.at.0 / HOUR));
+        let hour = line.at.0 / HOUR;
+        if side.crowds.entry(hour).or_insert_with(|| Crowd::new(cap)).admits(&line.agent) {
+            side.agent_hours.insert((&line.agent, hour));
+        }
     }
+    let [before, after, stale] = [before, after, stale].map(|side| side.agent_hours);
     // The hour of the fix belongs to both sides. Whoever complained in it only before the fix, and
     // whoever lacked the fix later, has not tried it.
     let that_hour = before.iter().filter(|(_, hour)| *hour == fix.at.0 / HOUR);

@@ -1,20 +1,21 @@
 //! What a person decides about clusters. Each ruling pins the lines, so it is not undone.
 
-use driveby_cluster::ClusterError;
+use driveby_cluster::{ClusterError, Tally};
 use driveby_core::{
     Actor, Channel, Cluster, ClusterId, EventKind, LineId, Promotion, RepoId, State, Status, Step,
 };
 use driveby_store::{Store, Transaction};
 
-use super::memory::{Memory, apply, record_of};
-use super::view::has_regressed;
-use super::{draft, promote, recurs};
+use super::changes::{apply, record_of};
+use super::memory::{Memory, Room};
+use super::tallies::spread_cap;
+use super::{draft, promote};
 use crate::ledger::{advance_as, event, finding, now};
 use crate::{Code, Engine, Error, Result};
 
 pub(crate) struct Bench<'a> {
     pub engine: &'a Engine,
-    pub memory: &'a mut Memory,
+    pub memory: &'a Memory,
     pub by: &'a Actor,
 }
 
@@ -27,6 +28,10 @@ pub(crate) fn find(store: &Store, id: ClusterId) -> Result<(ClusterId, Channel)>
 
 pub(crate) fn no_such_cluster(id: ClusterId) -> Error {
     Error::new(Code::NotFound, format!("there is no cluster {id}"), "`driveby clusters` lists them")
+}
+
+pub(super) fn no_such_line(id: LineId) -> Error {
+    unfit(ClusterError::UnknownLine(id))
 }
 
 fn unfit(cause: ClusterError) -> Error {
@@ -42,25 +47,28 @@ impl Bench<'_> {
             let message = "gossip and retro are clustered apart";
             return Err(Error::new(Code::Usage, message, "name two clusters of one kind"));
         }
+        self.memory.bring_in(self.engine, &[from, into], &[])?;
         self.memory.change(self.engine, channel, |store, room| {
             let changes = room.clustering.join(from, into).map_err(unfit)?;
             room.planner.follow(&changes);
             apply(store, &changes, self.by)?;
-            ask_again(store, into).map(|()| into)
+            ask_again(store, room, into).map(|()| into)
         })
     }
 
     pub(crate) fn split(self, lines: &[LineId]) -> Result<ClusterId> {
         let first = *lines.first().ok_or_else(|| unfit(ClusterError::NothingToSplit))?;
         let heard = self.engine.store()?.line(first)?;
-        let channel = heard.ok_or_else(|| unfit(ClusterError::UnknownLine(first)))?.line.channel;
+        let heard = heard.ok_or_else(|| unfit(ClusterError::UnknownLine(first)))?;
+        let channel = heard.line.channel;
+        self.memory.bring_in(self.engine, heard.cluster.as_slice(), lines)?;
         self.memory.change(self.engine, channel, |store, room| {
             let old = room.clustering.cluster_of(first);
             let (new, changes) = room.clustering.split(lines).map_err(unfit)?;
             apply(store, &changes, self.by)?;
             store
                 .save_cluster(Cluster::new(new, channel), &event(self.by, EventKind::Split, ""))?;
-            old.into_iter().chain([new]).try_for_each(|id| ask_again(store, id)).map(|()| new)
+            old.into_iter().chain([new]).try_for_each(|id| ask_again(store, room, id)).map(|()| new)
         })
     }
 
@@ -88,7 +96,8 @@ impl Bench<'_> {
             let since = cluster.resolutions.last().map(|it| it.at.a_day_before());
             let mut recent = lines.clone();
             recent.retain(|it| since.is_none_or(|since| it.line.at >= since));
-            let fresh = draft::undistilled(if recent.is_empty() { &lines } else { &recent });
+            let cited = if recent.is_empty() { &lines } else { &recent };
+            let fresh = draft::undistilled(cited, spread_cap(store)?);
             let first_heard = lines.iter().map(|it| it.line.at).min().unwrap_or_else(now);
             let promotion = cluster.promotion.get_or_insert_with(|| Promotion {
                 at: now(),
@@ -111,6 +120,7 @@ impl Bench<'_> {
         change: impl FnOnce(&Transaction<'_>, &mut Cluster) -> Result<()>,
     ) -> Result<ClusterId> {
         let (id, channel) = find(self.engine.store()?, id)?;
+        self.memory.bring_in(self.engine, &[id], &[])?;
         self.memory.change(self.engine, channel, |store, room| {
             apply(store, &room.clustering.keep(id).map_err(unfit)?, self.by)?;
             let mut cluster = record_of(store, id, channel)?;
@@ -121,7 +131,7 @@ impl Bench<'_> {
             }
             store.save_cluster(cluster, &event(self.by, kind, ""))?;
             if kind == EventKind::Unmuted {
-                ask_again(store, id)?;
+                ask_again(store, room, id)?;
             }
             Ok(id)
         })
@@ -129,13 +139,16 @@ impl Bench<'_> {
 }
 
 /// Only a new line gives rise to a question, and after a ruling none may ever come.
-fn ask_again(store: &Transaction<'_>, id: ClusterId) -> Result<()> {
+fn ask_again(store: &Transaction<'_>, room: &mut Room, id: ClusterId) -> Result<()> {
     let is_settled = store.cluster(id)?.is_some_and(|it| it.is_settled());
-    let lines = store.lines_of(id)?;
-    match lines.last().filter(|_| !is_settled && recurs(&lines)) {
-        Some(latest) => Ok(store.consider_again(id, latest.id)?),
-        None => Ok(()),
+    let tally = store.tallies::<Tally>(&[id])?.remove(&id).map(|(_, tally)| tally);
+    let Some(tally) = tally.filter(|it| !is_settled && it.recurs()) else { return Ok(()) };
+    store.mark_unshown(id)?;
+    room.planner.unshow(room.clustering.lines_of(id));
+    for latest in store.lines(&tally.witnesses(1))? {
+        store.queue_for_the_distiller(&[(latest.id, &latest.line.agent)])?;
     }
+    Ok(())
 }
 
 fn make_way(store: &Transaction<'_>, cluster: &Cluster, by: &Actor) -> Result<()> {
@@ -147,7 +160,7 @@ fn make_way(store: &Transaction<'_>, cluster: &Cluster, by: &Actor) -> Result<()
             let why = format!("a person has promoted {} afresh", cluster.id);
             advance_as(by, store, &old, Step::Supersede { why }).map(drop)
         }
-        _ if has_regressed(cluster) && !old.state().is_unfinished() => Ok(()),
+        _ if cluster.has_regressed() && !old.state().is_unfinished() => Ok(()),
         _ => {
             let message = format!("{} has the finding {} already", cluster.id, old.id);
             let verb = if old.state() == State::Declined { "retry" } else { "show" };

@@ -2,21 +2,23 @@
 
 use std::collections::HashMap;
 
-use driveby_cluster::{Mention, Ranked, rank};
+use driveby_cluster::{AGENTS_TO_RECUR, Heat};
 use driveby_core::{
-    Channel, Cluster, ClusterId, ClusterState, Finding, FindingId, RepoId, State, Status,
+    Channel, Cluster, ClusterId, ClusterState, Finding, FindingId, LineId, RepoId, State, Status,
 };
-use driveby_store::Store;
+use driveby_store::{Figures, HeardLine, Marks, Standing, Store};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::draft;
 use super::outcome::Checkouts;
+use super::ranking::Ranking;
 use super::rate::{self, RateChange};
-use super::{draft, lines};
-use crate::ledger::{carrier, finding, now};
+use crate::Result;
+use crate::ledger::{carrier, now};
 use crate::view::rfc3339;
-use crate::{Engine, Result};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ClusterView {
     pub id: ClusterId,
     pub state: ClusterState,
@@ -33,110 +35,175 @@ pub struct ClusterView {
     /// The address of its issue.
     pub issue: Option<String>,
     pub workaround: Option<String>,
-    /// Around its latest fix.
+    /// Around its latest fix. A long list leaves it out for large clusters.
     pub rate: Option<RateChange>,
     /// What happens next, or the command that moves it on.
     pub next: Option<String>,
 }
 
-/// Best first, as they are stored now, and with no agent's words.
-pub(crate) fn standings(engine: &Engine, channel: Channel) -> Result<Vec<ClusterView>> {
-    let Some(store) = engine.existing_store()? else { return Ok(Vec::new()) };
-    Gallery::new(store, false)?.ranked(channel, usize::MAX)
-}
+/// In one list, rates are worked out until so many lines have been read for them.
+const LINES_READ_FOR_RATES: usize = 5000;
+/// In lines, for the statements that even the smallest cluster's rate takes.
+const COST_OF_A_RATE: usize = 100;
+/// Of each kind that `status` and `next` choose from.
+const MOST_CALLING: usize = 100;
 
 pub(crate) struct Gallery<'a> {
     store: &'a Store,
     is_for_a_person: bool,
-    records: HashMap<ClusterId, Cluster>,
     repos: HashMap<RepoId, String>,
     checkouts: Checkouts,
 }
 
+/// All that is stored of some clusters, read in a few statements.
+struct Stock {
+    records: HashMap<ClusterId, Cluster>,
+    findings: HashMap<FindingId, Finding>,
+    lines: HashMap<LineId, HeardLine>,
+}
+
 impl<'a> Gallery<'a> {
     pub(crate) fn new(store: &'a Store, is_for_a_person: bool) -> Result<Self> {
-        let records = store.clusters()?.into_iter().map(|it| (it.id, it.record)).collect();
-        let repos = store.repos()?.into_iter().map(|it| (it.id, it.record.identity)).collect();
-        Ok(Self { store, is_for_a_person, records, repos, checkouts: Checkouts::default() })
+        let repos = store.repo_identities()?.into_iter().collect();
+        Ok(Self { store, is_for_a_person, repos, checkouts: Checkouts::default() })
     }
 
-    /// Those that are muted or resolved ask for nothing, and come last.
-    pub(crate) fn ranked(&mut self, channel: Channel, most: usize) -> Result<Vec<ClusterView>> {
-        let mentions = self.store.mentions(channel)?.into_iter();
-        let mut ranking =
-            rank(mentions.map(|(cluster, agent, at)| Mention { cluster, agent, at }), now());
-        ranking.sort_by_key(|ranked| {
-            let record = self.records.get(&ranked.cluster);
-            record.map_or((false, false), |it| (it.muted, it.resolution().is_some()))
-        });
-        ranking.iter().take(most).map(|ranked| self.view(ranked)).collect()
+    /// The `most` best after the first `skip`, of those whose repository is to be kept.
+    pub(crate) fn ranked(
+        &mut self,
+        channel: Channel,
+        skip: usize,
+        most: usize,
+        keep: impl Fn(Option<RepoId>) -> bool,
+    ) -> Result<Vec<ClusterView>> {
+        let is_kept = |it: &Standing, marks| keep(repo_of(it, marks));
+        let best = Ranking::read(self.store)?.best(channel, skip.saturating_add(most), is_kept)?;
+        self.views(best.get(skip..).unwrap_or_default(), LINES_READ_FOR_RATES)
+    }
+
+    /// The best of those that have regressed, are held, or recur and are not promoted.
+    pub(crate) fn calling(
+        &mut self,
+        channel: Channel,
+        keep: impl Fn(Option<RepoId>) -> bool,
+    ) -> Result<Vec<ClusterView>> {
+        let ranking = Ranking::read(self.store)?;
+        let recurs = |it: &Standing, marks: Marks| {
+            it.recurs && !marks.promoted && !marks.muted && keep(repo_of(it, marks))
+        };
+        let mut ids = ranking.best(channel, MOST_CALLING, recurs)?;
+        let lacks = |marks: Marks| marks.lacks_a_finding;
+        let is_held = |marks: Marks| {
+            let is_held = matches!(marks.finding, Some((_, State::Held | State::Duplicate)));
+            is_held && !marks.muted && !marks.resolved && !marks.lacks_a_finding
+        };
+        for calls in [lacks as fn(Marks) -> bool, is_held] {
+            let is_kept = |marks: Marks| marks.finding.is_none_or(|(repo, _)| keep(Some(repo)));
+            ids.extend(newest(&ranking, |it| calls(it) && is_kept(it)));
+        }
+        let records = self.store.these_clusters(&ids)?;
+        ids.retain(|id| records.iter().all(|it| it.id != *id || it.channel == channel));
+        self.views(&ids, 0)
     }
 
     /// `None` if it has no lines.
     pub(crate) fn one(&mut self, cluster: ClusterId) -> Result<Option<ClusterView>> {
-        let lines = self.store.lines_of(cluster)?.into_iter();
-        let mentions = lines.map(|it| Mention { cluster, agent: it.line.agent, at: it.line.at });
-        rank(mentions, now()).first().map(|ranked| self.view(ranked)).transpose()
+        Ok(self.views(&[cluster], usize::MAX)?.pop())
     }
 
-    /// Those that wait for a person though no finding of theirs is held.
+    /// The newest of those that wait for a person though no finding of theirs is held.
     pub(crate) fn waiting(&mut self) -> Result<Vec<ClusterView>> {
-        let waits = |it: &&Cluster| {
-            !it.muted && it.promotion.is_some() && (it.finding().is_none() || has_regressed(it))
-        };
-        let mut ids: Vec<_> = self.records.values().filter(waits).map(|it| it.id).collect();
-        ids.sort();
-        ids.into_iter().filter_map(|id| self.one(id).transpose()).collect()
+        let ids = newest(&Ranking::read(self.store)?, |marks| marks.lacks_a_finding);
+        self.views(&ids, LINES_READ_FOR_RATES)
     }
 
-    fn view(&mut self, ranked: &Ranked) -> Result<ClusterView> {
-        let (store, id) = (self.store, ranked.cluster);
-        let record = self.records.get(&id);
-        let own = record.and_then(Cluster::finding).map(|id| finding(store, id)).transpose()?;
-        let carrier = own.as_ref().map(|own| carrier(store, own.id)).transpose()?;
-        let carrier = carrier.as_deref();
-        let first = store.first_line_of(id)?.map(|heard| heard.line);
-        let title = match record.and_then(|it| it.promotion.as_ref()) {
-            Some(it) => draft::own_title(&it.draft, &lines(store, &it.draft.evidence)?),
-            None => None,
+    /// Rates are left out once they would take more than `lines_for_rates` to be read.
+    pub(crate) fn views(
+        &mut self,
+        ids: &[ClusterId],
+        mut lines_for_rates: usize,
+    ) -> Result<Vec<ClusterView>> {
+        let store = self.store;
+        let figures = store.figures(ids)?;
+        let records = store.these_clusters(ids)?;
+        let findings: Vec<_> = records.iter().filter_map(|it| it.finding()).collect();
+        let drafts = records.iter().filter_map(|it| Some(&it.promotion.as_ref()?.draft));
+        let evidence = drafts.filter(|it| it.run.is_some()).flat_map(|it| it.evidence.clone());
+        let lines: Vec<_> = figures.values().map(|it| it.first_line).chain(evidence).collect();
+        let findings = store.these_findings(&findings)?.into_iter();
+        let stock = Stock {
+            records: records.into_iter().map(|it| (it.id, it.record)).collect(),
+            findings: findings.map(|it| (it.id, it.record)).collect(),
+            lines: store.lines(&lines)?.into_iter().map(|it| (it.id, it)).collect(),
         };
+        let mut views = Vec::new();
+        for (id, figures) in ids.iter().filter_map(|id| Some((*id, figures.get(id)?))) {
+            let mut view = self.view(id, figures, &stock)?;
+            if let Some(fix) = stock.records.get(&id).and_then(|it| it.resolutions.last())
+                && let Some(left) = lines_for_rates.checked_sub(figures.lines.max(COST_OF_A_RATE))
+            {
+                lines_for_rates = left;
+                view.rate = Some(rate::around(store, &mut self.checkouts, id, fix)?);
+            }
+            views.push(view);
+        }
+        Ok(views)
+    }
+
+    fn view(&self, id: ClusterId, figures: &Figures, stock: &Stock) -> Result<ClusterView> {
+        let record = stock.records.get(&id);
+        let own = record.and_then(|it| stock.findings.get(&it.finding()?));
+        let original = own.filter(|own| own.state() == State::Duplicate);
+        let original = original.map(|own| carrier(self.store, own.id)).transpose()?;
+        let carrier = original.as_deref().or(own);
+        let first = stock.lines.get(&figures.first_line).map(|heard| heard.line.clone());
+        let title = record.and_then(|it| it.promotion.as_ref()).and_then(|it| {
+            let evidence = it.draft.evidence.iter().filter_map(|line| stock.lines.get(line));
+            draft::own_title(&it.draft, evidence)
+        });
         let issue = match carrier.map(|it| (&it.status, &it.issue)) {
             Some((Status::Reported { issue }, _) | (_, Some(issue))) => Some(issue),
-            _ => own.as_ref().and_then(|own| own.issue.as_ref()),
+            _ => own.and_then(|own| own.issue.as_ref()),
         };
-        let fix = record.and_then(|it| it.resolutions.last());
-        let repo = own.as_ref().map(|it| it.repo).or(first.as_ref().and_then(|line| line.repo));
-        let state = state(record, carrier, ranked.recurs());
+        let repo = own.map(|it| it.repo).or(first.as_ref().and_then(|line| line.repo));
+        let state = state(record, carrier, figures.agents >= AGENTS_TO_RECUR);
+        let score = Heat(figures.heat).score(now().max(figures.last));
         Ok(ClusterView {
             id,
             state,
-            count: ranked.count,
-            agents: ranked.agents,
-            score: (ranked.score * 100.0).round() / 100.0,
-            last_heard: rfc3339(ranked.last),
+            count: figures.lines,
+            agents: figures.agents,
+            score: (score * 100.0).round() / 100.0,
+            last_heard: rfc3339(figures.last),
             title,
             sample: first.filter(|_| self.is_for_a_person).map(|line| line.text),
             repo: repo.and_then(|repo| self.repos.get(&repo).cloned()),
-            finding: own.as_ref().map(|it| it.id),
+            finding: own.map(|it| it.id),
             issue: issue.map(|issue| issue.url.clone()),
             workaround: record.and_then(|it| it.workaround.clone()),
-            rate: fix.map(|fix| rate::around(store, &mut self.checkouts, id, fix)).transpose()?,
+            rate: None,
             next: next(id, state, carrier),
         })
     }
 }
 
-/// Until a person gives it a new finding.
-pub(super) fn has_regressed(cluster: &Cluster) -> bool {
-    let last = cluster.resolutions.last();
-    last.is_some_and(|it| it.regression.is_some() && Some(it.finding) == cluster.finding())
+fn repo_of(standing: &Standing, marks: Marks) -> Option<RepoId> {
+    marks.finding.map(|(repo, _)| repo).or(standing.repo)
+}
+
+/// Oldest first.
+fn newest(ranking: &Ranking<'_>, is_wanted: impl Fn(Marks) -> bool) -> Vec<ClusterId> {
+    let wanted = ranking.marks.iter().filter(|(_, marks)| is_wanted(**marks));
+    let mut ids: Vec<_> = wanted.map(|(id, _)| *id).collect();
+    ids.sort();
+    ids.split_off(ids.len().saturating_sub(MOST_CALLING))
 }
 
 fn state(record: Option<&Cluster>, carrier: Option<&Finding>, recurs: bool) -> ClusterState {
     match (record, carrier.map(Finding::state)) {
         (Some(it), _) if it.muted => ClusterState::Muted,
         (Some(it), _) if it.resolution().is_some() => ClusterState::Resolved,
-        (Some(it), _) if has_regressed(it) => ClusterState::Regressed,
+        (Some(it), _) if it.has_regressed() => ClusterState::Regressed,
         (_, Some(State::Held)) => ClusterState::Held,
         (_, Some(State::Declined)) => ClusterState::Declined,
         (_, Some(_)) => ClusterState::Promoted,

@@ -40,10 +40,9 @@ impl Desk<'_> {
     /// Stores the intent to file each promoted finding that may be published.
     pub(super) fn intend_the_promoted(&self) -> Result<()> {
         let filings = self.store.unfinished_filings(self.repo)?;
-        let mut unfiled = self.store.findings_from_gossip(self.repo)?;
+        let mut unfiled = self.store.findings_from_gossip(self.repo, &TO_FILE)?;
         unfiled.retain(|it| {
-            TO_FILE.contains(&it.state())
-                && it.issue.is_none()
+            it.issue.is_none()
                 && !is_a_draft(it)
                 && !filings.iter().any(|filing| filing.members.contains(&it.id))
         });

@@ -4,12 +4,15 @@ use driveby_core::{Channel, ClusterState};
 
 use super::{ActionKind, Candidate, NextAction, Outlook};
 use crate::Result;
-use crate::gossip::{ClusterView, standings};
+use crate::gossip::{ClusterView, Gallery, Lens};
 
 pub(super) fn clusters<'a>(outlook: &'a Outlook<'a>) -> Result<Vec<Candidate<'a>>> {
     let mut candidates = Vec::new();
+    let mut gallery = Gallery::new(outlook.store, false)?;
+    let is_in_view = |id| outlook.repos.iter().any(|repo| repo.id == id);
     for channel in Channel::ALL {
-        let mut clusters = standings(outlook.engine, channel)?;
+        let calling = gallery.calling(channel, |repo| repo.is_none_or(is_in_view))?;
+        let mut clusters = Lens::of(outlook.engine, outlook.caller)?.narrow(calling)?;
         clusters.retain(|cluster| outlook.takes_in(cluster.repo.as_deref()));
         candidates.extend(clusters.into_iter().filter_map(|it| offer(outlook, channel, it)));
     }

@@ -1,6 +1,7 @@
 //! Findings that wait for the caller. A claim is shown only to whoever made it.
 
-use driveby_core::{Finding, Hold, ProposalStatus, Repository, Source, State, Status};
+use driveby_core::{Finding, Hold, ProposalStatus, Repository, Source, State, Status, Timestamp};
+use driveby_store::Page;
 
 use super::{ActionKind, Candidate, NextAction, Outlook};
 use crate::ledger::now;
@@ -9,18 +10,20 @@ use crate::{ProposalView, Result};
 
 /// Nobody closes a bounce, so it has to fade.
 const SECONDS_A_BOUNCE_IS_LISTED: i64 = 7 * 24 * 3600;
+/// The newest.
+const HELD_CONSIDERED: usize = 1000;
 
 pub(super) fn bounces<'a>(outlook: &'a Outlook<'a>) -> Result<Vec<Candidate<'a>>> {
     let mut candidates = Vec::new();
-    let bounced = outlook.store.nominated_by(&outlook.caller.actor, State::Bounced)?;
-    for repo in outlook.repos.iter().filter(|repo| bounced.iter().any(|it| it.repo == repo.id)) {
-        let findings = outlook.store.findings(repo.id, &State::ALL)?;
+    let since = Timestamp(now().0 - SECONDS_A_BOUNCE_IS_LISTED);
+    let findings = outlook.store.nominated_since(&outlook.caller.actor, since)?;
+    for repo in &outlook.repos {
         let mut own: Vec<_> = findings.iter().map(|it| &it.record).collect();
-        own.retain(|it| it.nominator == outlook.caller.actor && it.source.is_nomination());
+        own.retain(|it| it.repo == repo.id && it.source.is_nomination());
         for (index, finding) in own.iter().enumerate().rev() {
             let Status::Bounced { why, advice } = &finding.status else { continue };
             let is_made_again = own[index + 1..].iter().any(|it| place(it) == place(finding));
-            if is_made_again || now().0 - finding.noticed_at.0 > SECONDS_A_BOUNCE_IS_LISTED {
+            if is_made_again {
                 continue;
             }
             let advice = advice.as_deref().unwrap_or("nominate it again with a check that fails");
@@ -34,19 +37,23 @@ pub(super) fn bounces<'a>(outlook: &'a Outlook<'a>) -> Result<Vec<Candidate<'a>>
 
 pub(super) fn held<'a>(outlook: &'a Outlook<'a>) -> Result<Vec<Candidate<'a>>> {
     let mut candidates = Vec::new();
-    for repo in outlook.repos.iter().filter(|_| outlook.is_for_a_person()) {
-        for finding in outlook.store.findings(repo.id, &[State::Held])? {
+    let repos = outlook.repos.iter().filter(|_| outlook.is_for_a_person());
+    let ids: Vec<_> = repos.clone().map(|repo| repo.id).collect();
+    let page = Page { repos: &ids, states: &[State::Held], before: None, most: HELD_CONSIDERED };
+    let held = outlook.store.page_of_findings(page)?;
+    for repo in repos {
+        for finding in held.iter().rev().filter(|it| it.repo == repo.id) {
             let Status::Held { hold } = &finding.status else { continue };
             // Its cluster is listed, with better evidence.
             if finding.source == Source::Gossip {
                 continue;
             }
-            let title = format!("Decide on {}", name(&finding));
+            let title = format!("Decide on {}", name(finding));
             let nominators = finding.nominators().count();
             let since = rfc3339(finding.noticed_at);
             let evidence =
                 vec![why(hold).into(), format!("nominators: {nominators}; noticed at {since}")];
-            let action = about(&finding, repo, ActionKind::Held, title, evidence);
+            let action = about(finding, repo, ActionKind::Held, title, evidence);
             candidates.push(Candidate { weight: nominators as u64, ..action.into() });
         }
     }

@@ -60,6 +60,11 @@ fn findings_are_found_by_state_defect_and_carrier(database: &Database) {
     assert_eq!(ids(store.findings(repo, &[State::Reverted, State::New])), [1, 2, 3]);
     assert_eq!(ids(store.findings(repo, &State::ALL)), [1, 2, 3, 4]);
     assert_eq!(store.findings(repo, &[]).unwrap(), []);
+    let page = driveby_store::Page { repos: &[repo], states: &State::ALL, before: None, most: 2 };
+    assert_eq!(ids(store.page_of_findings(page)), [4, 3]);
+    let older = driveby_store::Page { before: Some(driveby_core::FindingId(2)), ..page };
+    assert_eq!(ids(store.page_of_findings(older)), [1]);
+    assert_eq!(store.page_of_findings(driveby_store::Page { states: &[], ..page }).unwrap(), []);
     assert_eq!(ids(store.findings_of_defect(repo, &first.key())), [1, 3]);
     assert_eq!(ids(store.duplicates_of(&first)), [4]);
     assert_eq!(store.newest_finding().unwrap(), last.id);
