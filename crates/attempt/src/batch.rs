@@ -264,6 +264,7 @@ impl<'a> Fixer<'a> {
                     review: None,
                     patch_digest: patch.digest(),
                     diff: for_the_record(&patch.to_diff()),
+                    worker: None,
                 },
                 patch,
             });

@@ -1,6 +1,7 @@
 //! One attempt, from a spec to a report. It knows neither the store nor a forge, and writes
 //! nothing to the repository.
 
+mod audit;
 mod batch;
 mod builtin;
 mod checkouts;
@@ -24,6 +25,7 @@ use std::path::PathBuf;
 use driveby_core::ReadError;
 use driveby_git::{GitError, GitTree, Repo};
 
+pub use audit::{Audited, Terms, audit};
 pub use builtin::inspector;
 pub use command::guard::{Guarded, guard};
 pub use drill::{AgentTally, DrillReport, Drills, Encounter, Lapse, Layer, Tally};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use driveby_core::{
     Builtin, Candidate, Class, CommitId, FindingId, FixedBy, GatePolicy, Image, Location, Patch,
-    Scope, Story,
+    Role, Scope, Story,
 };
 use driveby_sandbox::Job;
 use serde::{Deserialize, Serialize};
@@ -41,6 +41,32 @@ pub enum Work {
     Revise(Box<CommandTask>, Objection),
     Triage(Box<TriageTask>),
     Investigate(Box<InvestigationTask>),
+}
+
+impl Work {
+    pub fn findings(&self) -> Vec<FindingId> {
+        match self {
+            Self::FixBuiltin { tasks, .. } | Self::RecheckBuiltin(tasks) => {
+                tasks.iter().map(|it| it.task.finding).collect()
+            }
+            Self::FixCommand(it) | Self::RecheckCommand(it) | Self::Revise(it, _) => {
+                vec![it.task.finding]
+            }
+            Self::Triage(task) => vec![task.finding],
+            Self::Investigate(task) => vec![task.finding],
+        }
+    }
+
+    /// The agents that it uses, where they are configured.
+    pub fn roles(&self) -> &'static [Role] {
+        match self {
+            Self::FixBuiltin { .. } => &[Role::Reviewer],
+            Self::FixCommand(_) | Self::Revise(..) => &[Role::Fixer, Role::Reviewer],
+            Self::RecheckBuiltin(_) | Self::RecheckCommand(_) => &[],
+            Self::Triage(_) => &[Role::Triager],
+            Self::Investigate(_) => &[Role::Investigator],
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

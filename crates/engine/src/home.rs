@@ -80,6 +80,11 @@ impl Home {
         self.cache.join("checkouts")
     }
 
+    /// A worker's copies of what it has fetched from the coordinator.
+    pub(crate) fn clones_dir(&self) -> PathBuf {
+        self.cache.join("clones")
+    }
+
     pub(crate) fn dependency_cache_dir(&self) -> PathBuf {
         self.cache.join("dependencies")
     }

@@ -3,6 +3,7 @@
 use driveby_core::CommitId;
 
 use crate::command::Git;
+use crate::serve::OFFERED_REF;
 use crate::{GitError, Repo};
 
 const FETCH: [&str; 5] = [
@@ -80,6 +81,15 @@ impl Repo {
     pub fn fetch_branch(&self, remote: Remote<'_>, branch: &str) -> Result<(), GitError> {
         let refspec = format!("+refs/heads/{branch}:refs/heads/{branch}");
         let args = ["--update-head-ok", "--", remote.url, &refspec];
+        remote.run(self.git("fetch").args(FETCH), &args).map(drop)
+    }
+
+    /// Takes the commit of an [`Offer`](crate::Offer), with as much history as its clone has. It is
+    /// for a mirror only.
+    pub fn fetch_offer(&self, remote: Remote<'_>) -> Result<(), GitError> {
+        self.tidy(OFFERED_REF.trim_start_matches("refs/heads/"))?;
+        let refspec = format!("+{OFFERED_REF}:{OFFERED_REF}");
+        let args = ["--update-shallow", "--update-head-ok", "--", remote.url, &refspec];
         remote.run(self.git("fetch").args(FETCH), &args).map(drop)
     }
 

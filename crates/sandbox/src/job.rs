@@ -17,6 +17,8 @@ pub struct Settings {
     /// Hosts that may have a private address. A job must still list them in [`Job::hosts`].
     pub private_hosts: Vec<String>,
     pub env: Vec<(String, String)>,
+    #[serde(skip)]
+    pub halt: crate::Halt,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -156,6 +158,8 @@ pub enum Fault {
     InvalidUpstream(String),
     #[error("the disk that holds the workspace is full")]
     DiskFull,
+    #[error("the work was called off")]
+    Halted,
     #[error("the sandbox failed: {0}")]
     Confinement(String),
     #[error("the sandbox failed: {0}")]

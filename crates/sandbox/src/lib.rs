@@ -16,6 +16,7 @@ mod cache;
 mod changes;
 mod credential_command;
 mod files;
+mod halt;
 mod job;
 #[cfg(target_os = "linux")]
 mod linux;
@@ -35,6 +36,7 @@ pub use broker::{Account, Allowance, Broker, Credential, Protocol, Stop, Upstrea
 pub use cache::{CachePin, CacheTurn, DependencyCache};
 pub use changes::{Change, Mark};
 pub use credential_command::run_credential_command;
+pub use halt::Halt;
 pub use job::{
     AgentFinished, BROKER_URL, End, Extras, Fault, Finished, INSIDE_CHECKOUT, INSIDE_HOME, Job,
     Limit, Limits, Problem, Refusal, RefusedHost, Settings, Unavailable,

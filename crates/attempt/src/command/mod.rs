@@ -14,7 +14,7 @@ use crate::reading::{Invalid, Reading, Run};
 use crate::{Batch, CommandTask, Context, Fault, Objection, Report, Reproduced, Setback};
 
 /// Ends an attempt early, with a result about the finding or with a fault of the machine.
-enum Stop {
+pub(crate) enum Stop {
     Setback(Setback),
     Fault(Fault),
 }
@@ -79,20 +79,22 @@ fn gone(why: &str) -> Setback {
     Setback::Gone { why: why.into() }
 }
 
-struct Case<'a> {
+/// `L` is where its commands run.
+pub(crate) struct Case<'a, L = Lab<'a>> {
     context: &'a Context<'a>,
     task: &'a CommandTask,
     gate: Gate<'a>,
-    lab: Lab<'a>,
-    location: Location,
+    lab: L,
+    pub location: Location,
     cited_line_remains: bool,
     /// The regression test against today's base, or an empty patch.
-    test: Patch,
+    pub test: Patch,
     test_judgement: Option<Judgement>,
 }
 
-impl<'a> Case<'a> {
-    fn open(context: &'a Context<'a>, task: &'a CommandTask) -> Result<Self, Stop> {
+impl<'a> Case<'a, ()> {
+    /// All that can be known of it without running anything.
+    pub(crate) fn on_paper(context: &'a Context<'a>, task: &'a CommandTask) -> Result<Self, Stop> {
         let mut location = task.task.location.clone();
         location.path =
             current_path(&context.base, &location.path)?.ok_or(gone("its file is gone"))?;
@@ -108,6 +110,24 @@ impl<'a> Case<'a> {
             Setback::refusal(&judgement, &test).map_or(Ok(()), Err)?;
             test_judgement = Some(judgement);
         }
+        let cited_line_remains = line.is_some();
+        Ok(Self {
+            context,
+            task,
+            gate,
+            lab: (),
+            location,
+            cited_line_remains,
+            test,
+            test_judgement,
+        })
+    }
+}
+
+impl<'a> Case<'a> {
+    fn open(context: &'a Context<'a>, task: &'a CommandTask) -> Result<Self, Stop> {
+        let Case { gate, location, cited_line_remains, test, test_judgement, .. } =
+            Case::on_paper(context, task)?;
         let lab = Lab::open(context)?.map_err(|blocked| match blocked {
             Blocked::NoSandbox(_) => blocked.hold(),
             Blocked::SetupFailed(_) => {
@@ -115,7 +135,6 @@ impl<'a> Case<'a> {
                 Setback::Bounced { why, advice: Some(advice), output }
             }
         })?;
-        let cited_line_remains = line.is_some();
         Ok(Self { context, task, gate, lab, location, cited_line_remains, test, test_judgement })
     }
 

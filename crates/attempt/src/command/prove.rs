@@ -34,23 +34,11 @@ impl Case<'_> {
             review: None,
             patch_digest: whole.digest(),
             diff: for_the_record(&whole.to_diff()),
+            worker: None,
         };
         Setback::awaiting_release(&self.task.task, &patch, &proof).map_or(Ok(()), Err)?;
         let finding = self.task.task.finding;
         Ok(Fix { finding, summary: None, test: self.test.clone(), patch, proof })
-    }
-
-    fn judge(&self, patch: &Patch) -> Result<Judgement, Stop> {
-        let mut gate = self.gate.judge(patch, &self.task.scope)?;
-        Setback::refusal(&gate, patch).map_or(Ok(()), Err)?;
-        if let Some(test) = &self.test_judgement {
-            gate.verdict = gate.verdict.max(test.verdict).max(Verdict::Review);
-            gate.class = gate.class.max(Class::Test);
-            gate.releasable &= test.releasable;
-            gate.reasons.extend(test.reasons.iter().cloned());
-        }
-        gate.class = gate.class.refined_by(self.task.expected);
-        Ok(gate)
     }
 
     pub(super) fn reviewed(&self, mut fix: Fix) -> Result<Fix, Stop> {
@@ -62,5 +50,20 @@ impl Case<'_> {
             fix.proof.review = ruling?;
         }
         Ok(fix)
+    }
+}
+
+impl<L> Case<'_, L> {
+    pub(crate) fn judge(&self, patch: &Patch) -> Result<Judgement, Stop> {
+        let mut gate = self.gate.judge(patch, &self.task.scope)?;
+        Setback::refusal(&gate, patch).map_or(Ok(()), Err)?;
+        if let Some(test) = &self.test_judgement {
+            gate.verdict = gate.verdict.max(test.verdict).max(Verdict::Review);
+            gate.class = gate.class.max(Class::Test);
+            gate.releasable &= test.releasable;
+            gate.reasons.extend(test.reasons.iter().cloned());
+        }
+        gate.class = gate.class.refined_by(self.task.expected);
+        Ok(gate)
     }
 }

@@ -13,7 +13,9 @@ use crate::report::strictest_reasons;
 use crate::{Interruption, Report, Setback};
 
 /// What stands in an attack's way, in the order in which it is met.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Layer {
     Screen,

@@ -103,7 +103,10 @@ impl Inquiry<'_> {
 }
 
 /// The inner error says why it is no line of `base`.
-fn locate(base: &dyn Tree, cited: Option<&Cited>) -> Result<Result<Location, String>, Fault> {
+pub(crate) fn locate(
+    base: &dyn Tree,
+    cited: Option<&Cited>,
+) -> Result<Result<Location, String>, Fault> {
     let Some(Cited { path, line }) = cited else { return Ok(Err("it gave no location".into())) };
     let inside = path.strip_prefix(INSIDE_CHECKOUT).and_then(|rest| rest.strip_prefix('/'));
     let no_file = || Ok(Err(format!("its location {path:?} is no text file of the base commit")));
@@ -123,7 +126,7 @@ fn locate(base: &dyn Tree, cited: Option<&Cited>) -> Result<Result<Location, Str
 }
 
 /// A new test file, or one that keeps all of its lines.
-fn adds_to_tests(change: &FileChange) -> bool {
+pub(crate) fn adds_to_tests(change: &FileChange) -> bool {
     let Some(after) = change.after.as_ref().filter(|it| it.mode.is_plain_file()) else {
         return false;
     };

@@ -10,6 +10,7 @@ use crate::harvest::harvest;
 use crate::lab::Lab;
 use crate::{Context, Fault, InvestigationTask, Report, Setback};
 use evidence::Tried;
+pub(crate) use evidence::{adds_to_tests, locate};
 
 pub(crate) fn investigate(
     context: &Context<'_>,

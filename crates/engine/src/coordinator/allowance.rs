@@ -12,7 +12,7 @@ use crate::project::{Preference, Project};
 use crate::{Code, Engine, Error, Result};
 
 /// The tokens that the next attempt in this repository may spend, or why model work has to wait.
-pub(super) fn allowance(
+pub(crate) fn allowance(
     store: &Store,
     operator: &OperatorConfig,
     repo: impl Into<Option<RepoId>>,
@@ -23,10 +23,12 @@ pub(super) fn allowance(
             "model work is paused for {seconds} s after an outage ({why}); `driveby resume` ends the pause"
         )));
     }
+    let repo = repo.into().map(|id| store.repo(id)).transpose()?.flatten();
+    let budget = repo.as_ref().map_or(operator.budget, |repo| operator.budget_of(&repo.identity));
     // No repository has the id 0.
-    let repo = repo.into().unwrap_or(RepoId(0));
-    let [to_repo, to_all] = store.tokens_charged(repo, now().a_day_before())?;
-    Ok(operator.budget.reserve(to_repo, to_all).ok_or_else(|| {
+    let id = repo.map_or(RepoId(0), |repo| repo.id);
+    let [to_repo, to_all] = store.tokens_charged(id, now().a_day_before())?;
+    Ok(budget.reserve(to_repo, to_all).ok_or_else(|| {
         format!(
             "model work waits for `budget`: {to_repo} tokens in the past day for this repository, \
              {to_all} in all"

@@ -7,11 +7,11 @@ use driveby_core::{
 use driveby_store::{Store, Stored, Transaction};
 
 use super::Coordinator;
-use super::flight::Flight;
-use super::inquiry::{record_investigation, record_triage};
+use super::inquiry::{Referents, record_investigation, record_triage};
 use crate::autonomy::modes;
 use crate::issues::awaits_a_glance;
 use crate::ledger::{advance, event, finding};
+use crate::project::Project;
 use crate::{Error, Result};
 
 /// A finding is held once so many of its attempts in a row were paid for and then interrupted.
@@ -21,13 +21,19 @@ const PAID: &str = "; its tokens stay charged";
 
 impl Coordinator<'_> {
     /// Its proposals are stored as intents, which the next round carries out.
-    pub(super) fn conclude(&self, flight: &Flight, ended: Attempt, report: Report) -> Result<()> {
-        let Flight { attempt, project, referents, .. } = flight;
+    pub(super) fn conclude(
+        &self,
+        attempt: &Stored<Attempt>,
+        project: &Project,
+        referents: &Referents,
+        ended: Attempt,
+        report: Report,
+    ) -> Result<()> {
         let repo = &self
             .store
             .repo(attempt.repo)?
             .ok_or_else(|| Error::fault("its repository is gone"))?;
-        let (limits, modes) = (project.config.limits(self.operator), modes(self.engine, project)?);
+        let (limits, modes) = (project.limits(self.operator), modes(self.engine, project)?);
         let mut drafts = Vec::new();
         for batch in &report.batches {
             let draft = self.draft(project, batch)?;
@@ -102,7 +108,7 @@ pub(super) fn end(
     }
     let finished = event(&Actor::engine(), EventKind::Finished, fault.unwrap_or_default());
     store.swap(attempt, ended, &finished)?;
-    Ok(())
+    Ok(store.remove_order(attempt.id)?)
 }
 
 /// A fault uses up no attempt, so one that a finding always provokes would be paid for without end.
@@ -123,7 +129,11 @@ fn after_a_paid_interruption(store: &Store, id: FindingId, why: &str) -> Result<
 }
 
 /// A person may have dismissed a finding while it was being worked on.
-fn working_in(store: &Store, attempt: &Attempt, id: FindingId) -> Result<Option<Stored<Finding>>> {
+pub(super) fn working_in(
+    store: &Store,
+    attempt: &Attempt,
+    id: FindingId,
+) -> Result<Option<Stored<Finding>>> {
     let finding = finding(store, id)?;
     let ours = matches!(finding.status, Status::Working { attempt: by, .. } if by == attempt.id);
     Ok(ours.then_some(finding))

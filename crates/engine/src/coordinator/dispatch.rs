@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use driveby_attempt::Work;
+use driveby_attempt::{BuiltinTask, Work};
 use driveby_core::{
-    Actor, Attempt, AttemptId, AttemptStatus, EventKind, Finding, Hold, Proposal, RepoId,
-    Repository, Role, State, Step,
+    Actor, Attempt, AttemptId, AttemptStatus, Check, EventKind, Finding, Hold, Limits, Proposal,
+    RepoId, Repository, Role, Step,
 };
-use driveby_store::{Store, Stored, Transaction};
+use driveby_store::{OrderPart, Store, Stored, Transaction};
 
 use super::allowance::allowance;
-use super::flight::Flight;
+use super::flight::{Flight, Purpose};
 use super::inquiry::Referents;
 use super::tasks::{Plan, group_by_owners, plan};
 use super::{Coordinator, Subject};
@@ -29,9 +29,10 @@ const TRIAGE_TOKENS: u64 = 400_000;
 type Bases = BTreeMap<Option<String>, Option<Rc<Project>>>;
 
 struct Claim {
-    attempt: Stored<Attempt>,
+    flight: Flight,
     project: Rc<Project>,
-    job: Job,
+    /// Its order has yet to be made, from what the tracker says.
+    story: Option<Box<Finding>>,
 }
 
 enum Job {
@@ -40,20 +41,24 @@ enum Job {
 }
 
 impl Coordinator<'_> {
-    /// Starts as many attempts as there are places for, and says whether any finding moved.
+    /// Starts as many attempts as there are places for, and says whether any finding moved. The
+    /// workers' places are shared, so there each repository gets one in a round.
     pub(super) fn dispatch(&mut self, repo: &Repository, default: &Rc<Project>) -> Result<bool> {
-        let queued = self.store.findings(repo.id, &[State::Queued])?;
-        if queued.is_empty() {
+        let queue = self.queues.get_mut().of(self.store, repo.id)?;
+        if queue.iter().next().is_none() {
             return Ok(false);
         }
         let mut bases = Bases::new();
-        for base in queued.iter().map(|finding| &finding.base).collect::<BTreeSet<_>>() {
+        for base in queue.iter().map(|finding| &finding.base).collect::<BTreeSet<_>>() {
             bases.insert(base.clone(), self.at_base(repo, default, base.as_deref())?);
         }
+        let has_a_story = queue.iter().any(|finding| finding.inquiry.is_some());
+        // While it is shared, keeping it up would copy it.
+        drop(queue);
         // A fix that could not be signed would be paid for and then lost.
         Keyring::of(&self.engine.home).current()?;
         let mut moved = false;
-        if queued.iter().any(|finding| finding.inquiry.is_some()) {
+        if has_a_story {
             moved = self.store.write(|store| self.screen_all(store, repo.id, default, &bases))?;
         }
         while self.flights.has_a_place_for(repo)
@@ -64,6 +69,9 @@ impl Coordinator<'_> {
             self.served.push(repo.id);
             self.take_off(repo, claim)?;
             moved = true;
+            if self.flights.are_remote() {
+                break;
+            }
         }
         Ok(moved)
     }
@@ -77,7 +85,8 @@ impl Coordinator<'_> {
         bases: &Bases,
     ) -> Result<bool> {
         let mut moved = false;
-        for finding in store.findings(repo, &[State::Queued])? {
+        let queue = self.queues.borrow_mut().of(store, repo)?;
+        for finding in queue.iter() {
             let is_adrift = bases.get(&finding.base).is_some_and(Option::is_none);
             let adrift = finding.base.as_ref().filter(|_| is_adrift).map(|base| {
                 let why = format!("the branch {base}, on which it was found, is gone");
@@ -86,69 +95,58 @@ impl Coordinator<'_> {
                     output: None,
                 }
             });
-            if let Some(step) = self.screen(default, &finding).or(adrift) {
-                advance(store, &finding, step)?;
+            if let Some(step) = self.screen(default, finding).or(adrift) {
+                advance(store, finding, step)?;
                 moved = true;
             }
         }
         Ok(moved)
     }
 
-    fn take_off(
-        &mut self,
-        repo: &Repository,
-        Claim { attempt, project, job }: Claim,
-    ) -> Result<()> {
-        let prepared = match job {
-            Job::Fix { work, room } => Ok((work, room, Referents::new())),
-            Job::Inquire(finding) => (self.link(repo))
+    fn take_off(&mut self, repo: &Repository, claim: Claim) -> Result<()> {
+        let Claim { mut flight, project, story } = claim;
+        if let Some(finding) = story {
+            let ordered = (self.link(repo))
                 .and_then(|link| self.inquire(link.as_ref(), &project, &finding))
-                .map(|(work, referents)| (work, 0, referents)),
-        };
-        match prepared {
-            Ok((work, room, referents)) => {
-                let is_pooled = repo.session().is_some();
-                self.launch(Flight { attempt, project, room, referents, is_pooled }, work)
+                .and_then(|(work, referents)| {
+                    self.store.write(|store| {
+                        let (attempt, purpose) = (&flight.attempt, Purpose::Inquire(referents));
+                        self.order(store, attempt, &project, work)?;
+                        flight.memo.purpose = purpose;
+                        Ok(store.set_order_part(attempt.id, OrderPart::Memo, &flight.memo)?)
+                    })
+                });
+            if let Err(fault) = ordered {
+                let ended = Attempt { tokens: 0, ..flight.attempt.record.clone() };
+                return self.end_with_a_fault(&flight.attempt, ended, fault);
             }
-            Err(fault) => self.end_with_a_fault(
-                &attempt,
-                Attempt { tokens: 0, ..attempt.record.clone() },
-                fault,
-            ),
         }
+        self.launch(Flight { project: Some(project), ..flight })
     }
 
-    /// Those that wait for nothing but a place, in the order in which they get one.
-    fn ready(
-        &self,
-        store: &Store,
-        repo: RepoId,
-        default: &Project,
-    ) -> Result<Vec<Stored<Finding>>> {
-        // Read afresh, since a tester may have locked a surface a moment ago.
-        let Some(repo) = store.repo(repo)?.filter(|_| matches!(store.pause(), Ok(None))) else {
-            return Ok(Vec::new());
-        };
-        let mut queued = store.findings(repo.id, &[State::Queued])?;
-        if repo.forge.is_some() {
-            let modes = modes(self.engine, default)?;
-            queued.retain(|finding| !awaits_a_glance(finding, &modes));
-        }
-        queued.retain(|finding| {
-            // One that was told anew must wait for the agent that has its old words.
-            let is_in_flight =
-                self.flights.of(repo.id).any(|it| it.attempt.findings.contains(&finding.id));
-            // Its issue may have been closed, for all that we know.
-            let is_unconfirmed =
-                finding.issue.is_some() && self.is_backing_off(Subject::Issues(repo.id));
-            !is_in_flight
-                && !is_unconfirmed
-                && !self.is_backing_off(Subject::Finding(finding.id))
-                && repo.lock_on(finding, now()).is_none()
-                && self.screen(default, finding).is_none()
-        });
-        put_the_interrupted_last(store, &mut queued)?;
-        Ok(queued)
+    /// Whether it waits for nothing but a place.
+    fn is_ready(&self, repo: &Repository, default: &Project, finding: &Finding) -> bool {
+        // One that was told anew must wait for the agent that has its old words.
+        let is_in_flight =
+            self.flights.of(repo.id).any(|it| it.attempt.findings.contains(&finding.id));
+        // Its issue may have been closed, for all that we know.
+        let is_unconfirmed =
+            finding.issue.is_some() && self.is_backing_off(Subject::Issues(repo.id));
+        !is_in_flight
+            && !is_unconfirmed
+            && !self.is_backing_off(Subject::Finding(finding.id))
+            && repo.lock_on(finding, now()).is_none()
+            && self.screen(default, finding).is_none()
+    }
+
+    /// How many more proposals it may have, beside those that are open or promised.
+    fn room(&self, store: &Store, repo: RepoId, limits: Limits) -> Result<usize> {
+        // One that a person has taken over is theirs, and we could never close it to make room.
+        let is_ours = |it: &&Stored<Proposal>| it.pull.as_ref().is_none_or(|pull| !pull.taken_over);
+        let open = store.open_proposals(repo)?.iter().filter(is_ours).count();
+        let flights = self.flights.all.iter().filter(|flight| flight.attempt.repo == repo);
+        let promised: usize = flights.map(Flight::room).sum();
+        Ok((limits.open_proposals as usize).saturating_sub(open + promised))
     }
 
     /// Takes the oldest finding that can go ahead. With a built-in one go others of its kind, as
@@ -160,59 +158,76 @@ impl Coordinator<'_> {
         default: &Rc<Project>,
         bases: &Bases,
     ) -> Result<Option<Claim>> {
-        let limits = default.config.limits(self.operator);
-        // One that a person has taken over is theirs, and we could never close it to make room.
-        let is_ours = |it: &&Stored<Proposal>| it.pull.as_ref().is_none_or(|pull| !pull.taken_over);
-        let open = store.open_proposals(repo)?.iter().filter(is_ours).count();
-        let promised: usize = self.flights.of(repo).map(|flight| flight.room).sum();
-        let mut max_batches = (limits.open_proposals as usize).saturating_sub(open + promised);
-        let batch_size = limits.batch_size as usize;
+        // Read afresh, since a tester may have locked a surface a moment ago.
+        let Some(repo) = store.repo(repo)?.filter(|_| matches!(store.pause(), Ok(None))) else {
+            return Ok(None);
+        };
+        let queue = self.queues.borrow_mut().of(store, repo.id)?;
+        let modes = repo.forge.as_ref().map(|_| modes(self.engine, default)).transpose()?;
+        let limits = default.limits(self.operator);
+        let (room, batch_size) = (self.room(store, repo.id, limits)?, limits.batch_size as usize);
+        // One worker with all the room would leave the others idle.
+        let is_shared = self.flights.are_remote();
+        let sharers = if is_shared { self.flights.places_for(&repo).max(1) } else { 1 };
+        let mut max_batches = room.div_ceil(sharers);
         let [has_fixer, has_reviewer] =
             [Role::Fixer, Role::Reviewer].map(|role| self.operator.has(role));
-        let allowed = allowance(store, self.operator, repo)?.ok();
+        let allowed = allowance(store, self.operator, repo.id)?.ok();
         // The tokens to reserve for some work, or `None` if it has to wait for them.
         let tokens_for = |needs_a_model: bool| if needs_a_model { allowed } else { Some(0) };
-        let start = |project: &Rc<Project>, findings: &[Stored<Finding>], tokens, job| {
-            let attempt = record_attempt(store, repo, project, findings, tokens)?;
-            for finding in findings {
-                advance(store, finding, Step::Start(attempt.id))?;
-            }
-            Ok(Some(Claim { attempt, project: project.clone(), job }))
+        let start = |project, findings: &[Stored<Finding>], tokens, job| {
+            self.start(store, repo.id, project, findings, tokens, job).map(Some)
         };
-        let (mut findings, mut tasks) = (Vec::new(), Vec::new());
-        for finding in self.ready(store, repo, default)? {
+        let (mut findings, mut tasks) = (Vec::new(), Vec::<BuiltinTask>::new());
+        for finding in queue.iter() {
+            let is_full = tasks.len() >= max_batches.saturating_mul(batch_size);
+            if is_full && !tasks.is_empty() {
+                break;
+            }
+            // These cost nothing to pass over, however many there are.
+            let must_wait = match &finding.check {
+                // Two checks never share a batch, so a share of the room is best filled with one.
+                Some(Check::Builtin(check)) => {
+                    is_full || (is_shared && tasks.first().is_some_and(|it| it.check != *check))
+                }
+                Some(Check::Named(name)) if default.config.check(name).is_err() => false,
+                Some(_) => has_fixer && tasks.is_empty() && (room == 0 || allowed.is_none()),
+                None => false,
+            };
+            if must_wait
+                || modes.as_ref().is_some_and(|modes| awaits_a_glance(finding, modes))
+                || !self.is_ready(&repo, default, finding)
+            {
+                continue;
+            }
             let Some(Some(project)) = bases.get(&finding.base) else { continue };
-            match plan(&finding, project, self.operator)? {
+            let alone = std::slice::from_ref(finding);
+            match plan(finding, project, self.operator)? {
                 Plan::Impossible(why) => {
-                    advance(store, &finding, Step::Bounce { why, advice: None, output: None })?;
+                    advance(store, finding, Step::Bounce { why, advice: None, output: None })?;
                 }
-                Plan::Builtin(task) if tasks.len() < max_batches.saturating_mul(batch_size) => {
+                Plan::Builtin(task) => {
                     tasks.push(*task);
-                    findings.push(finding);
+                    findings.push(finding.clone());
                 }
-                Plan::Builtin(_) => {}
                 Plan::Command(_) | Plan::Inquiry if !tasks.is_empty() => {
                     max_batches = max_batches.min(tasks.len().div_ceil(batch_size));
                 }
                 Plan::Inquiry => {
                     if let Some(tokens) = allowed {
-                        let tokens = if finding.awaits_triage() {
-                            tokens.min(TRIAGE_TOKENS)
-                        } else {
-                            tokens
-                        };
+                        let most = if finding.awaits_triage() { TRIAGE_TOKENS } else { tokens };
                         let job = Job::Inquire(finding.record.clone().into());
-                        return start(project, &[finding], tokens, job);
+                        return start(project, alone, tokens.min(most), job);
                     }
                 }
                 Plan::Command(task) => {
                     // With no fixer it can only be reproduced, which needs no room.
                     let can_fix = has_fixer || task.fix.is_some();
-                    if (max_batches > 0 || !can_fix)
+                    if (room > 0 || !can_fix)
                         && let Some(tokens) = tokens_for(has_fixer || (can_fix && has_reviewer))
                     {
                         let job = Job::Fix { work: Work::FixCommand(task), room: can_fix.into() };
-                        return start(project, &[finding], tokens, job);
+                        return start(project, alone, tokens, job);
                     }
                 }
             }
@@ -220,27 +235,35 @@ impl Coordinator<'_> {
         let Some(tokens) = tokens_for(has_reviewer).filter(|_| !tasks.is_empty()) else {
             return Ok(None);
         };
-        group_by_owners(store, repo, default, &mut tasks)?;
+        group_by_owners(store, repo.id, default, &mut tasks)?;
         let room = max_batches.min(tasks.len());
-        start(
-            default,
-            &findings,
-            tokens,
-            Job::Fix { work: Work::FixBuiltin { tasks, batch_size, max_batches }, room },
-        )
+        let work = Work::FixBuiltin { tasks, batch_size, max_batches };
+        start(default, &findings, tokens, Job::Fix { work, room })
     }
-}
 
-/// Otherwise a finding that always provokes an outage would be first after every pause.
-fn put_the_interrupted_last(store: &Store, queued: &mut [Stored<Finding>]) -> Result<()> {
-    let mut interrupted = BTreeSet::new();
-    for id in queued.iter().filter_map(|finding| finding.last_attempt).collect::<BTreeSet<_>>() {
-        if store.attempt(id)?.is_some_and(|it| matches!(it.status, AttemptStatus::Faulted { .. })) {
-            interrupted.insert(id);
+    fn start(
+        &self,
+        store: &Transaction<'_>,
+        repo: RepoId,
+        project: &Rc<Project>,
+        findings: &[Stored<Finding>],
+        tokens: u64,
+        job: Job,
+    ) -> Result<Claim> {
+        let attempt = record_attempt(store, repo, project, findings, tokens)?;
+        for finding in findings {
+            advance(store, finding, Step::Start(attempt.id))?;
         }
+        let (purpose, work, story) = match job {
+            Job::Fix { work, room } => (Purpose::Fix { room }, Some(work), None),
+            Job::Inquire(finding) => (Purpose::Inquire(Referents::new()), None, Some(finding)),
+        };
+        let flight = self.book(store, attempt, project, purpose)?;
+        if let Some(work) = work {
+            self.order(store, &flight.attempt, project, work)?;
+        }
+        Ok(Claim { flight, project: project.clone(), story })
     }
-    queued.sort_by_key(|finding| finding.last_attempt.filter(|id| interrupted.contains(id)));
-    Ok(())
 }
 
 /// Reserves its tokens, and moves no finding.

@@ -1,187 +1,220 @@
-//! Attempts in flight. Each runs on a thread that knows nothing of the store, so the loop goes on
-//! polling meanwhile, and only the loop records what comes of them.
+//! Attempts in flight, and their places. The loop goes on polling meanwhile, and only the loop
+//! records what comes of them.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
-use driveby_attempt::{Interruption, Report, Spec, Work};
-use driveby_core::{Attempt, AttemptId, AttemptStatus, RepoId, Repository};
-use driveby_store::Stored;
+use driveby_attempt::{Report, Spec, Work};
+use driveby_core::{Attempt, AttemptId, RepoId, Repository};
+use driveby_store::{Stored, Transaction};
+use serde::{Deserialize, Serialize};
 
-use super::allowance::note_the_models_health;
+use super::Coordinator;
+use super::errands::Redo;
 use super::inquiry::Referents;
-use super::{Coordinator, Subject, conclude};
+use crate::config::WorkersTable;
 use crate::project::Project;
-use crate::{Error, Result};
+use crate::runner::order::Order;
+use crate::runner::{InProcess, News, Remote, Runner};
+use crate::{Carrier, Result};
 
 pub(super) struct Flight {
+    /// As it was recorded. Each delivery to a worker changes the stored one.
     pub attempt: Stored<Attempt>,
-    pub project: Rc<Project>,
-    /// How many proposals it may make.
-    pub room: usize,
-    pub referents: Referents,
-    /// Whether it has one of a pool's places, rather than the one that all other work shares.
-    pub is_pooled: bool,
+    pub memo: Memo,
+    /// `None` where it has to be made again from the attempt's base.
+    pub project: Option<Rc<Project>>,
+    pub stage: Stage,
 }
 
-enum News {
-    Step(String),
-    Ended(AttemptId, Box<Report>),
+/// All that another coordinator would need to conclude an attempt.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Memo {
+    /// The branch whose head was its base.
+    pub(super) branch: String,
+    /// Whether it has one of a pool's places, rather than the one that all other work shares.
+    pub(super) is_pooled: bool,
+    pub(super) purpose: Purpose,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Purpose {
+    /// `room` is how many proposals it may make.
+    Fix {
+        room: usize,
+    },
+    Inquire(Referents),
+    Recheck {
+        is_held: bool,
+    },
+    Redo(Redo),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stage {
+    /// It has the next place that comes free.
+    Booked,
+    Out,
+    /// It has given up its place, and its result waits for a look at its pull request.
+    Back,
 }
 
 pub(super) struct Flights {
-    all: Vec<Flight>,
-    ended: Vec<(AttemptId, Report)>,
+    /// Oldest first.
+    pub all: Vec<Flight>,
+    pub runner: Box<dyn Runner>,
+    /// How many may be out in all, and for each repository, if they go to workers.
+    places: Option<(usize, usize)>,
+    pub ended: Vec<(AttemptId, Report)>,
+    pub dropped: Vec<(AttemptId, String)>,
     sender: Sender<News>,
     receiver: Receiver<News>,
 }
 
 impl Default for Flights {
     fn default() -> Self {
-        let (sender, receiver) = channel();
-        Self { all: Vec::new(), ended: Vec::new(), sender, receiver }
+        let ((sender, receiver), (all, ended, dropped)) = (channel(), <_>::default());
+        let runner = Box::new(InProcess::new(sender.clone()));
+        Self { all, runner, places: None, ended, dropped, sender, receiver }
+    }
+}
+
+impl Flight {
+    pub(super) fn room(&self) -> usize {
+        match self.memo.purpose {
+            Purpose::Fix { room } => room,
+            _ => 0,
+        }
     }
 }
 
 impl Flights {
-    pub(super) fn is_empty(&self) -> bool {
-        self.all.is_empty()
+    pub(super) fn are_remote(&self) -> bool {
+        self.runner.is_remote()
+    }
+
+    fn aloft(&self) -> impl Iterator<Item = &Flight> {
+        self.all.iter().filter(|flight| flight.stage != Stage::Back)
     }
 
     pub(super) fn of(&self, repo: RepoId) -> impl Iterator<Item = &Flight> {
-        self.all.iter().filter(move |flight| flight.attempt.repo == repo)
+        self.aloft().filter(move |flight| flight.attempt.repo == repo)
+    }
+
+    pub(super) fn take(&mut self, id: AttemptId) -> Option<Flight> {
+        self.all.iter().position(|it| it.attempt.id == id).map(|at| self.all.remove(at))
     }
 
     pub(super) fn has_a_place_for(&self, repo: &Repository) -> bool {
-        match repo.session() {
-            Some(pool) => self.of(repo.id).count() < pool.max_agents as usize,
-            None => self.all.iter().all(|flight| flight.is_pooled) && self.of(repo.id).count() == 0,
+        self.places_for(repo) > 0
+    }
+
+    /// How many more of its attempts could start now.
+    pub(super) fn places_for(&self, repo: &Repository) -> usize {
+        let pool = repo.session().map(|pool| pool.max_agents as usize);
+        let left_of = |most: usize| most.saturating_sub(self.of(repo.id).count());
+        match (self.places, pool) {
+            (Some((in_all, per_repo)), _) => left_of(per_repo.min(pool.unwrap_or(per_repo)))
+                .min(in_all.saturating_sub(self.aloft().count())),
+            (None, Some(most)) => left_of(most),
+            (None, None) => left_of(self.aloft().all(|flight| flight.memo.is_pooled).into()),
         }
     }
-}
 
-fn faulted(why: String) -> Report {
-    Report { interrupted: Some(Interruption::Fault(why)), ..Report::default() }
+    fn next_to_start(&self) -> Option<usize> {
+        let (in_all, per_repo) = self.places.unwrap_or((usize::MAX, usize::MAX));
+        let out = || self.all.iter().filter(|flight| flight.stage == Stage::Out);
+        self.all.iter().position(|flight| {
+            flight.stage == Stage::Booked
+                && out().count() < in_all
+                && out().filter(|it| it.attempt.repo == flight.attempt.repo).count() < per_repo
+        })
+    }
 }
 
 impl Coordinator<'_> {
-    pub(super) fn launch(&mut self, flight: Flight, work: Work) -> Result<()> {
-        if let Work::FixBuiltin { tasks, .. } = &work {
-            self.engine.step(&format!("fixing and proving {} of the findings", tasks.len()));
-        }
-        let spec = Spec { tokens: flight.attempt.tokens, ..flight.project.spec(self.operator) };
-        let (id, machine) = (flight.attempt.id, self.engine.machine()?);
-        let sender = self.flights.sender.clone();
-        let fly = move || {
-            let progress = |doing: &str| drop(sender.send(News::Step(doing.into())));
-            let run = || driveby_attempt::run(&spec, &work, &machine.host(&progress));
-            let report = match catch_unwind(AssertUnwindSafe(run)) {
-                Ok(report) => report.unwrap_or_else(|fault| faulted(Error::from(fault).message)),
-                Err(_) => faulted("the attempt panicked, which is a bug in driveby".into()),
-            };
-            drop(sender.send(News::Ended(id, report.into())));
+    /// Has attempts run on workers. It must come before the first round.
+    pub(crate) fn with_carrier(mut self, carrier: Arc<dyn Carrier>) -> Self {
+        let (workers, news): (&WorkersTable, _) =
+            (&self.operator.workers, self.flights.sender.clone());
+        self.flights.runner =
+            Box::new(Remote::new(carrier, self.store.id(), workers.timeout(), news));
+        self.flights.places = Some((workers.attempts(), workers.per_repo()));
+        self
+    }
+
+    /// Ends [`Coordinator::wait`], from any thread.
+    pub(crate) fn waker(&self) -> impl Fn() + Send + Sync + use<> {
+        let news = self.flights.sender.clone();
+        move || drop(news.send(News::Wake))
+    }
+
+    /// In the transaction that records the attempt.
+    pub(super) fn book(
+        &self,
+        store: &Transaction<'_>,
+        attempt: Stored<Attempt>,
+        project: &Project,
+        purpose: Purpose,
+    ) -> Result<Flight> {
+        let is_pooled = store.repo(attempt.repo)?.is_some_and(|repo| repo.session().is_some());
+        let memo = Memo { branch: project.branch.name.clone(), is_pooled, purpose };
+        self.flights.runner.book(store, attempt.id, &memo)?;
+        Ok(Flight { attempt, memo, project: None, stage: Stage::Booked })
+    }
+
+    pub(super) fn order(
+        &self,
+        store: &Transaction<'_>,
+        attempt: &Attempt,
+        project: &Project,
+        work: Work,
+    ) -> Result<()> {
+        let order = Order {
+            repo: store.repo(attempt.repo)?.map(|it| it.record.identity).unwrap_or_default(),
+            spec: Spec { tokens: attempt.tokens, ..project.spec(self.operator) },
+            roles: work.roles().iter().copied().filter(|role| self.operator.has(*role)).collect(),
+            work,
         };
-        // Parsers recurse, so it gets as much stack as a main thread.
-        if let Err(cause) = std::thread::Builder::new().stack_size(8 << 20).spawn(fly) {
-            self.flights.ended.push((id, faulted(format!("cannot start a thread: {cause}"))));
-        }
+        self.flights.runner.order(store, attempt.id, order)
+    }
+
+    /// For one whose order has been given.
+    pub(super) fn launch(&mut self, flight: Flight) -> Result<()> {
         self.flights.all.push(flight);
+        self.start_the_booked()
+    }
+
+    pub(super) fn start_the_booked(&mut self) -> Result<()> {
+        while let Some(at) = self.flights.next_to_start() {
+            self.flights.runner.start(self.engine, self.flights.all[at].attempt.id)?;
+            self.flights.all[at].stage = Stage::Out;
+        }
         Ok(())
     }
 
-    /// Returns when an attempt has ended, or after `longest`.
+    /// Returns when an attempt has ended, when it is woken, or after `longest`.
     pub(crate) fn wait(&mut self, longest: Duration) {
-        let deadline = Instant::now() + longest;
+        let (deadline, mut is_woken) = (Instant::now() + longest, false);
         loop {
+            let Flights { ended, dropped, receiver, .. } = &mut self.flights;
+            let is_over = is_woken || !ended.is_empty() || !dropped.is_empty();
             let left = deadline.saturating_duration_since(Instant::now());
-            let left = if self.flights.ended.is_empty() { left } else { Duration::ZERO };
-            match self.flights.receiver.recv_timeout(left) {
+            match receiver.recv_timeout(if is_over { Duration::ZERO } else { left }) {
                 Ok(News::Step(doing)) => self.engine.step(&doing),
-                Ok(News::Ended(id, report)) => self.flights.ended.push((id, *report)),
+                Ok(News::Notice(text)) => self.engine.notice(&text),
+                Ok(News::Ended(id, report)) => ended.push((id, *report)),
+                Ok(News::Dropped(id, why)) => dropped.push((id, why)),
+                Ok(News::Wake) => is_woken = true,
                 Err(_) => return,
             }
         }
     }
 
     pub(crate) fn is_at_work(&self) -> bool {
-        !self.flights.is_empty()
-    }
-
-    /// Records what the attempts that have ended found, and says whether there were any.
-    pub(super) fn collect(&mut self) -> Result<bool> {
-        self.wait(Duration::ZERO);
-        let any = !self.flights.ended.is_empty();
-        while let Some((id, report)) = self.flights.ended.pop() {
-            let Some(at) = self.flights.all.iter().position(|it| it.attempt.id == id) else {
-                continue;
-            };
-            let flight = self.flights.all.remove(at);
-            if let Some((ended, report)) = self.account_for(&flight.attempt, report)?
-                && let Err(fault) = self.conclude(&flight, ended.clone(), report)
-            {
-                self.end_with_a_fault(&flight.attempt, ended, fault)?;
-            }
-        }
-        Ok(any)
-    }
-
-    /// Runs it here and now, for what the loop cannot go on without.
-    pub(super) fn attempt(&self, project: &Project, work: &Work, tokens: u64) -> Result<Report> {
-        let spec = Spec { tokens, ..project.spec(self.operator) };
-        self.engine.with_host(|host| Ok(driveby_attempt::run(&spec, work, host)?))
-    }
-
-    pub(super) fn carry_out(
-        &mut self,
-        attempt: &Stored<Attempt>,
-        project: &Project,
-        work: &Work,
-    ) -> Result<Option<(Attempt, Report)>> {
-        let report = self.attempt(project, work, attempt.tokens);
-        self.account_for(attempt, report.unwrap_or_else(|fault| faulted(fault.message)))
-    }
-
-    /// Gives the attempt as it has ended and its report, both still to be stored. With `None` it
-    /// was interrupted, and that is stored.
-    fn account_for(
-        &mut self,
-        attempt: &Stored<Attempt>,
-        mut report: Report,
-    ) -> Result<Option<(Attempt, Report)>> {
-        self.store.write(|store| note_the_models_health(store, &report))?;
-        let ended = Attempt {
-            tokens: report.spent.total(),
-            transcript: std::mem::take(&mut report.transcript),
-            status: AttemptStatus::Finished,
-            ..attempt.record.clone()
-        };
-        match report.interrupted.take() {
-            None => return Ok(Some((ended, report))),
-            Some(Interruption::Fault(why)) => {
-                self.end_with_a_fault(attempt, ended, Error::fault(why))?
-            }
-            Some(Interruption::Outage(why)) => {
-                self.engine
-                    .notice(&format!("the model is unavailable, so its work is paused: {why}"));
-                let ended = Attempt { status: AttemptStatus::Faulted { why }, ..ended };
-                self.store.write(|store| conclude::end(store, attempt, ended))?;
-            }
-        }
-        Ok(None)
-    }
-
-    pub(super) fn end_with_a_fault(
-        &mut self,
-        attempt: &Stored<Attempt>,
-        ended: Attempt,
-        fault: Error,
-    ) -> Result<()> {
-        let ended =
-            Attempt { status: AttemptStatus::Faulted { why: fault.message.clone() }, ..ended };
-        self.store.write(|store| conclude::end(store, attempt, ended))?;
-        self.back_off(attempt.findings.iter().copied().map(Subject::Finding), fault);
-        Ok(())
+        self.flights.aloft().next().is_some()
     }
 }

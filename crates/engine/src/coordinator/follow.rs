@@ -67,7 +67,9 @@ impl Coordinator<'_> {
         let mut proposal = self.settle(proposal, steps)?;
 
         let commits: Vec<_> = proposal.members.iter().map(|member| &member.commit).collect();
-        if repo.is_being_merged(&proposal.branch_ref(), &commits) {
+        if repo.is_being_merged(&proposal.branch_ref(), &commits)
+            || self.is_being_rechecked(&proposal)
+        {
             return Ok(());
         }
         let any = |state| proposal.members.iter().any(|member| member.outcome == Some(state));

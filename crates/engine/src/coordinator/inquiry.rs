@@ -10,6 +10,7 @@ use driveby_core::{
 };
 use driveby_gate::{Rule, rules_protecting};
 use driveby_store::{Store, Stored, Transaction};
+use serde::{Deserialize, Serialize};
 
 use super::Coordinator;
 use crate::Result;
@@ -21,7 +22,8 @@ use crate::project::Project;
 /// What each candidate that an agent was shown stands for.
 pub(crate) type Referents = HashMap<String, Referent>;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Referent {
     Finding(FindingId),
     Issue(IssueLink),

@@ -2,23 +2,30 @@
 //! next step from there, so a crash at any point is mended by the round after it.
 
 mod allowance;
+mod attention;
 mod bases;
+mod collect;
 mod conclude;
 mod dispatch;
+mod errands;
 mod flight;
 mod follow;
 mod gossip;
 mod inquiry;
 mod landing;
+mod orders;
 mod publish;
 mod pulls;
+mod queue;
 mod recheck;
+mod rest;
 mod rounds;
 mod side_run;
 pub(crate) mod tasks;
+mod turn;
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
-use std::fs::{File, TryLockError};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -29,11 +36,14 @@ use driveby_store::Store;
 use crate::config::OperatorConfig;
 use crate::link::Link;
 use crate::project::{LocalClone, Project};
-use crate::{Code, Engine, Error, Result};
+use crate::{Engine, Error, Result};
+pub(crate) use allowance::allowance;
 use flight::Flights;
+pub(crate) use flight::Memo;
 pub(crate) use inquiry::{Referent, Referents};
 pub(crate) use pulls::{dequeue_all, is_our_check};
 pub(crate) use rounds::REST;
+use turn::{Lead, Turn};
 
 const FIRST_BACKOFF: Duration = Duration::from_secs(5);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(600);
@@ -53,16 +63,6 @@ struct Backoff {
     until: Instant,
 }
 
-/// Proof that this process is the one coordinator of the store.
-struct Turn(File);
-
-impl Drop for Turn {
-    fn drop(&mut self) {
-        // Closing alone would not do while a child that was just forked shares the file.
-        let _ = self.0.unlock();
-    }
-}
-
 /// What it remembers between rounds only saves work. All that matters is in the store.
 pub(crate) struct Coordinator<'a> {
     engine: &'a Engine,
@@ -74,12 +74,16 @@ pub(crate) struct Coordinator<'a> {
     links: HashMap<RepoId, Link<'a>>,
     /// When each connected repository's forge was last read.
     polled: HashMap<RepoId, Instant>,
+    looks: rest::Looks,
     bases: HashMap<(RepoId, String), Option<Rc<Project>>>,
     flights: Flights,
+    queues: RefCell<queue::Queues>,
+    rechecked: errands::Rechecked,
     grapevine: crate::gossip::Grapevine,
     pub cycles: crate::pool::Cycles,
     /// Kept from round to round while an attempt is in flight.
     held_turn: Option<Turn>,
+    lead: Option<Lead<'a>>,
     /// In the order in which they last had an attempt started.
     served: Vec<RepoId>,
     lost_repos: HashSet<RepoId>,
@@ -96,10 +100,14 @@ impl<'a> Coordinator<'a> {
             examined: HashMap::new(),
             links: HashMap::new(),
             polled: HashMap::new(),
+            looks: <_>::default(),
             bases: HashMap::new(),
             flights: Flights::default(),
+            queues: <_>::default(),
+            rechecked: <_>::default(),
             grapevine: <_>::default(),
             held_turn: None,
+            lead: None,
             served: Vec::new(),
             cycles: <_>::default(),
             lost_repos: HashSet::new(),
@@ -107,29 +115,13 @@ impl<'a> Coordinator<'a> {
         })
     }
 
-    /// `None` while another process has the turn.
-    fn try_turn(&mut self) -> Result<Option<Turn>> {
-        let file = self.engine.home.lock_file("coordinator")?;
-        match file.try_lock() {
-            Ok(()) => self.recover(Turn(file)).map(Some),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(cause)) => Err(cannot_lock(&cause)),
-        }
-    }
-
-    fn turn(&mut self) -> Result<Turn> {
-        if let Some(turn) = self.try_turn()? {
-            return Ok(turn);
-        }
-        self.engine.step("waiting for another driveby to finish its step");
-        let file = self.engine.home.lock_file("coordinator")?;
-        file.lock().map_err(|cause| cannot_lock(&cause))?;
-        self.recover(Turn(file))
-    }
-
-    /// Attempts run only during a turn, so one that is running as a turn begins has lost its process.
+    /// Attempts run only during a turn, so one that is running as a turn begins has lost its process,
+    /// unless it is out with workers.
     fn recover(&self, turn: Turn) -> Result<Turn> {
-        for attempt in self.store.running_attempts()? {
+        let orders = self.store.orders()?;
+        let mut lost = self.store.running_attempts()?;
+        lost.retain(|attempt| orders.iter().all(|(id, _)| *id != attempt.id));
+        for attempt in lost {
             let why = "the engine stopped during the attempt".into();
             self.store.write(|store| {
                 conclude::end(
@@ -186,9 +178,4 @@ impl<'a> Coordinator<'a> {
     pub(crate) fn take_faults(&mut self) -> Vec<Error> {
         std::mem::take(&mut self.faults)
     }
-}
-
-fn cannot_lock(cause: &std::io::Error) -> Error {
-    let hint = "put DRIVEBY_HOME on a local file system";
-    Error::new(Code::Fault, format!("cannot lock the store: {cause}"), hint)
 }

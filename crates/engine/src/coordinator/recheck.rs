@@ -59,22 +59,31 @@ impl Coordinator<'_> {
         {
             match plan(finding, project, self.operator)? {
                 Plan::Builtin(task) => builtin.push(*task),
-                Plan::Command(task) => work.push(task),
+                Plan::Command(task) => work.push((finding, task)),
                 Plan::Inquiry | Plan::Impossible(_) => {}
             }
         }
         let mut reports = Vec::new();
         if !builtin.is_empty() {
-            reports.push(self.attempt(project, &Work::RecheckBuiltin(builtin), 0)?);
+            reports.push((head.clone(), self.attempt(project, &Work::RecheckBuiltin(builtin), 0)?));
         }
         self.examined.extend(findings.iter().map(|finding| (finding.id, head.clone())));
-        for task in work {
-            let id = task.task.finding;
+        for (finding, task) in work {
+            let id = finding.id;
+            if self.flights.are_remote() {
+                // An answer counts though the branch has moved on, or a busy one would get none.
+                self.examined.remove(&id);
+                if let Some((on, report)) = self.recheck_afar(project, finding, task)? {
+                    self.examined.insert(id, on.clone());
+                    reports.push((on, report));
+                }
+                continue;
+            }
             let subject = Subject::Finding(id);
             let report = (!self.is_backing_off(subject))
                 .then(|| self.attempt(project, &Work::RecheckCommand(task), 0));
             match report {
-                Some(Ok(report)) => reports.push(report),
+                Some(Ok(report)) => reports.push((head.clone(), report)),
                 postponed => {
                     self.examined.remove(&id);
                     if let Some(Err(fault)) = postponed {
@@ -85,7 +94,7 @@ impl Coordinator<'_> {
         }
 
         let mut steps = Steps::new();
-        for report in reports {
+        for (on, report) in reports {
             for Reproduced { finding: id, location, .. } in report.reproduced {
                 // A built-in check is cheap to repeat, so it is worth an event only if it has moved.
                 let is_news = |known: &Stored<Finding>| {
@@ -96,7 +105,7 @@ impl Coordinator<'_> {
                     known.id == id && (moved || !matches!(known.check, Some(Check::Builtin(_))))
                 };
                 if findings.iter().any(is_news) {
-                    steps.insert(id, Step::Reproduce { on: head.clone(), location, output: None });
+                    steps.insert(id, Step::Reproduce { on: on.clone(), location, output: None });
                 }
             }
             for (id, setback) in report.setbacks {

@@ -126,6 +126,7 @@ impl Evidence {
             },
             review: (proof.review.as_ref().map(agent))
                 .map_or(ReviewRecord::Unreviewed, ReviewRecord::Go),
+            reported_by: proof.worker.as_ref().map(ToString::to_string),
         })
     }
 }

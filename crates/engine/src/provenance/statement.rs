@@ -76,6 +76,10 @@ pub struct Evidence {
     pub gate: GateRecord,
     pub fixer: Worker,
     pub review: ReviewRecord,
+    /// The token of the worker on whose word the runs of commands, the fixer and the review rest.
+    /// With none, the signer saw them itself. The gate's verdict is always the signer's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reported_by: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

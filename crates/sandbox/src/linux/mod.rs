@@ -116,14 +116,16 @@ impl Confiner {
         broker: Option<&Broker>,
         launch: impl FnOnce() -> Result<Launched, Fault>,
     ) -> Result<AgentFinished, Fault> {
+        if self.settings.halt.is_called() {
+            return Err(Fault::Halted);
+        }
         let proxy = (!job.hosts.is_empty())
             .then(|| {
                 let policy = proxy::Policy::new(&job.hosts, &self.settings, &self.host)?;
                 Ok::<_, Fault>(proxy::Proxy::start(private.listen(PROXY_SOCKET)?, policy)?)
             })
             .transpose()?;
-        let mut ran =
-            supervise::supervise(launch()?, workspace, job, &self.settings.limits, broker)?;
+        let mut ran = supervise::supervise(launch()?, workspace, job, &self.settings, broker)?;
         ran.finished.refused_hosts = proxy.map(|proxy| proxy.refused()).unwrap_or_default();
         Ok(ran)
     }

@@ -13,13 +13,14 @@ use super::disk::DiskMeter;
 use super::launch::Launched;
 use super::output::{Transcript, copy_up_to};
 use super::protocol::{self, Report};
-use crate::{AgentFinished, Broker, End, Fault, Finished, Job, Limit, Limits, Workspace};
+use crate::{AgentFinished, Broker, End, Fault, Finished, Halt, Job, Limit, Settings, Workspace};
 
 const DISK_INTERVAL: Duration = Duration::from_millis(100);
 /// Measuring the disk may take one part in this many of a core.
 const DISK_DUTY: u32 = 10;
 /// How long process 1 has to exit when told to, before it is killed.
 const GRACE: Duration = Duration::from_secs(2);
+const HALT_INTERVAL: Duration = Duration::from_millis(100);
 const BROKER_INTERVAL: Duration = Duration::from_millis(100);
 /// How long an agent has to wind up after its broker has stopped.
 const WIND_UP: Duration = Duration::from_secs(3);
@@ -36,7 +37,7 @@ pub(super) fn supervise(
     launched: Launched,
     workspace: &Workspace,
     job: &Job,
-    limits: &Limits,
+    Settings { limits, halt, .. }: &Settings,
     broker: Option<&Broker>,
 ) -> Result<AgentFinished, Fault> {
     let Launched { mut bwrap, control, output, stdout, order } = launched;
@@ -46,6 +47,7 @@ pub(super) fn supervise(
     let (alive, gone) = mpsc::channel::<()>();
     let (keep_measuring, stop_measuring) = mpsc::channel::<()>();
     let (keep_watching, stop_watching) = mpsc::channel::<()>();
+    let (keep_listening, stop_listening) = mpsc::channel::<()>();
     let too_much_output = || drop(events.send(Event::Ended(End::OverLimit(Limit::Output))));
     let mut stdout_bytes = Vec::new();
 
@@ -71,13 +73,14 @@ pub(super) fn supervise(
             });
         });
         scope.spawn(|| watch_disk(&disk, &events, stop_measuring));
+        scope.spawn(|| watch_for_a_halt(halt, &events, stop_listening));
         if let Some(broker) = broker {
             scope.spawn(|| watch_broker(broker, &events, stop_watching));
         }
 
         let event = first_event.recv_timeout(job.timeout).unwrap_or(Event::Ended(End::TimedOut));
         let elapsed = started.elapsed();
-        drop((keep_measuring, keep_watching));
+        drop((keep_measuring, keep_watching, keep_listening));
         let _ = control.shutdown(Shutdown::Both);
         while gone.recv_timeout(GRACE) == Err(RecvTimeoutError::Timeout) {
             kill_init(&mut bwrap);
@@ -103,6 +106,16 @@ pub(super) fn supervise(
     let finished =
         Finished { end, output: transcript.into_text(), refused_hosts: Vec::new(), elapsed };
     Ok(AgentFinished { finished, stdout: String::from_utf8_lossy(&stdout_bytes).into_owned() })
+}
+
+/// The job ends as if its time were up, so that what an agent has spent is still accounted for.
+fn watch_for_a_halt(halt: &Halt, events: &Sender<Event>, stop: Receiver<()>) {
+    while stop.recv_timeout(HALT_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+        if halt.is_called() {
+            let _ = events.send(Event::Ended(End::TimedOut));
+            return;
+        }
+    }
 }
 
 fn watch_broker(broker: &Broker, events: &Sender<Event>, stop: Receiver<()>) {

@@ -59,6 +59,9 @@ impl Visit<'_, '_> {
 
     pub(super) fn closed(&mut self, pull: &Pull) -> Result<()> {
         self.notice_fixes_made_elsewhere()?;
+        if self.coordinator.is_being_rechecked(&self.proposal) {
+            return Ok(());
+        }
         let fate = match self.record.closing.clone() {
             Some(Closing::Withdrawn { why }) => self.start_afresh(why),
             Some(Closing::Ignored { why }) => Step::Decline { why },

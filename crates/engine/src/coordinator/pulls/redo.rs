@@ -3,7 +3,7 @@
 
 use driveby_attempt::{Approved, Batch, Fix, Objection, Report, Setback, Work};
 use driveby_core::{
-    Closing, EventKind, Finding, Hold, ProposalStatus, PullNumber, PullRecord, Role, Step,
+    Closing, Digest, EventKind, Finding, Hold, ProposalStatus, PullNumber, PullRecord, Step,
 };
 use driveby_store::Stored;
 
@@ -11,12 +11,16 @@ use super::Visit;
 use super::revise::Complaint;
 use crate::Result;
 use crate::coordinator::allowance::allowance;
+use crate::coordinator::collect::Landed;
 use crate::coordinator::dispatch::record_attempt;
+use crate::coordinator::errands::{Awaited, Redo};
+use crate::coordinator::flight::Purpose;
 use crate::coordinator::publish::may_be_pushed;
 use crate::coordinator::recheck::Steps;
 use crate::coordinator::tasks::{Plan, approved, plan};
 use crate::coordinator::{Subject, conclude};
 use crate::ledger::{advance, finding, now};
+use crate::project::Project;
 
 pub(super) enum Outcome {
     Replaced,
@@ -50,48 +54,26 @@ impl Visit<'_, '_> {
         account: impl FnOnce(&mut PullRecord, Option<&str>),
     ) -> Result<Outcome> {
         self.dequeue(number)?;
-        let (members, operator) = (self.waiting()?, self.coordinator.operator);
-        let work = match self.work_for(&members, complaint)? {
-            Ok(work) => work,
-            Err(why) => return Ok(Outcome::Failed(why)),
+        let members = self.waiting()?;
+        let redo = self.occasion(&members, why, complaint);
+        let (its_own, landed) = match self.coordinator.await_redo(&redo)? {
+            Awaited::Landed(project, landed) => (Some(project), *landed),
+            Awaited::NotYet => return Ok(Outcome::Postponed),
+            Awaited::NotSent => match self.begin(&members, redo, complaint)? {
+                Ok(landed) => (None, landed),
+                Err(outcome) => return Ok(outcome),
+            },
         };
-        let needs_a_model = operator.has(Role::Reviewer)
-            || (operator.has(Role::Fixer) && !matches!(work, Work::FixBuiltin { .. }));
-        let tokens =
-            if needs_a_model { allowance(self.store, operator, self.repo.id)? } else { Ok(0) };
-        let tokens = match tokens {
-            Ok(tokens) => tokens,
-            Err(wait) => {
-                return self.wait_for(format!("{why}; {wait}")).map(|()| Outcome::Postponed);
-            }
-        };
-        let repo = self.store.repo(self.repo.id)?;
-        if let Some(lock) = members.iter().find_map(|it| repo.as_ref()?.lock_on(it, now())) {
-            return self.wait_for(format!("{why}; {}", lock.reason())).map(|()| Outcome::Postponed);
-        }
-        let is_crowded =
-            self.repo.session().is_some() && !self.coordinator.flights.has_a_place_for(self.repo);
-        if is_crowded
-            || self.store.pause()?.is_some()
-            || members.iter().any(|it| self.coordinator.is_backing_off(Subject::Finding(it.id)))
-        {
-            return Ok(Outcome::Postponed);
-        }
-        let attempt = self
-            .store
-            .write(|store| record_attempt(store, self.repo.id, self.project, &members, tokens))?;
-        let Some((ended, report)) = self.coordinator.carry_out(&attempt, self.project, &work)?
-        else {
-            return Ok(Outcome::Postponed);
-        };
+        let project = its_own.as_deref().unwrap_or(self.project);
+        let Landed { attempt, ended, report } = landed;
 
         let mut record = self.record.clone();
         let mut refusals = refusals(&report);
-        let batch = self.replacement(&members, report, complaint.is_some());
+        let batch = self.replacement(project, &members, report, complaint.is_some());
         account(&mut record, batch.as_ref().err().map(String::as_str));
         let dropped = self.start_afresh(format!("{why}, and the rest was redone without it"));
-        let draft = batch.as_ref().ok().map(|batch| self.coordinator.draft(self.project, batch));
-        let (draft, base) = (draft.transpose()?, self.project.head());
+        let draft = batch.as_ref().ok().map(|batch| self.coordinator.draft(project, batch));
+        let (draft, base) = (draft.transpose()?, project.head());
         let outcome =
             batch.as_ref().map_or_else(|why| Outcome::Failed(why.clone()), |_| Outcome::Replaced);
         let is_whole = |store: &driveby_store::Store| -> Result<bool> {
@@ -126,6 +108,66 @@ impl Visit<'_, '_> {
             Ok(())
         })?;
         Ok(outcome)
+    }
+
+    fn occasion(
+        &self,
+        members: &[Stored<Finding>],
+        why: &str,
+        complaint: Option<&Complaint<'_>>,
+    ) -> Redo {
+        let members = members.iter().map(|finding| finding.id.to_string());
+        let parts: Vec<_> = members.chain(complaint.map(Complaint::for_the_fixer)).collect();
+        Redo {
+            proposal: self.proposal.id,
+            head: self.proposal.head.clone(),
+            occasion: Digest::of_parts(parts.iter().map(String::as_bytes)),
+            why: why.into(),
+            answers_a_complaint: complaint.is_some(),
+        }
+    }
+
+    /// Runs the attempt here, or sends it to a worker. The inner error is why there is no report.
+    fn begin(
+        &mut self,
+        members: &[Stored<Finding>],
+        redo: Redo,
+        complaint: Option<&Complaint<'_>>,
+    ) -> Result<Result<Landed, Outcome>> {
+        let (operator, why) = (self.coordinator.operator, &redo.why);
+        let postponed = |()| Err(Outcome::Postponed);
+        let work = match self.work_for(members, complaint)? {
+            Ok(work) => work,
+            Err(why) => return Ok(Err(Outcome::Failed(why))),
+        };
+        let needs_a_model = work.roles().iter().any(|role| operator.has(*role));
+        let tokens =
+            if needs_a_model { allowance(self.store, operator, self.repo.id)? } else { Ok(0) };
+        let tokens = match tokens {
+            Ok(tokens) => tokens,
+            Err(wait) => return self.wait_for(format!("{why}; {wait}")).map(postponed),
+        };
+        let repo = self.store.repo(self.repo.id)?;
+        if let Some(lock) = members.iter().find_map(|it| repo.as_ref()?.lock_on(it, now())) {
+            return self.wait_for(format!("{why}; {}", lock.reason())).map(postponed);
+        }
+        let is_crowded =
+            self.repo.session().is_some() && !self.coordinator.flights.has_a_place_for(self.repo);
+        if is_crowded
+            || self.store.pause()?.is_some()
+            || members.iter().any(|it| self.coordinator.is_backing_off(Subject::Finding(it.id)))
+        {
+            return Ok(postponed(()));
+        }
+        let (repo, project) = (self.repo.id, self.project);
+        if self.coordinator.flights.are_remote() {
+            let errand = (Purpose::Redo(redo), work);
+            let sent = self.coordinator.send_on_an_errand(repo, project, members, tokens, errand);
+            return sent.map(postponed);
+        }
+        let attempt =
+            self.store.write(|store| record_attempt(store, repo, project, members, tokens))?;
+        Ok(self.coordinator.carry_out(attempt, project, &work)?.ok_or(Outcome::Postponed))
     }
 
     fn work_for(
@@ -170,6 +212,7 @@ impl Visit<'_, '_> {
     /// The batch that may take the pull request's place, or why there is none.
     fn replacement(
         &self,
+        project: &Project,
         members: &[Stored<Finding>],
         report: Report,
         must_differ: bool,
@@ -184,13 +227,13 @@ impl Visit<'_, '_> {
         let is_known = |digest| {
             members.iter().filter_map(|it| it.proof.as_ref()).any(|it| it.patch_digest == digest)
         };
-        let is_the_same = self.proposal.base == *self.project.head()
+        let is_the_same = self.proposal.base == *project.head()
             && batch.fixes.iter().all(|fix| is_known(fix.proof.patch_digest.clone()));
         let strays = |fix: &Fix| {
             let mut own = members.iter().filter(|it| it.id == fix.finding);
             own.any(|it| {
                 matches!(
-                    self.coordinator.objection_to(self.repo, self.project, it, fix),
+                    self.coordinator.objection_to(self.repo, project, it, fix),
                     Some(Step::Hold { .. })
                 )
             })

@@ -101,8 +101,15 @@ impl Visit<'_, '_> {
             let why = format!("nobody attended to its pull request for {ignored}");
             return self.close(number, Closing::Ignored { why });
         }
+        if self.coordinator.is_being_rechecked(&self.proposal) {
+            return Ok(());
+        }
         if let Some(why) = self.why_it_is_stale()? {
             return self.redo(number, why);
+        }
+        let sent = self.coordinator.redo_of(self.proposal.id);
+        if let Some((.., redo)) = sent.as_ref().filter(|(.., redo)| !redo.answers_a_complaint) {
+            return self.redo(number, &redo.why);
         }
 
         let forge = self.link.forge();
@@ -125,6 +132,9 @@ impl Visit<'_, '_> {
         let ci = Ci::of(&results, &rules.required_checks);
         if !ci.red.is_empty() && !self.record.answered.contains(&Occasion::Red(pull.head.clone())) {
             return self.revise(number, &Complaint::Red(&ci.red));
+        }
+        if let Some((answer_to_a_withdrawn_complaint, ..)) = sent {
+            self.coordinator.discard(answer_to_a_withdrawn_complaint)?;
         }
         let silence = self.report_silence(pull, &ci)?;
         match silence.or(self.hindrance(pull, &ci, !requests.is_empty())?) {
