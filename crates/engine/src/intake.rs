@@ -155,6 +155,7 @@ pub(crate) fn guard_against_flood(
     nominator: &Actor,
     limits: Limits,
 ) -> Result<()> {
+    let nominator = &nominator.account();
     let earlier = store.floods()?.into_iter().find(|flood| flood.nominator == *nominator);
     let Some(counted_after) = earlier.map_or(Some(FindingId(0)), |flood| flood.resumed_after)
     else {
@@ -175,7 +176,7 @@ pub(crate) fn guard_against_flood(
     store.save_flood(&flood, Some(&paused))?;
     for repo in store.repos()? {
         for queued in store.findings(repo.id, &[State::Queued])? {
-            let theirs_alone = queued.nominators().all(|actor| actor == nominator);
+            let theirs_alone = queued.nominators().all(|actor| actor.account() == *nominator);
             if theirs_alone
                 && queued.source != Source::Patrol
                 && queued.status.approved_patch().is_none()
@@ -187,6 +188,7 @@ pub(crate) fn guard_against_flood(
     Ok(())
 }
 
+/// They are accounts, to be compared with [`Actor::account`].
 pub(crate) fn paused_nominators(store: &Store) -> Result<Vec<Actor>> {
     let floods = store.floods()?.into_iter().filter(Flood::is_paused);
     Ok(floods.map(|flood| flood.nominator).collect())
@@ -200,17 +202,18 @@ pub(crate) fn admit(store: &Transaction<'_>, repo: RepoId, limits: Limits) -> Re
     // a flood cannot bury a defect by naming it first.
     let sponsored: Vec<_> = (waiting.iter())
         .filter_map(|new| {
-            Some((new.id, new.nominators().filter(|by| !paused.contains(by)).last()?))
+            let accounts = new.nominators().map(Actor::account);
+            Some((new.id, accounts.filter(|by| !paused.contains(by)).last()?))
         })
         .collect();
     let since = now().an_hour_before();
     let mut usage = Usage { by_repo: store.admissions_to(repo, since)?, ..Usage::default() };
-    for &(_, sponsor) in &sponsored {
+    for (_, sponsor) in &sponsored {
         if !usage.by_nominator.contains_key(sponsor) {
             usage.by_nominator.insert(sponsor.clone(), store.admissions_by(sponsor, since)?);
         }
     }
-    let admitted = limits.admit(sponsored, usage);
+    let admitted = limits.admit(sponsored.iter().map(|(id, by)| (*id, by)), usage);
     for new in waiting.iter().filter(|new| admitted.contains(&new.id)) {
         advance(store, new, Step::Admit)?;
     }

@@ -165,7 +165,7 @@ impl Triaged {
         let id = match carrier.filter(|_| status.state() != State::Refused) {
             Some(carrier) => {
                 let carrier = note_if_reverted(store, project, carrier)?;
-                if carrier.nominators().all(|known| *known != nominator) {
+                if carrier.nominators().all(|known| known.account() != nominator.account()) {
                     advance_as(&nominator, store, &carrier, Step::Second(nominator.clone()))?;
                 }
                 let duplicate = sighting.store(store, repo, Status::New)?;

@@ -1,6 +1,7 @@
 //! `driveby serve`: the coordinator behind an HTTP API.
 
 mod app;
+mod attempts;
 mod auth;
 mod carrier;
 mod commands;

@@ -101,8 +101,11 @@ fn parameters(route: &Route) -> Vec<Value> {
 fn refusals(route: &Route) -> impl Iterator<Item = (&'static str, &'static str)> {
     let has_token = matches!(route.rules.access, Access::Role(_));
     let all = [
+        ("400", has_token, "The request or one of its headers is malformed"),
         ("401", route.rules.access != Access::Open, "No valid token or signature"),
         ("403", has_token, "The token's role or repositories do not allow it"),
+        ("404", has_token, "There is no such thing, or none that the token may see"),
+        ("409", has_token, "The request is sound, and the answer is no"),
         ("413", route.method != Method::GET, "Too large"),
         ("429", has_token, "Too fast; Retry-After says how long to wait"),
         ("503", !route.rules.on_standby || has_token, "Standing by, busy, or without its store"),

@@ -22,6 +22,7 @@ fn table(app: &App, engine: &Engine) -> Result<Vec<Route>, Error> {
     table.extend(super::gossip::routes(&app.bell));
     table.extend(super::mcp::routes());
     table.extend(super::webhooks::routes(driveby_engine::Webhooks::configured(engine)?));
+    table.extend(super::attempts::routes());
     table.extend(super::health::routes());
     table.extend(super::metrics::routes());
     table.push(super::openapi::route(&table, app.settings.url.as_deref()));

@@ -103,7 +103,7 @@ pub(super) fn members(store: &Store, filing: &Filing) -> Result<Vec<Stored<Findi
 
 /// A second of a nominator who is paused for flooding does not count.
 pub(super) fn is_opinion_to_file(finding: &Finding, paused: &[Actor]) -> bool {
-    let backers = finding.nominators().filter(|actor| !paused.contains(actor)).count();
+    let backers = finding.nominators().filter(|actor| !paused.contains(&actor.account())).count();
     finding.state() == State::Opinion
         && finding.issue.is_none()
         && (finding.glance == Glance::Given || backers > 1)

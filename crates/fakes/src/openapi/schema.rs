@@ -1,4 +1,4 @@
-//! OpenAPI 3.0's dialect of JSON Schema, with `nullable`.
+//! OpenAPI 3.0's dialect of JSON Schema, with `nullable`, and what our own 3.1 document needs.
 //!
 //! It is stricter than the standard in that an object may hold only the keys that its schema names,
 //! so that a misspelt one is caught. It is laxer in that `oneOf` is read as `anyOf`, since published
@@ -47,7 +47,12 @@ impl OpenApi {
                     .is_none_or(|(n, end)| if is_least { n >= end } else { n <= end })
             };
             let holds = match keyword.as_str() {
-                "type" => has_type(value, rule.as_str().unwrap_or_default()),
+                "type" => (items(rule).chain([rule]).filter_map(Value::as_str))
+                    .any(|name| has_type(value, name)),
+                "const" => rule == value,
+                "maxProperties" => within(value.as_object().map(|it| it.len() as f64)),
+                "uniqueItems" => (items(value).enumerate())
+                    .all(|(at, item)| rule == false || items(value).take(at).all(|it| it != item)),
                 "enum" => items(rule).any(|allowed| allowed == value),
                 "format" => value.as_str().is_none_or(|text| has_format(text, rule)),
                 "minimum" | "maximum" => within(value.as_f64()),
@@ -84,6 +89,7 @@ impl OpenApi {
             "items" => items(value).enumerate().try_for_each(|(index, item)| {
                 self.check(rule, item).map_err(|error| format!("[{index}]{error}"))
             }),
+            "prefixItems" => items(rule).zip(items(value)).try_for_each(|(a, b)| self.check(a, b)),
             "allOf" => items(rule).try_for_each(|part| self.check_keywords(part, value)),
             "oneOf" | "anyOf" => {
                 let mut errors = Vec::new();
@@ -118,7 +124,7 @@ impl OpenApi {
 
 fn has_type(value: &Value, name: &str) -> bool {
     match value {
-        Value::Null => false,
+        Value::Null => name == "null",
         Value::Bool(_) => name == "boolean",
         Value::Number(number) => name == "number" || (name == "integer" && !number.is_f64()),
         Value::String(_) => name == "string",
