@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::drill_schedule::interval;
+use crate::gossip::{forget_lines, forgettable_lines};
 use crate::ledger::{event, now};
 use crate::{Engine, Result};
 
@@ -123,7 +124,7 @@ pub(crate) fn count_old(engine: &Engine) -> Result<Counts> {
     let store = engine.store()?;
     each_kind(engine, |kind, before| match kind.in_store() {
         Some(what) => Ok(store.count_older(what, before)?),
-        None => Ok(0),
+        None => forgettable_lines(store, before),
     })
 }
 
@@ -132,7 +133,7 @@ fn expire_some(engine: &Engine) -> Result<Counts> {
     let store = engine.store()?;
     each_kind(engine, |kind, before| match kind.in_store() {
         Some(what) => Ok(store.write(|store| store.expire(what, before, kind.batch()))?),
-        None => Ok(0),
+        None => Ok(forget_lines(engine, before, kind.batch())? as u64),
     })
 }
 

@@ -5,6 +5,7 @@ use driveby_checks::command::propose_setup;
 use driveby_core::{Class, Connection, Role};
 use driveby_forge::Obstacle;
 use driveby_sandbox::Sandbox;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{OperatorConfig, REPO_CONFIG, RepoConfig};
@@ -12,22 +13,23 @@ use crate::coordinator::is_our_check;
 use crate::link::Link;
 use crate::project::{LocalClone, Project};
 use crate::provenance::Keyring;
+use crate::sight::Seat;
 use crate::watch::is_watched;
 use crate::wording::Style;
 use crate::{Caller, Code, Command, Engine, Error, Result};
 
 const OLDEST_GIT: (u32, u32) = (2, 32);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Doctor;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Diagnosis {
     pub ok: bool,
     pub checks: Vec<Prerequisite>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Prerequisite {
     pub name: String,
     pub status: Health,
@@ -35,7 +37,7 @@ pub struct Prerequisite {
     pub remedy: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Health {
     Ok,
@@ -70,12 +72,15 @@ impl Command for Doctor {
     type Response = Diagnosis;
 
     fn execute(self, engine: &Engine, caller: &Caller) -> Result<Diagnosis> {
+        if engine.is_a_client() {
+            return Ok(on_a_client(engine, caller));
+        }
         let config_file = engine.home.config_file();
         let config = engine.config().map(|_| match config_file.exists() {
             true => config_file.display().to_string(),
             false => format!("defaults (there is no {})", config_file.display()),
         });
-        let store = engine.store().map(|_| engine.home.store_file().display().to_string());
+        let store = engine.store().map(|store| store.place().to_owned());
         let mut checks = vec![
             Prerequisite::of("git", git()),
             Prerequisite::of("config", config),
@@ -83,6 +88,7 @@ impl Command for Doctor {
             Prerequisite::of("signing key", signing_key(engine)),
             Prerequisite::of("sandbox", sandbox(engine)),
         ];
+        checks.extend(store_left_behind(engine));
         checks.extend(engine.config().map(agents).unwrap_or_default());
         checks.extend(super::init::diagnose());
         match LocalClone::around_if_any(&caller.dir) {
@@ -105,6 +111,16 @@ impl Command for Doctor {
     }
 }
 
+fn on_a_client(engine: &Engine, caller: &Caller) -> Diagnosis {
+    let mut checks = vec![Prerequisite::of("git", git())];
+    checks.extend(super::whoami::diagnose(engine, caller));
+    checks.extend(super::init::diagnose());
+    if let Ok(Some(clone)) = LocalClone::around_if_any(&caller.dir) {
+        checks.extend(repository(&clone));
+    }
+    Diagnosis { ok: checks.iter().all(|check| !check.is_error()), checks }
+}
+
 fn git() -> Result<String> {
     let (major, minor) = driveby_git::version()?;
     if (major, minor) < OLDEST_GIT {
@@ -112,6 +128,16 @@ fn git() -> Result<String> {
         return Err(Error::new(Code::Fault, format!("git {major}.{minor} is too old"), hint));
     }
     Ok(format!("version {major}.{minor}"))
+}
+
+fn store_left_behind(engine: &Engine) -> Option<Prerequisite> {
+    let file = engine.home.store_file();
+    let is_unused = file.exists() && engine.has_a_database() == Ok(true);
+    (is_unused && engine.open_store_file().is_ok()).then(|| {
+        let detail = format!("{} is not in use, and has not been moved", file.display());
+        let remedy = "`driveby store move` takes it to the database, while that is empty";
+        Prerequisite::warning("old store", &detail, remedy.into())
+    })
 }
 
 fn signing_key(engine: &Engine) -> Result<String> {
@@ -165,7 +191,8 @@ fn agents(config: &OperatorConfig) -> Vec<Prerequisite> {
 
 /// A store that cannot be read has a line of its own.
 fn watching(engine: &Engine, clone: &LocalClone) -> Option<Prerequisite> {
-    Some(match is_watched(engine.store().ok()?, clone).ok()? {
+    let store = engine.store().ok()?;
+    Some(match is_watched(store, &Seat::in_clone(clone, Some(store)).ok()?).ok()? {
         true => Prerequisite::of("watch", Ok("`driveby run` watches this clone".into())),
         false => Prerequisite::warning(
             "watch",

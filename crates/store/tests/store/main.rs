@@ -24,10 +24,13 @@ macro_rules! on_both {
 
 mod briefing;
 mod database;
+mod expiry;
 mod gossip;
 mod insights;
 mod queries;
 mod retro;
 mod samples;
+mod sharing;
 mod track_record;
+mod transfer;
 mod writing;

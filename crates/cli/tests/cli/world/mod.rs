@@ -59,7 +59,7 @@ impl World {
         }
         let path = std::env::var_os("PATH").unwrap();
         let path = std::iter::once(root.join("bin")).chain(std::env::split_paths(&path));
-        let env = BTreeMap::from([
+        let mut env = BTreeMap::from([
             ("PATH".into(), std::env::join_paths(path).unwrap()),
             ("HOME".into(), root.join("user").into()),
             ("TMPDIR".into(), root.join("tmp").into()),
@@ -69,6 +69,10 @@ impl World {
             ("USER".into(), "alice".into()),
             ("GIT_CONFIG_NOSYSTEM".into(), OsString::from("1")),
         ]);
+        if std::env::var_os("DRIVEBY_TEST_POSTGRES").is_some() {
+            let url = driveby_testkit::Postgres::shared().new_database();
+            env.insert("DRIVEBY_DATABASE_URL".into(), url.into());
+        }
         let identity = "[user]\nname = Alice\nemail = alice@example.com\n[gc]\nauto = 0\n\
                         [maintenance]\nauto = false\n";
         fs::write(root.join("user/.gitconfig"), identity).unwrap();
