@@ -15,6 +15,7 @@ mod config;
 mod coordinator;
 mod drill_schedule;
 mod embedder;
+mod enrolment;
 mod error;
 mod gossip;
 mod home;
@@ -34,12 +35,15 @@ mod pool;
 mod project;
 mod provenance;
 mod restraint;
+mod retention;
 mod retro;
 mod reverts;
 mod runner;
 mod served;
 mod sight;
+mod standing;
 mod storage;
+mod tokens;
 mod triage;
 mod view;
 mod watch;
@@ -47,7 +51,7 @@ mod webhooks;
 mod wording;
 
 use std::cell::{OnceCell, RefCell};
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Instant;
 
 use driveby_store::Store;
@@ -59,6 +63,7 @@ pub use caller::{Caller, Claims};
 pub use census::Census;
 pub use client::Client;
 use config::OperatorConfig;
+pub use config::ServerSettings;
 pub use config::{TemporalConfig, TemporalKey, TemporalTls};
 pub use driveby_attempt::{AgentTally, DrillReport, Lapse, Tally, Trial, TrialResult};
 pub use driveby_sandbox::run_helper_if_asked;
@@ -66,9 +71,10 @@ pub use error::{Code, Error};
 use home::Home;
 pub use logging::without_secrets;
 use machine::Machine;
-pub use runner::{Carriage, Carrier};
+pub use runner::{Carriage, Carrier, Exchange, MAX_RESULT_BYTES, Worker};
 pub use served::{ENDPOINTS, Endpoint, Served};
 pub use storage::withhold_database_url;
+pub use tokens::TokenDigest;
 pub use view::{EventView, FindingView, ProposalView};
 pub use webhooks::{Delivery, Sender, Webhooks};
 
@@ -95,7 +101,7 @@ pub struct Engine {
     config: OnceCell<OperatorConfig>,
     store: OnceCell<Store>,
     /// With when it was loaded.
-    embedder: RefCell<Option<(Rc<driveby_cluster::Embedder>, Instant)>>,
+    embedder: RefCell<Option<(Arc<driveby_cluster::Embedder>, Instant)>>,
     dry_run: restraint::DryRun,
     progress: Box<dyn Fn(Progress<'_>)>,
     /// Set in a server.

@@ -1,18 +1,18 @@
 //! The protocol's side of the tools, for any transport.
 
-use std::path::PathBuf;
-use std::time::SystemTime;
-
-use driveby_spool::Identity;
+use driveby_engine::{Code, Error};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde::Serialize;
+use serde_json::{Value, json};
 
-use super::tools::{self, TOOLS};
-use crate::later_session;
+use super::tools::{Arguments, Reach, TOOLS, Verb};
+
+const LONGEST_NAME: usize = 64;
 
 /// Codex shows a model only the start of this, so the first line stands by itself.
 const INSTRUCTIONS: &str = "\
@@ -28,27 +28,25 @@ if it bounces, you are told why in a later turn.
 - known {text}: the status, issue and workaround of a trouble that has been heard of.
 - next {}: up to five things worth doing, for when you are asked what to take up.";
 
-pub(super) struct Server {
-    agent: Option<String>,
-    dir: PathBuf,
-    started: SystemTime,
+pub(super) struct Call {
+    pub verb: Verb,
+    pub arguments: Arguments,
+    /// These three are what the call itself says of its caller.
+    pub client: Option<String>,
+    pub is_codex: bool,
+    pub session: Option<String>,
 }
 
-impl Server {
-    pub(super) fn new(agent: Option<String>, dir: PathBuf) -> Self {
-        Self { agent, dir, started: SystemTime::now() }
-    }
+/// Where the tools do their work.
+pub(super) trait Desk: Send + Sync + 'static {
+    const REACH: Reach;
 
-    /// Codex names its session in each call. Claude Code does so in the environment, once.
-    fn identity(&self, meta: &JsonObject) -> Identity {
-        let thread = meta.get("threadId").and_then(|id| id.as_str()).map(Into::into);
-        let session: Option<String> = thread.or_else(|| later_session::since(self.started));
-        let evident = meta.contains_key("x-codex-turn-metadata").then_some("codex");
-        Identity::told(self.agent.as_deref().or(evident), session.as_deref())
-    }
+    fn answer(&self, call: Call) -> impl Future<Output = Result<Value, Error>> + Send;
 }
 
-impl ServerHandler for Server {
+pub(crate) struct Handler<D>(pub D);
+
+impl<D: Desk> ServerHandler for Handler<D> {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("driveby", env!("CARGO_PKG_VERSION")))
@@ -60,7 +58,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(TOOLS.iter().map(tools::Tool::listed).collect()))
+        Ok(ListToolsResult::with_all_items(TOOLS.iter().map(|it| it.listed(D::REACH)).collect()))
     }
 
     async fn call_tool(
@@ -71,12 +69,19 @@ impl ServerHandler for Server {
         let Some(tool) = TOOLS.iter().find(|tool| tool.name == request.name) else {
             return Err(ErrorData::invalid_params(format!("no tool {:?}", request.name), None));
         };
-        let (identity, dir) = (self.identity(&context.meta), self.dir.clone());
-        let arguments = request.arguments.unwrap_or_default();
-        // On a thread of its own, so that a call which waits for the store holds up no gossip.
-        let answer = tokio::task::spawn_blocking(move || tool.call(arguments, identity, &dir));
-        let answer = answer.await.map_err(|it| ErrorData::internal_error(it.to_string(), None))?;
-        let result = answer.map_or_else(
+        let meta = &context.meta;
+        let answer = async {
+            let thread = meta.get("threadId").and_then(Value::as_str);
+            let call = Call {
+                verb: tool.verb,
+                arguments: tool.checked(request.arguments.unwrap_or_default(), D::REACH)?,
+                client: meta.client_info().map(|client| agent_called(&client.name)),
+                is_codex: meta.contains_key("x-codex-turn-metadata"),
+                session: thread.map(|id| id.chars().take(LONGEST_NAME).collect()),
+            };
+            self.0.answer(call).await
+        };
+        let result = answer.await.map_or_else(
             |error| {
                 let text = driveby_spool::redact(&format!("{error}\nHint: {}", error.hint));
                 CallToolResult::error(vec![ContentBlock::text(text)])
@@ -85,4 +90,22 @@ impl ServerHandler for Server {
         );
         Ok(result.into())
     }
+}
+
+/// An agent's name, from the name of its MCP client. It is fit for a header.
+pub(crate) fn agent_called(client: &str) -> String {
+    let client = client.trim().to_lowercase();
+    let name = client.trim_end_matches("-mcp-client").chars().take(LONGEST_NAME);
+    let name: String = name.map(|it| if it.is_ascii_alphanumeric() { it } else { '-' }).collect();
+    if name.is_empty() { "unknown".into() } else { name }
+}
+
+pub(super) fn as_json(response: impl Serialize) -> Result<Value, Error> {
+    serde_json::to_value(response)
+        .map_err(|cause| Error::new(Code::Fault, cause, "run `driveby doctor`"))
+}
+
+/// A tool's structured result has to be an object.
+pub(super) fn actions(response: impl Serialize) -> Result<Value, Error> {
+    Ok(json!({ "actions": as_json(response)? }))
 }

@@ -1,16 +1,20 @@
-//! `driveby mcp`: the server on standard input and output.
+//! The agents' tools, and `driveby mcp`, which offers them on standard input and output.
 
 mod handler;
+mod local;
+mod served;
 mod tools;
 mod transport;
 
 use std::path::PathBuf;
 
 use driveby_engine::{Code, Error};
-use handler::Server;
+pub(crate) use handler::{Handler, agent_called};
+use local::Local;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::async_rw::AsyncRwTransport;
+pub(crate) use served::Served;
 use transport::RefusingUnknownMethods;
 
 /// Serves until the client goes away.
@@ -24,7 +28,7 @@ pub(crate) fn serve(agent: Option<String>, dir: PathBuf) -> Result<(), Error> {
     let served = runtime.block_on(async {
         let (input, output) = rmcp::transport::stdio();
         let transport = RefusingUnknownMethods::new(AsyncRwTransport::new_server(input, output));
-        match Server::new(agent, dir).serve(transport).await {
+        match Handler(Local::new(agent, dir)).serve(transport).await {
             Ok(running) => running.waiting().await.map(drop).map_err(|cause| fault(&cause)),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(cause) => Err(fault(&cause)),

@@ -2,25 +2,23 @@
 
 use driveby_core::{Finding, RepoId, State};
 use driveby_store::Stored;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::coordinator::{Coordinator, REST};
+use crate::coordinator::Coordinator;
 use crate::project::{LocalClone, Preference, Project};
 use crate::view::Viewer;
-use crate::watch::{Schedule, watch_once};
-use crate::{Caller, Command, Engine, Error, FindingView, Progress, ProposalView, Result};
+use crate::watch::watch_once;
+use crate::{Caller, Command, Engine, Error, FindingView, ProposalView, Result, standing};
 
-/// A standing engine holds a shared lock of this name, so that others can tell that it is there.
-pub(super) const STANDING_LOCK: &str = "standing";
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Run {
     pub once: bool,
     /// Runs once, and lists each write to a forge or a branch in place of making it.
     pub dry_run: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct RunReport {
     /// Those that moved.
     pub findings: Vec<FindingView>,
@@ -43,6 +41,9 @@ impl Command for Run {
     type Response = RunReport;
 
     fn execute(self, engine: &Engine, caller: &Caller) -> Result<RunReport> {
+        if engine.is_a_client() {
+            return self.on_a_client(engine, caller);
+        }
         let mut coordinator = Coordinator::new(engine)?;
         let store = engine.store()?;
         if let Some(clone) = LocalClone::around_if_any(&caller.dir)?
@@ -60,39 +61,7 @@ impl Command for Run {
             watch_once(engine)?;
             return report_on(engine, None, || finish(&mut coordinator, None));
         }
-
-        let standing = engine.home.lock_file(STANDING_LOCK)?;
-        standing
-            .lock_shared()
-            .map_err(|cause| Error::io("lock", &engine.home.store_file(), &cause))?;
-        engine.notice("the engine is running; Ctrl-C stops it, at any moment");
-        let mut watching = Schedule::default();
-        loop {
-            let mut moved = false;
-            let round = report_on(engine, None, || coordinator.round(None).map(|any| moved = any));
-            let mut faults = coordinator.take_faults();
-            match round {
-                Ok(report) if report.findings.is_empty() => {}
-                Ok(report) => (engine.progress)(Progress::Moved(&report.findings)),
-                Err(fault) => faults.push(fault),
-            }
-            faults.extend(watching.tend(engine).err());
-            if !moved
-                && !coordinator.is_at_work()
-                && store.pause().is_ok_and(|pause| pause.is_none())
-            {
-                faults.extend(crate::drill_schedule::run_if_due(engine).err());
-            }
-            for fault in faults {
-                engine.notice(&format!("{fault}; it will be tried again"));
-            }
-            if !moved {
-                if !coordinator.is_at_work() {
-                    engine.step("");
-                }
-                coordinator.wait(REST);
-            }
-        }
+        standing::stand(engine, coordinator).map(|()| RunReport::default())
     }
 }
 
@@ -116,9 +85,13 @@ fn report_on(
 
 /// What has changed since this place in the log.
 pub(super) fn report_since(engine: &Engine, only: Option<RepoId>, start: i64) -> Result<RunReport> {
-    let store = engine.store()?;
-    let mut repos: Vec<RepoId> = store.repos()?.iter().map(|repo| repo.id).collect();
+    let mut repos: Vec<RepoId> = engine.store()?.repos()?.iter().map(|repo| repo.id).collect();
     repos.retain(|id| only.is_none_or(|only| only == *id));
+    report_among(engine, repos, start)
+}
+
+pub(super) fn report_among(engine: &Engine, repos: Vec<RepoId>, start: i64) -> Result<RunReport> {
+    let store = engine.store()?;
     let mut moved: Vec<Stored<Finding>> = store.findings_changed_after(start)?;
     moved.retain(|finding| repos.contains(&finding.repo));
     let viewer = Viewer::new(store)?;

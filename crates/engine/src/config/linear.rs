@@ -3,7 +3,7 @@
 use driveby_forge::{Credential, ForgeError, LinearScope, Secret};
 use serde::Deserialize;
 
-use super::forges::Repos;
+use super::repos::Repos;
 use super::values::Script;
 use crate::{Code, Error, Result};
 
@@ -58,6 +58,10 @@ impl TryFrom<Names> for Mapping {
 impl Repos {
     fn mappings(&self) -> impl Iterator<Item = (&str, &Names)> {
         self.all().filter_map(|(identity, table)| Some((identity, &table.linear.as_ref()?.0)))
+    }
+
+    pub(crate) fn on_linear(&self) -> impl Iterator<Item = &str> {
+        self.mappings().map(|(identity, _)| identity)
     }
 
     pub(crate) fn any_uses_linear(&self) -> bool {

@@ -15,9 +15,10 @@ use serde::Deserialize;
 
 use super::agents::{Agents, BackendName};
 use super::clusters::ClustersTable;
-use super::forges::{Forges, Repos, Timing};
+use super::forges::{Forges, Timing};
 use super::linear::LinearTable;
 use super::parse::{MAX_CONFIG_BYTES, parse};
+use super::repos::Repos;
 use super::style::StyleTable;
 use super::values::{LimitsTable, Size, Timeout, some_in_any_case, some_path, with_home_expanded};
 use crate::drill_schedule::DrillTable;
@@ -44,9 +45,15 @@ pub(crate) struct OperatorConfig {
     pub repos: Repos,
     /// As under `[repos]`, for all of them.
     pub reporters: Vec<driveby_core::Login>,
+    pub retention: crate::retention::Retention,
+    pub store: super::store::StoreTable,
+    pub server: super::ServerSettings,
     pub style: StyleTable,
+    pub temporal: Option<super::temporal::TemporalTable>,
     pub timing: Timing,
     pub watch: super::WatchTable,
+    pub webhooks: super::webhooks::WebhooksTable,
+    pub workers: super::workers::WorkersTable,
     pub workstreams: super::workstreams::Workstreams,
     limits: LimitsTable,
     sandbox: SandboxTable,
@@ -126,6 +133,14 @@ impl OperatorConfig {
         self.limits.over(Limits::default())
     }
 
+    pub(crate) fn limits_of(&self, identity: &str) -> Limits {
+        self.repos.limits(identity, self.limits())
+    }
+
+    pub(crate) fn budget_of(&self, identity: &str) -> Budget {
+        self.repos.budget(identity, self.budget)
+    }
+
     /// `NAME <EMAIL>`, as git records the author of our commits.
     pub(crate) fn identity(&self) -> String {
         let plain = |text: &str| text.replace(['<', '>', '\r', '\n', '\0'], "");
@@ -162,6 +177,7 @@ impl OperatorConfig {
             },
             private_hosts: self.network.private.clone(),
             env: env.clone().into_iter().collect(),
+            halt: <_>::default(),
         }
     }
 }

@@ -1,0 +1,66 @@
+//! `scripts/trial`, from its start to Ctrl-C.
+
+use std::fs::{self, File};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use crate::world::{TYPO, World, text, wait_until};
+
+/// Stops the trial as Ctrl-C does, even if the test fails.
+struct Trial(std::process::Child);
+
+impl Drop for Trial {
+    fn drop(&mut self) {
+        if self.0.try_wait().unwrap().is_none() {
+            kill_process_group(Pid::from_child(&self.0), Signal::INT).unwrap();
+            self.0.wait().unwrap();
+        }
+    }
+}
+
+/// The names of the processes whose working directory is or was in `dir`.
+fn at_work_in(dir: &str) -> Vec<String> {
+    let processes = fs::read_dir("/proc").unwrap().flatten().map(|it| it.path());
+    let is_there = |cwd: std::path::PathBuf| cwd.to_string_lossy().starts_with(dir);
+    let there = processes.filter(|it| fs::read_link(it.join("cwd")).is_ok_and(is_there));
+    there.filter_map(|it| Some(fs::read_to_string(it.join("comm")).ok()?.trim().into())).collect()
+}
+
+#[test]
+fn one_command_brings_up_a_fleet_and_ctrl_c_leaves_nothing() {
+    let world = World::with(&[("a.md", TYPO)]);
+    let output = world.outside("trial.out");
+    let file = File::create(&output).unwrap();
+    let mut script = world.command(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/trial"));
+    script.env("DRIVEBY", env!("CARGO_BIN_EXE_driveby")).process_group(0);
+    let mut trial = Trial(script.stderr(file.try_clone().unwrap()).stdout(file).spawn().unwrap());
+    let said = || fs::read_to_string(&output).unwrap();
+    wait_until("it is up", || {
+        assert!(trial.0.try_wait().unwrap().is_none(), "{}", said());
+        said().contains("Ctrl-C")
+    });
+    let after =
+        |label| said().split_once(label).unwrap().1.lines().next().unwrap().trim().to_owned();
+    let (url, logs) = (after("DRIVEBY_URL="), after("Logs:"));
+    let client =
+        |token| world.with_env("DRIVEBY_URL", &url).with_env("DRIVEBY_TOKEN", after(token));
+    let (operator, agent) = (client("DRIVEBY_TOKEN="), client("Give agents this one:"));
+    assert_eq!(agent.at(world.outside("user")).ok(&[])["engine_running"], true);
+    let tokens = operator.ok(&["token", "list"]).to_string();
+    assert!(tokens.contains("worker-1") && tokens.contains("worker-2"), "{tokens}");
+    let refused = agent.call(&["token", "list"]).exits(2).json();
+    assert_eq!(text(&refused["error"]["code"]), "forbidden");
+
+    let dir = logs.strip_suffix("/logs").unwrap();
+    let running = at_work_in(dir);
+    let count = |name| running.iter().filter(|it| *it == name).count();
+    assert!(
+        count("driveby") >= 3 && count("temporal") == 1 && count("postgres") > 0,
+        "{running:?}"
+    );
+    drop(trial);
+    wait_until("nothing of it runs", || at_work_in(dir).is_empty());
+    assert!(!Path::new(dir).exists() && !world.home().exists(), "{}", said());
+}
