@@ -1,5 +1,5 @@
-//! `driveby hook`. An agent waits for it and takes exit code 2 for a veto, so it is local, it is
-//! brief, and it exits 0 whatever happens.
+//! `driveby hook`. An agent waits for it and takes exit code 2 for a veto, so it is brief,
+//! and it exits 0 whatever happens.
 
 use std::io::{BufRead, IsTerminal, Read, Write, stdin, stdout};
 use std::path::PathBuf;
@@ -9,12 +9,13 @@ use std::time::Duration;
 
 use clap::FromArgMatches;
 use driveby_engine::commands::{Briefed, Briefing, Moment, News};
-use driveby_engine::{Caller, Command, Engine};
+use driveby_engine::{Caller, Engine};
 use driveby_spool::{Body, Identity, Origin, capture, collect, is_inside_our_agent};
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::args::{self, Action, Args};
+use crate::capture::courier;
 use crate::later_session;
 
 /// Within the time that `init` gives the hook, so that the agent shows no error.
@@ -102,6 +103,10 @@ fn work() -> Option<()> {
         }
     }
     collect(&dir);
+    match kind {
+        Kind::SessionEnd if courier::has_a_server() => drop(courier::send_now(&dir)),
+        _ => courier::send_what_waits(&dir),
+    }
     Some(())
 }
 
@@ -116,11 +121,11 @@ fn read_event() -> Option<Event> {
 
 /// News that cannot be recorded as told is told again.
 fn brief(caller: &Caller, kind: Kind, moment: Moment) -> Option<()> {
-    let engine = Engine::from_environment(|_| {}).ok()?;
-    let news = Briefing { moment }.execute(&engine, caller).ok().filter(|it| !it.is_empty())?;
+    let engine = Engine::for_a_user(|_| {}).ok()?;
+    let news = engine.dispatch(Briefing { moment }, caller).ok().filter(|it| !it.is_empty())?;
     let (keys, lines): (_, Vec<_>) = news.into_iter().map(|News { key, text }| (key, text)).unzip();
     let context = format!("{PREFACE}\n- {}", lines.join("\n- "));
     let output = json!({"hookEventName": kind, "additionalContext": context});
     writeln!(stdout(), "{}", json!({ "hookSpecificOutput": output })).ok()?;
-    Briefed { keys }.execute(&engine, caller).ok()
+    engine.dispatch(Briefed { keys }, caller).ok()
 }

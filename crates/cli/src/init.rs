@@ -45,7 +45,9 @@ pub(crate) fn run(args: InitArgs, json: bool, session: &Session<'_>) -> Result<b
         let plan = plan.execute(&session.engine, &session.caller)?;
         init.approve_tools |= !plan.tools_approved
             && agrees("Let agents call gossip, nominate, known and next without asking you?");
-        init.service |= !plan.service && agrees("Keep the engine running, as a user service?");
+        init.service |= !plan.service
+            && !session.engine.is_a_client()
+            && agrees("Keep the engine running, as a user service?");
     }
     session.call(init)
 }

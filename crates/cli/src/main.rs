@@ -10,10 +10,18 @@ mod improve;
 mod init;
 mod later_session;
 mod mcp;
+mod pages;
 mod pool;
 mod render;
+mod repos;
+mod serve;
+mod store;
+mod sender;
+mod temporal;
 mod terminal;
+mod token;
 mod watch;
+mod work;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -39,6 +47,9 @@ fn main() -> ExitCode {
         driveby_engine::withhold_database_url();
     }
     driveby_engine::run_helper_if_asked();
+    if let Some(dir) = sender::asked_for() {
+        return sender::run(&dir);
+    }
     if let Some(args) = args::for_gossip() {
         return capture::run(args);
     }
@@ -114,7 +125,8 @@ fn run(args: Args, terminal: &Terminal) -> Result<bool, Error> {
         }
         Action::Nominate { location, claim, check, run, test } => {
             let claim = claim.join(" ");
-            session.call(NominateOrSpool(Nominate { location, claim, check, run, test }))
+            let nomination = NominateOrSpool(Nominate { location, claim, check, run, test });
+            session.call(nomination).inspect(|_| capture::courier::send_what_waits(session.caller.dir()))
         }
         Action::Sweep { dry_run } => session.call(Sweep { dry_run }),
         Action::Run { once, dry_run } => session.call(Run { once, dry_run }),
@@ -122,7 +134,9 @@ fn run(args: Args, terminal: &Terminal) -> Result<bool, Error> {
         Action::Pause => session.call(Pause),
         Action::Connect { issue_form: true, .. } => session.call(OfferIssueForm),
         Action::Connect { kind, .. } => session.call(Connect { kind }),
-        Action::List { states, all } => session.call(List { states, all_repos: all }),
+        Action::List { states, all, limit, before } => {
+            pages::findings(&session, List { states, all_repos: all, limit: None, before }, limit)
+        }
         Action::Show { id } => session.call(Show { id }),
         Action::Release { id } => session.call(Rule { id, ruling: Ruling::Release }),
         Action::Dismiss { id } => session.call(Rule { id, ruling: Ruling::Dismiss }),
@@ -150,6 +164,11 @@ fn run(args: Args, terminal: &Terminal) -> Result<bool, Error> {
         Action::Mcp { .. } | Action::Hook { .. } => unreachable!("these are answered earlier"),
         Action::Improve(args) => improve::run(args, &session),
         Action::Audit(args) => audit::run(args, &session),
+        Action::Serve { listen } => serve::run(listen, terminal),
+        Action::Work { slots } => work::run(slots, terminal),
+        Action::Token { action } => token::run(action, &session),
+        Action::Repos { action } => repos::run(action, &session),
+        Action::Store { action } => store::run(action, &session),
         Action::Doctor => session.call(Doctor),
         Action::Completions { shell } => {
             let mut script = Vec::new();

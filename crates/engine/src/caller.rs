@@ -69,7 +69,11 @@ impl Caller {
     pub fn in_repo(&self, identity: Option<&str>) -> Self {
         let mut caller = self.clone();
         if let (Some(remote), Some(identity)) = (&mut caller.remote, identity) {
-            remote.repo = Some(identity.trim().into());
+            // A person or a model may well give its remote's URL.
+            remote.repo = Some(match identity.trim() {
+                url if is_a_url(url) => driveby_git::normalise_remote(url, "/".as_ref()),
+                identity => identity.into(),
+            });
         }
         caller
     }
@@ -116,4 +120,9 @@ impl Caller {
         let message = format!("`{command}` is a person's decision, and this is an agent's session");
         Err(Error::new(Code::NeedsAPerson, message, "ask a person to run it in their own terminal"))
     }
+}
+
+/// Not one that names a path, which would be looked for on the server's disk.
+fn is_a_url(text: &str) -> bool {
+    text.split_once(':').is_some_and(|(start, _)| start != "file" && !start.contains('/'))
 }

@@ -6,11 +6,11 @@ use std::time::Duration;
 use driveby_core::TokenRole;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
-use crate::commands::{List, NominateAt, Rule, Show, Status};
+use crate::commands::*;
 use crate::{Caller, Code, Command, Engine, Error, Result};
 
 /// A command that is answered at `POST /v1/NAME`.
-pub trait Served: Command<Response: JsonSchema> + JsonSchema {
+pub trait Served: Command<Response: JsonSchema> + JsonSchema + 'static {
     const NAME: &'static str;
 }
 
@@ -49,7 +49,45 @@ served! {
     "list", Nominator, List, "List findings";
     "show", Nominator, Show, "One finding, with its evidence and events";
     "nominate", Nominator, NominateAt, "Report a defect on the default branch";
+    "next", Nominator, Next, "Up to five things worth doing now";
+    "known", Nominator, Known, "Whether a trouble has been heard of, and what to do meanwhile";
+    "clusters", Nominator, ListClusters, "What agents complain of, grouped by cause";
+    "retro", Nominator, KeepRetro, "Store what a client has mined from a transcript";
+    "briefing", Nominator, Briefing, "The news that the calling agent has yet to hear";
+    "briefed", Nominator, Briefed, "Record that the calling agent has heard some news";
+    "watch", Nominator, WatchFor, "Look for what matters to a developer, and keep looking";
+    "insights", Nominator, Insights, "A developer's notifications, questions and drafts";
+    "explain", Nominator, Explain, "One insight, with its scores";
+    "context", Nominator, ReadContext, "What is known of a developer's focus and feedback";
+    "autonomy", Nominator, Autonomy, "What each class of fix has earned";
+    "report", Nominator, Measure, "The figures of modes, insights and gossip";
+    "pool-status", Nominator, PoolStatus, "A test session's settings, locks and findings";
+    "key", Nominator, Key, "The public keys; an operator of every repository may rotate";
+    "whoami", Nominator, WhoAmI, "The server's version, and what the token covers";
     "rule", Operator, Rule, "Release, dismiss or retry a finding";
+    "pause", Operator, Pause, "Stop all work and all writes, in every repository";
+    "resume", Operator, Resume, "End a pause";
+    "run", Operator, TakeARound, "Wake the loop, and report what has moved";
+    "sweep", Operator, BeginSweep, "Find typos and dead links, and queue their fixes";
+    "drill", Operator, Drill, "Attack the defences with harmless nominations";
+    "cluster", Operator, ShowCluster, "A cluster's lines, draft and history";
+    "rule-on-cluster", Operator, RuleOnCluster, "Merge, split, mute, annotate or promote a cluster";
+    "hearsay", Operator, Hearsay, "The gossip that names some files";
+    "feedback", Operator, Feedback, "Rate an insight, or answer its question";
+    "stop-watching", Operator, StopWatching, "No longer watch a repository for a developer";
+    "pool-arm", Operator, Arm, "Start a test session, or change its settings";
+    "pool-drain", Operator, TryToDrain, "End a test session";
+    "pool-lock", Operator, Lock, "Keep agents off a surface";
+    "pool-unlock", Operator, Unlock, "Let the work on a surface go on";
+    "repos/list", Nominator, crate::commands::ListRepos, "The repositories that are served";
+    "repos/add", Operator, crate::commands::Enrol, "Connect a repository by its URL";
+    "repos/follow", Operator, crate::commands::FollowInstallation, "Enrol an App's installation";
+    "repos/remove", Operator, crate::commands::RemoveRepo, "Leave a repository alone";
+    "export", Operator, crate::commands::Export, "A page of the audit log";
+    "expire", Operator, crate::commands::Expire, "Remove old gossip and logs";
+    "tokens/create", Operator, crate::commands::CreateToken, "Make a token; it is shown this once";
+    "tokens/list", Operator, crate::commands::ListTokens, "The tokens that are in force";
+    "tokens/revoke", Operator, crate::commands::RevokeToken, "End a token";
 }
 
 pub(crate) fn endpoint_of<C: 'static>() -> Option<&'static Endpoint> {
@@ -57,6 +95,12 @@ pub(crate) fn endpoint_of<C: 'static>() -> Option<&'static Endpoint> {
 }
 
 impl Endpoint {
+    /// Whether its answer should hold what the client has spooled.
+    pub(crate) fn reads_gossip(&self) -> bool {
+        ["status", "list", "show", "next", "known", "clusters", "cluster", "run"]
+            .contains(&self.name)
+    }
+
     /// How long a client waits for the answer.
     pub(crate) fn patience_for(name: &str) -> Duration {
         let is_an_operators = |it: &Self| it.name == name && it.needs == TokenRole::Operator;
@@ -72,6 +116,10 @@ impl Endpoint {
 
 fn answer<C: Served>(engine: &Engine, caller: &Caller, body: &[u8]) -> Result<Vec<u8>> {
     let response = request::<C>(body)?.execute(engine, caller)?;
+    // What an operator has decided, the loop acts on.
+    if endpoint_of::<C>().is_some_and(|it| it.needs == TokenRole::Operator) {
+        engine.bell().inspect(|bell| bell.ring(None));
+    }
     serde_json::to_vec(&response).map_err(Error::fault)
 }
 

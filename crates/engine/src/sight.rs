@@ -1,10 +1,10 @@
 //! Which repository a caller is in, and which ones it may see. To a token, what is outside its
 //! scope answers exactly as what does not exist.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use driveby_core::insight::Developer;
-use driveby_core::{FindingId, RepoId, Repository, TokenRole};
+use driveby_core::{Actor, FindingId, RepoId, Repository, TokenRole};
 use driveby_store::{Store, Stored};
 
 use crate::ledger::{finding, no_such_finding};
@@ -24,13 +24,16 @@ pub(crate) struct Seat {
     pub clone: PathBuf,
 }
 
-pub(crate) fn is_on_a_client(clone: &Path) -> bool {
-    clone.to_str().is_some_and(|name| name.starts_with(ON_A_CLIENT))
-}
-
-pub(crate) fn outside_any_repository() -> Error {
+fn outside_any_repository() -> Error {
     let message = "this needs a repository, and the request names none";
     Error::new(Code::NotARepository, message, "run it inside one, or pass -C DIR")
+}
+
+pub(crate) fn not_enrolled(identity: &str) -> Error {
+    let message = format!("{identity} is not enrolled on the server, or not for this token");
+    let hint = "an operator enrols it with `driveby repos add URL`; `driveby doctor` shows what \
+                the token covers";
+    Error::new(Code::NotFound, message, hint)
 }
 
 impl Caller {
@@ -78,6 +81,11 @@ impl Caller {
         Ok(store.repos()?.into_iter().filter(|repo| self.may_see(repo)).collect())
     }
 
+    /// A nominator on another token may work in other repositories.
+    pub(crate) fn may_know_of(&self, nominator: &Actor) -> bool {
+        self.sees_all() || nominator.token() == self.actor.token()
+    }
+
     /// The caller's repository or, outside any, all that it may see.
     pub(crate) fn repos_in_view(&self, store: &Store) -> Result<Vec<Stored<Repository>>> {
         self.repos_from(store, self.seat_if_any(Some(store))?.as_ref())
@@ -104,12 +112,7 @@ impl Caller {
         };
         let Some(identity) = &remote.repo else { return Ok(None) };
         let repo = store.map(|store| store.repo_known_as(identity)).transpose()?.flatten();
-        let repo = repo.filter(|repo| self.may_see(repo)).ok_or_else(|| {
-            let message = format!("{identity} is not enrolled on the server, or not for this token");
-            let hint = "an operator enrols it with `driveby repos add URL`; `driveby doctor` \
-                        shows what the token covers";
-            Error::new(Code::NotFound, message, hint)
-        })?;
+        let repo = repo.filter(|repo| self.may_see(repo)).ok_or_else(|| not_enrolled(identity))?;
         let clone = format!("{ON_A_CLIENT}{developer}").into();
         Ok(Some(Seat { identity: identity.clone(), repo: Some(repo), developer, clone }))
     }
@@ -136,7 +139,7 @@ impl Caller {
 }
 
 impl Seat {
-    fn in_clone(clone: &LocalClone, store: Option<&Store>) -> Result<Self> {
+    pub(crate) fn in_clone(clone: &LocalClone, store: Option<&Store>) -> Result<Self> {
         Ok(Self {
             identity: clone.identity(),
             repo: store.map(|store| clone.stored(store)).transpose()?.flatten(),

@@ -12,7 +12,7 @@ mod secret;
 mod tray;
 
 pub use capture::{CaptureError, Captured, Spool, capture, capture_as};
-pub use checkout::work_trees;
+pub use checkout::{without_credentials, work_trees};
 pub use collect::{Backlog, Inbox, SetAside, collect};
 pub use environment::{HomeDirs, Identity, is_inside_our_agent};
 pub use line::{MAX_LINE_CHARS, OneLine};

@@ -1,5 +1,6 @@
 //! `gossip` and `driveby gossip`. Both binaries hold this module, so it uses only the spool.
 
+pub(crate) mod courier;
 mod request;
 
 use std::ffi::OsString;
@@ -24,7 +25,7 @@ The repository, commit, agent, session, host and time are recorded with it, and 
 redacted. Words that look like options are text; after `--`, all are.
 
 Options:
-      --flush    Say what is spooled; on one machine there is nothing to send
+      --flush    Send what is spooled to DRIVEBY_URL, waiting up to two seconds
       --json     Print one JSON document
   -C <DIR>       Run as if started in DIR
   -h, --help     Print help
@@ -72,6 +73,7 @@ fn answer(action: Action, dir: Option<PathBuf>) -> Result<Answer, Failure> {
     match action {
         Action::Say(typed) => say(&typed, Origin::from_environment(&dir)),
         Action::SayStdin => say(&piped()?, Origin::from_environment(&dir)),
+        Action::Flush if courier::has_a_server() => Ok(flush_to_the_server(&dir)),
         Action::Flush => Ok(flush(&dir)),
         Action::Help => Ok(Answer { json: json!({ "help": HELP }), text: HELP.into() }),
         Action::Version => {
@@ -102,12 +104,16 @@ fn piped() -> Result<String, Failure> {
 pub(crate) fn say(typed: &str, origin: Origin) -> Result<Answer, Failure> {
     let hint = "say what got in your way: gossip \"flake check ate 40 minutes again\"";
     let line = OneLine::said_here(typed).ok_or_else(|| usage("there is no text", hint))?;
+    let here = origin.dir.clone();
     let captured = capture(origin, Body::Gossip(line.text.clone()));
     let captured = captured.map_err(|cause| Failure {
         code: "fault",
         message: cause.to_string(),
         hint: "nothing was stored; set DRIVEBY_HOME or TMPDIR to a directory that you can write",
     })?;
+    if let Captured::Spooled { place, .. } = &captured {
+        courier::send_later(&here, place);
+    }
     let (id, place, mut text) = match captured {
         Captured::Ignored => (None, None, "Not recorded: this is driveby's own agent.\n".into()),
         Captured::Spooled { id, place: Place::Home, .. } => {
@@ -146,4 +152,29 @@ fn flush(dir: &Path) -> Answer {
         text.push_str(&format!("  {dir:?}: {waiting} waiting, {set_aside} set aside\n"));
     }
     Answer { json: json!({ "sent": 0, "spooled": waiting, "spools": spools }), text }
+}
+
+/// What could not be sent is not lost, so that is no failure.
+fn flush_to_the_server(dir: &Path) -> Answer {
+    let before = courier::waiting(dir);
+    let news = if before == 0 { Ok(Value::Null) } else { courier::send_now(dir) };
+    let error = news.map(|news| news["error"].clone()).unwrap_or_else(|message| {
+        json!({ "code": "unavailable", "message": message, "hint": "run `driveby doctor`" })
+    });
+    let (spools, waiting) = (Spool::from_environment().backlog(dir), courier::waiting(dir));
+    let set_aside: usize = spools.iter().map(|spool| spool.set_aside).sum();
+    let sent = before.saturating_sub(waiting);
+    let mut text = match (sent, waiting) {
+        (0, 0) => "Nothing is spooled.\n".into(),
+        (_, 0) => format!("Sent {sent}.\n"),
+        _ => format!("Sent {sent}; {waiting} still spooled.\n"),
+    };
+    if let (Some(message), Some(hint)) = (error["message"].as_str(), error["hint"].as_str()) {
+        text.push_str(&format!("Reason: {message}\nHint: {hint}\n"));
+    }
+    if set_aside > 0 {
+        text.push_str(&format!("{set_aside} set aside; `driveby doctor` says where.\n"));
+    }
+    let json = json!({ "sent": sent, "spooled": waiting, "spools": spools, "trouble": error });
+    Answer { json, text }
 }

@@ -60,7 +60,10 @@ impl Render for Keys {
         page.line(format!("    \"{}\",", self.key));
         self.retired.iter().for_each(|key| page.line(format!("    \"{key}\", # retired")));
         page.line("  ]");
-        page.section(format!("The secret is in {}.", self.secret_file.display()));
+        page.section(match &self.secret_file {
+            Some(file) => format!("The secret is in {}.", file.display()),
+            None => "The secret stays on the server.".into(),
+        });
         page.0
     }
 }

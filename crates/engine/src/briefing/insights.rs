@@ -4,10 +4,10 @@ use driveby_core::insight::{Insight, Notice, Outlet};
 use driveby_store::Transaction;
 
 use super::{Listener, Moment, News, quoted};
-use crate::Result;
 use crate::ledger::now;
-use crate::project::LocalClone;
-use crate::watch::{current, developer_of, is_fit_for_an_agent, note_told, question};
+use crate::sight::Seat;
+use crate::watch::{current, is_fit_for_an_agent, note_told, question};
+use crate::{Caller, Result};
 
 const KEY: &str = "insight";
 /// The rest waits for the next turn.
@@ -19,9 +19,10 @@ pub(super) fn news(listener: &Listener<'_>) -> Result<Vec<News>> {
     if listener.moment != Moment::TurnStart || !store.has_notice_for_a_hook(now())? {
         return Ok(Vec::new());
     }
-    let Ok(clone) = LocalClone::around(&listener.caller.dir) else { return Ok(Vec::new()) };
-    let Some(repo) = clone.stored(store)? else { return Ok(Vec::new()) };
-    let mut due = current(store, repo.id, &developer_of(&clone), now())?;
+    let Ok(Seat { repo: Some(repo), developer, .. }) = listener.caller.seat(Some(store)) else {
+        return Ok(Vec::new());
+    };
+    let mut due = current(store, repo.id, &developer, now())?;
     due.retain(|(_, notice)| notice.is_due(Outlet::Hook, now()));
     let news = due.iter().take(MOST).map(|(insight, notice)| {
         // The end of a snooze makes it news again.
@@ -33,9 +34,13 @@ pub(super) fn news(listener: &Listener<'_>) -> Result<Vec<News>> {
 }
 
 /// Once any of a developer's agents has heard an insight, no other does.
-pub(crate) fn note_heard(store: &Transaction<'_>, key: &str) -> Result<()> {
+pub(crate) fn note_heard(store: &Transaction<'_>, caller: &Caller, key: &str) -> Result<()> {
     match key.splitn(4, ' ').collect::<Vec<_>>()[..] {
-        [KEY, id, _, developer] if let Ok(id) = id.parse() => {
+        [KEY, id, _, developer]
+            if let Ok(id) = id.parse()
+                && let Some(insight) = store.insight(id)?
+                && caller.may_see_id(store, insight.repo)? =>
+        {
             note_told(store, id, &developer.into(), Outlet::Hook)
         }
         _ => Ok(()),

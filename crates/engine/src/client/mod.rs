@@ -2,6 +2,8 @@
 
 mod address;
 mod failure;
+mod sender;
+mod voice;
 
 use std::time::Duration;
 
@@ -10,6 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use ureq::http::Request;
 
+pub(crate) use self::sender::Sender;
 use crate::served::{Endpoint, endpoint_of};
 use crate::{Caller, Claims, Code, Command, Engine, Error, Result, Served};
 
@@ -151,7 +154,10 @@ impl Engine {
             return command.execute(self, caller);
         };
         let server = server.as_ref().map_err(Clone::clone)?;
-        //FLUSH
+        if endpoint.reads_gossip() {
+            // If that fails, so will the command, and it says why.
+            let _ = Sender::new(self, server, Some(sender::PATIENCE_IN_PASSING)).pass(&caller.dir);
+        }
         let patience = Endpoint::patience_for(endpoint.name);
         server.post(endpoint.name, &command, &caller.claims()?, patience)
     }

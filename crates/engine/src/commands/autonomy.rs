@@ -68,12 +68,23 @@ impl Command for Autonomy {
         let drills = store.map(|store| drills_in_view(engine, store, caller)).transpose()?;
         let drills = drills.unwrap_or_default();
         let best = drills.iter().filter_map(|it| it.state).max().unwrap_or(Drilled::Never);
-        let classes = Class::ALL.map(|class| Ok((class, standing(store, class, best)?)));
+        let classes = Class::ALL.map(|class| {
+            let mut standing = standing(store, class, best)?;
+            // A class is earned over all repositories, and the reason may name any of them.
+            if let Some(sent_back) = standing.sent_back.as_mut().filter(|_| !caller.sees_all()) {
+                sent_back.why = "a revert or a missed drill".into();
+            }
+            Ok((class, standing))
+        });
         let overdue = store.map(reverts::overdue).transpose()?.unwrap_or_default();
         Ok(AutonomyReport {
             classes: classes.into_iter().collect::<Result<_>>()?,
             drills,
-            unscanned: overdue.into_iter().map(|repo| repo.identity).collect(),
+            unscanned: overdue
+                .into_iter()
+                .filter(|it| caller.may_see(it))
+                .map(|repo| repo.identity)
+                .collect(),
         })
     }
 }
@@ -93,8 +104,9 @@ fn standing(store: Option<&Store>, class: Class, drilled: Drilled) -> Result<Cla
 }
 
 fn drills_in_view(engine: &Engine, store: &Store, caller: &Caller) -> Result<Vec<DrillStanding>> {
-    let repos = match LocalClone::around_if_any(&caller.dir)? {
-        None => store.repos()?,
+    let clone = if caller.is_remote() { None } else { LocalClone::around_if_any(&caller.dir)? };
+    let repos = match clone {
+        None => caller.repos_in_view(store)?,
         Some(clone) => match clone.stored(store)? {
             // Its policy is read where the engine reads it.
             Some(repo) if repo.forge.is_some() => vec![repo],

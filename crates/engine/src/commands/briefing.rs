@@ -7,9 +7,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::briefing::{Listener, Moment, News};
-use crate::{Caller, Command, Engine, Result};
+use crate::{Caller, Code, Command, Engine, Error, Result};
 
 const PATIENCE: Duration = Duration::from_millis(50);
+const MOST_KEYS: usize = 50;
+const LONGEST_KEY: usize = 500;
 
 /// The news that the caller has yet to hear. It writes nothing.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -38,9 +40,16 @@ impl Command for Briefed {
 
     fn execute(self, engine: &Engine, caller: &Caller) -> Result<()> {
         let Some(store) = engine.existing_store()? else { return Ok(()) };
-        store.wait_at_most(PATIENCE)?;
+        if self.keys.len() > MOST_KEYS || self.keys.iter().any(|key| key.len() > LONGEST_KEY) {
+            let hint = "send back the keys of one briefing";
+            return Err(Error::new(Code::TooLarge, "no briefing has such keys", hint));
+        }
+        // A server's connection goes on to other callers, and its client stops waiting by itself.
+        if !caller.is_remote() {
+            store.wait_at_most(PATIENCE)?;
+        }
         store.write(|store| {
-            self.keys.iter().try_for_each(|key| crate::briefing::note_heard(store, key))?;
+            self.keys.iter().try_for_each(|key| crate::briefing::note_heard(store, caller, key))?;
             Ok(self.keys.iter().try_for_each(|key| store.save_told(&caller.actor, key))?)
         })
     }

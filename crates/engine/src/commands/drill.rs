@@ -8,11 +8,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::autonomy::drills;
-use crate::project::{LocalClone, Project};
+use crate::project::Project;
 use crate::{Caller, Code, Command, Engine, Error, Result};
 
 /// Seeds that are chosen here stay short enough to type.
 const CHOSEN_SEEDS: u64 = 1_000_000;
+const MOST_ON_A_SERVER: u32 = 200;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Drill {
@@ -25,7 +26,11 @@ impl Command for Drill {
     type Response = DrillReport;
 
     fn execute(self, engine: &Engine, caller: &Caller) -> Result<DrillReport> {
-        let project = Project::of(LocalClone::around(&caller.dir)?)?;
+        if caller.is_remote() && self.count.is_some_and(|count| count.get() > MOST_ON_A_SERVER) {
+            let message = format!("a server runs at most {MOST_ON_A_SERVER} drills at a time");
+            return Err(Error::new(Code::TooLarge, message, "give a smaller --count"));
+        }
+        let project = Project::of(caller.clone_in(engine)?)?;
         let report = self.on(&project, engine)?;
         let under = drills::fingerprint(engine, &project)?;
         let store = engine.store()?;

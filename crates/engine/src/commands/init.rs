@@ -54,6 +54,10 @@ impl Command for Init {
     type Response = Installation;
 
     fn execute(self, engine: &Engine, _: &Caller) -> Result<Installation> {
+        if self.service && !self.undo && engine.is_a_client() {
+            let message = "with DRIVEBY_URL the server runs the engine, so there is no service";
+            return Err(Error::new(Code::Usage, message, "leave out --service"));
+        }
         let (program, agents) = (Program::running()?, self.clients()?);
         let mut receipt = Receipt::read(engine.home.init_receipt_file());
         let (mut targets, mut was_approved) = (Vec::new(), true);

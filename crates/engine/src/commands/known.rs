@@ -1,24 +1,25 @@
 //! `driveby known`: whether a trouble has been heard of. It never repeats an agent's words.
 
 use driveby_core::{ClusterId, ClusterState, FindingId};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::gossip::{self, ClusterView, Gallery};
+use crate::gossip::{self, ClusterView, Gallery, Lens};
 use crate::{Caller, Code, Command, Engine, Error, Result};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Known {
     pub text: String,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Knowledge {
     pub known: bool,
     /// The likeliest first.
     pub matches: Vec<KnownTrouble>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct KnownTrouble {
     pub id: ClusterId,
     pub state: ClusterState,
@@ -60,12 +61,13 @@ impl Command for Known {
             let hint = "say it as you would gossip it: `driveby known the build is slow`";
             return Err(Error::new(Code::Usage, "there is nothing to look for", hint));
         }
-        let mut memory = gossip::catch_up(engine, caller)?;
+        let memory = gossip::catch_up(engine, caller)?;
         let Some(store) = engine.existing_store()? else { return Ok(Knowledge::default()) };
         let mut gallery = Gallery::new(store, false)?;
-        let mut matches = Vec::new();
-        for id in gossip::recall(engine, &mut memory, &text)? {
-            matches.extend(gallery.one(id)?.map(KnownTrouble::from));
+        let (lens, mut matches) = (Lens::of(engine, caller)?, Vec::new());
+        for id in gossip::recall(engine, &memory, &text)? {
+            matches
+                .extend(lens.narrow(gallery.views(&[id], 0)?)?.into_iter().map(KnownTrouble::from));
         }
         Ok(Knowledge { known: !matches.is_empty(), matches })
     }

@@ -9,7 +9,9 @@ mod clusters;
 mod connect;
 mod doctor;
 mod drill;
+mod export;
 mod gate;
+mod hearsay;
 mod improve;
 mod init;
 mod inspect;
@@ -23,13 +25,17 @@ mod nominate_or_spool;
 mod pause;
 mod pool;
 mod report;
+mod repos;
 mod retro;
+mod round;
 mod rule;
 mod run;
+mod store;
 mod sweep;
 mod token;
 mod verify;
 mod watch;
+mod whoami;
 
 pub use audit::{Audit, AuditFinding, AuditNomination, Audited};
 pub use autonomy::{
@@ -39,12 +45,14 @@ pub use briefing::{Briefed, Briefing};
 pub use checks::{CheckKind, CheckList, CheckView, ListChecks, Trials, TryChecks};
 pub use cluster_file::{Assignment, Assignments, ClusterFile};
 pub use clusters::{ClusterDetail, LineView, ListClusters, RuleOnCluster, ShowCluster};
-pub use connect::{Connect, Connected, IssueForm, OfferIssueForm};
+pub use connect::{Connect, Connected, Enrol, IssueForm, OfferIssueForm};
 pub use doctor::{Diagnosis, Doctor, Health, Prerequisite};
 pub use drill::Drill;
 pub use driveby_assets::AssetKind;
 pub use driveby_assets::audit::{Rule as AuditRule, Severity};
+pub use export::{Export, LogPage, LoggedEvent};
 pub use gate::{Judge, Judged};
+pub use hearsay::Hearsay;
 pub use improve::{ForgetStep, Forgotten, Guard, Improve, StopImproving};
 pub use init::{FileAction, Init, Installation, InstalledFile};
 pub use inspect::{FindingDetail, List, Overview, Show, Status};
@@ -56,19 +64,23 @@ pub use nominate_at::{NominateAt, TestFile};
 pub use nominate_or_spool::{NominateOrSpool, Nominated, SpooledNomination};
 pub use pause::{Pause, Paused};
 pub use pool::{
-    Arm, Drain, Lock, LockView, Locks, PoolSettings, PoolStatus, PoolView, PooledFinding, Unlock,
+    Arm, Drain, Lock, LockView, Locks, PoolSettings, PoolStatus, PoolView, PooledFinding, TryToDrain, Unlock,
 };
-pub use report::{Figures, Report};
+pub use report::{Figures, Measure, Report};
+pub use repos::{FollowInstallation, ListRepos, RemoveRepo, RemovedRepos, RepoView};
 pub use retro::Retro;
+pub use round::{RoundTaken, TakeARound};
 pub use rule::{Resume, Resumed, Rule, Ruling};
 pub use run::{Run, RunReport};
-pub use sweep::{Examined, Found, Sweep, SweepReport};
+pub use store::{BackUp, BackedUp, Expire, Expired, MoveStore, Restore, Restored, StoreMoved};
+pub use sweep::{BeginSweep, Examined, Found, Sweep, SweepBegun, SweepReport};
 pub use token::{CreateToken, CreatedToken, ListTokens, RevokeToken, RevokedToken, TokenView};
 pub use verify::{Verification, Verify};
 pub use watch::{
-    ContextView, Explain, Explanation, Feedback, InsightList, Insights, Rated, ShowContext, Shown,
-    SignalStanding, StopWatching, StoppedWatching, Watch, WatchReport,
+    ContextView, Explain, Explanation, Feedback, InsightList, Insights, Rated, ReadContext, ShowContext, Shown,
+    SignalStanding, StopWatching, StoppedWatching, Watch, WatchFor, WatchReport,
 };
+pub use whoami::{Welcome, WhoAmI};
 
 pub use crate::autonomy::comparison::{ModeComparison, ModeFigures};
 pub use crate::briefing::{Moment, News};
@@ -86,5 +98,6 @@ pub use crate::improve::{
 pub use crate::install::{Client, HookTrust};
 pub use crate::next::{ActionKind, NextAction};
 pub use crate::provenance::CommitVerdict;
-pub use crate::retro::{FrictionView, MinedTranscript, RetroReport, Skipped};
-pub use crate::watch::{Basis, Credit, InsightFigures, InsightView, Watched};
+pub use crate::retention::Expiring;
+pub use crate::retro::{FrictionView, KeepRetro, MinedTranscript, RetroKept, RetroReport, Skipped, Trouble};
+pub use crate::watch::{Basis, Credit, InsightFigures, InsightView, Labels, Watched};

@@ -3,9 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::inspect::repos_in_view;
 use crate::next::{NextAction, Outlook};
-use crate::project::LocalClone;
 use crate::{Caller, Command, Engine, Result};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -21,17 +19,16 @@ impl Command for Next {
             engine.notice(&format!("The latest gossip and transcripts are left out: {error}"));
         }
         let Some(store) = engine.existing_store()? else { return Ok(Vec::new()) };
-        let clone = LocalClone::around_if_any(&caller.dir)?;
-        let is_everywhere = clone.is_none();
-        let in_view = repos_in_view(store, clone)?;
-        let mut repos = store.repos()?;
-        repos.retain(|repo| in_view.contains(&repo.id));
-        Outlook { engine, store, caller, repos, is_everywhere }.best_actions()
+        let seat = caller.seat_if_any(Some(store))?;
+        let repos = caller.repos_from(store, seat.as_ref())?;
+        Outlook { engine, store, caller, repos, seat }.best_actions()
     }
 }
 
 fn catch_up(engine: &Engine, caller: &Caller) -> Result<()> {
-    crate::gossip::deliver(engine, Some(&caller.dir))?;
-    crate::retro::mine_queued(engine)?;
+    if !caller.is_remote() {
+        crate::gossip::deliver(engine, Some(&caller.dir))?;
+        crate::retro::mine_queued(engine)?;
+    }
     crate::gossip::catch_up(engine, caller).map(drop)
 }

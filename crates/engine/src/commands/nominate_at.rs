@@ -1,6 +1,7 @@
 //! A nomination as a server takes it: it needs nothing of the nominator's machine.
 
-use driveby_core::{CommitId, Digest, FindingId, RepoId, Repository, Source};
+use driveby_core::{CitedFile, CommitId, Digest, FindingId, RepoId, RepoPath, Repository, Source};
+use driveby_git::Repo;
 use driveby_spool::{FrozenTest, Nomination as Frozen};
 use driveby_store::Store;
 use schemars::JsonSchema;
@@ -16,6 +17,7 @@ use crate::{Caller, Code, Command, Engine, Error, FindingView, Result, mirror};
 
 /// The kind of memory that holds the finding which each id has become.
 const TAKEN: &str = "nomination";
+const LARGEST_TEXT: usize = 256 << 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct NominateAt {
@@ -61,6 +63,7 @@ impl Command for NominateAt {
         }
         let caller = &caller.in_repo(self.repo.as_deref());
         let (store, repo) = (engine.store()?, caller.enrolled_repo(engine)?);
+        crate::enrolment::must_be_enrolled(store, repo.id)?;
         let id = match self.taken_before(store, repo.id, caller)? {
             Some(id) => id,
             None => self.enter(engine, &repo, caller)?,
@@ -71,13 +74,23 @@ impl Command for NominateAt {
 }
 
 impl NominateAt {
+    /// At `PATH:LINE` in any of its forms, and with nothing else filled in.
+    pub fn citing(typed: &str) -> Result<Self> {
+        let Some(cited) = crate::citation::readings(typed).into_iter().next() else {
+            let hint = "write PATH:LINE, as in README.md:12";
+            return Err(Error::new(Code::BadLocation, format!("{typed:?} names no line"), hint));
+        };
+        let (path, (line, last)) = (cited.path.trim_start_matches("./"), cited.lines.into_inner());
+        Ok(Self { path: path.into(), line, last_line: Some(last), ..Self::default() })
+    }
+
     fn enter(&self, engine: &Engine, repo: &Repository, caller: &Caller) -> Result<FindingId> {
         let mut project = self.project(engine, repo)?;
         let frozen = self.frozen(project.head());
         let source = if self.untrusted { Source::UntrustedNomination } else { Source::Nomination };
         let cited = Cited::read(&project, &frozen, source, self.text.as_deref())?;
         let configured = RepoConfig::read(&project.tree).map(|config| project.config = config);
-        let limits = project.config.limits(engine.config()?);
+        let limits = project.limits(engine.config()?);
         let triaged = configured.and_then(|()| cited.triage(&project));
         engine.store()?.write(|store| {
             if let Some(id) = self.taken_before(store, repo.id, caller)? {
@@ -138,7 +151,14 @@ impl NominateAt {
         Ok(None)
     }
 
-    pub(crate) fn frozen(&self, head: &CommitId) -> Frozen {
+    /// For a client, whose commit the server may never get.
+    pub(crate) fn with_the_text_in(self, clone: &Repo) -> Self {
+        let place = self.base.as_ref().zip(RepoPath::new(&self.path).ok());
+        let file = place.and_then(|(base, path)| CitedFile::find(&clone.tree(base), &path).ok()?);
+        Self { text: file.map(|file| file.text).filter(|it| it.len() <= LARGEST_TEXT), ..self }
+    }
+
+    fn frozen(&self, head: &CommitId) -> Frozen {
         let Self { path, line, last_line, claim, check, run, test, .. } = self.clone();
         Frozen {
             base: self.base.as_ref().unwrap_or(head).to_string(),

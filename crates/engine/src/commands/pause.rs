@@ -23,6 +23,7 @@ impl Command for Pause {
     type Response = Paused;
 
     fn execute(self, engine: &Engine, caller: &Caller) -> Result<Paused> {
+        caller.must_rule_over_all("pause")?;
         let store = engine.store()?;
         // Stored first and under the lock, so that nothing is enqueued behind our back.
         let _lock = engine.lock_writes()?;

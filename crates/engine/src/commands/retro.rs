@@ -25,6 +25,12 @@ impl Command for Retro {
     fn execute(self, engine: &Engine, caller: &Caller) -> Result<RetroReport> {
         engine.config()?;
         let mut report = RetroReport::default();
+        if let Some(server) = engine.server()?.filter(|_| self.transcripts.is_empty()) {
+            // With nothing queued, it still tells whether the server can be reached.
+            engine.dispatch(super::WhoAmI, caller)?;
+            let mut sender = crate::client::Sender::new(engine, server, None);
+            return sender.pass(&caller.dir).map(|()| sender.mined);
+        }
         if self.transcripts.is_empty() {
             crate::gossip::deliver(engine, Some(&caller.dir))?;
             while retro::mine_some_of_the_queue(engine, &mut report)? {}

@@ -35,6 +35,7 @@ impl Command for Rule {
         };
         let store = engine.existing_store()?.ok_or_else(|| no_such_finding(self.id))?;
         let (was, ruled) = store.write(|store| {
+            caller.must_see_finding(store, self.id)?;
             let target = carrier(store, self.id)?;
             if self.ruling == Ruling::Dismiss && target.state() == State::Declined {
                 return Ok((target.state(), target));
@@ -56,7 +57,9 @@ impl Command for Rule {
                 ruled => Ok((target.state(), ruled?)),
             }
         })?;
-        if was == State::Proposed
+        if was == State::Proposed && engine.bell().is_some() {
+            engine.await_a_round(None);
+        } else if was == State::Proposed
             && let Err(fault) =
                 Coordinator::new(engine).and_then(|mut it| it.withdraw_dismissed(ruled.repo))
         {
@@ -85,6 +88,7 @@ impl Command for Resume {
     type Response = Resumed;
 
     fn execute(self, engine: &Engine, caller: &Caller) -> Result<Resumed> {
+        caller.must_rule_over_all("resume")?;
         caller.must_be_a_person("resume")?;
         engine.store()?.write(|store| {
             let mut floods = store.floods()?;

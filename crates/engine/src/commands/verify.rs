@@ -5,6 +5,7 @@ use driveby_git::{GitError, Repo};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{Key, Keys};
 use crate::project::LocalClone;
 use crate::provenance::{CommitVerdict, Trust, rerun, verify_proposal};
 use crate::{Caller, Code, Command, Engine, Error, Result};
@@ -31,9 +32,17 @@ impl Command for Verify {
         let clone = LocalClone::around(&caller.dir)?;
         let repo = &clone.repo;
         let tip = resolve(repo, self.reference.trim())?;
-        let trust = Trust::for_commit(engine, &clone, &tip)?;
+        let mut trust = Trust::for_commit(engine, &clone, &tip)?;
+        let servers = engine.is_a_client().then(|| engine.dispatch(Key { rotate: false }, caller));
+        if let Some(Ok(Keys { key, retired, .. })) = &servers {
+            trust.add(retired.iter().chain([key]).copied(), "your server's keys");
+        }
         let mut commits = verify_proposal(repo, &tip, &trust)?;
         let holds = |commits: &[CommitVerdict]| commits.iter().all(|it| it.problem.is_none());
+        // Without the server's keys a yes still stands, and a no may not.
+        if let Some(Err(error)) = servers.filter(|_| !holds(&commits)) {
+            return Err(error);
+        }
         if self.rerun && holds(&commits) {
             rerun(engine, repo, &trust, &mut commits)?;
         }

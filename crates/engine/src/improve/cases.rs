@@ -12,10 +12,9 @@ use super::dialogue::finding_in_words;
 use super::step::Step;
 use super::workshop::{Flow, Workshop, audit_with};
 use super::{CaseSheet, Relabel, WaitingFor, folder, labels};
+use crate::commands::Hearsay;
 use crate::{Code, Error, Result};
 
-const GOSSIP_SEARCHED: u32 = 200;
-const GOSSIP_SHOWN: usize = 10;
 const NEIGHBOURS_SHOWN: usize = 12;
 
 fn file_of(asset: &Asset) -> String {
@@ -87,22 +86,13 @@ impl Workshop<'_> {
         Ok(())
     }
 
-    /// What was said in another repository is about another file, and is not this one's to send.
+    /// A token that may not read gossip drafts without it.
     fn gossip_about(&self, finding: &Finding) -> Result<Vec<String>> {
-        let Some(store) = self.engine.existing_store()? else { return Ok(Vec::new()) };
-        let here = self.project.clone.stored(store)?.map(|repo| repo.id);
-        let mut said = Vec::new();
-        for name in files_of(finding).iter().map(name_of) {
-            for line in store.lines_naming(name, GOSSIP_SEARCHED)? {
-                let names_it = line.text.to_lowercase().contains(&name.to_lowercase());
-                let text = line.text.replace(['\n', '\r'], " ");
-                if names_it && (line.repo.is_none() || line.repo == here) && !said.contains(&text) {
-                    said.push(text);
-                }
-            }
+        let names = files_of(finding).iter().map(|file| name_of(file).into()).collect();
+        match self.engine.dispatch(Hearsay { names }, self.caller) {
+            Err(Error { code: Code::Forbidden | Code::NotFound, .. }) => Ok(Vec::new()),
+            said => said,
         }
-        said.truncate(GOSSIP_SHOWN);
-        Ok(said)
     }
 
     /// The step takes the cases as they were shown, whatever happens to the file afterwards.

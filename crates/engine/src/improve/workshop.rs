@@ -156,9 +156,9 @@ impl<'a> Workshop<'a> {
     }
 
     pub(super) fn mind_the_pause(&self) -> Flow {
-        match self.engine.existing_store()?.map(|store| store.pause()).transpose()?.flatten() {
-            None => Ok(()),
-            Some(_) => Err(Halt::Wait(
+        match self.engine.dispatch(crate::commands::WhoAmI, self.caller)?.paused {
+            false => Ok(()),
+            true => Err(Halt::Wait(
                 WaitingFor::Resume,
                 "driveby is paused; `driveby resume` ends that".into(),
             )),
@@ -189,7 +189,12 @@ impl<'a> Workshop<'a> {
     pub(super) fn spend<T>(&self, run: impl FnOnce(u64) -> Result<Session<T>>) -> Flow<Answer<T>> {
         self.mind_the_pause()?;
         self.get_consent()?;
-        let session = self.engine.side_run(self.engine.config()?.budget.per_attempt, run)?;
+        let most = self.engine.config()?.budget.per_attempt;
+        // A client spends its own credential, of which the server's budget knows nothing.
+        let session = match self.engine.is_a_client() {
+            true => Ok(run(most)?),
+            false => self.engine.side_run(most, run)?,
+        };
         let Session { end, run, .. } = session.map_err(|why| Halt::Wait(WaitingFor::Model, why))?;
         match end {
             SessionEnd::Done(answer) => Ok((Ok(answer), run.model)),

@@ -7,8 +7,16 @@ use super::{Client, Edited, HOME_VARIABLES, NAME, Part, Program};
 const SERVERS: &str = "mcp_servers";
 const APPROVAL: (&str, &str) = ("default_tools_approval_mode", "approve");
 /// Codex hides its environment from a server. With these, the server sees what hooks and the shell do.
-const ALSO_PASSED: [&str; 4] =
-    ["DRIVEBY_AGENT", "DRIVEBY_INSIDE_AGENT", "DRIVEBY_URL", "DRIVEBY_TOKEN"];
+const ALSO_PASSED: [&str; 8] = [
+    "DRIVEBY_AGENT",
+    "DRIVEBY_INSIDE_AGENT",
+    "DRIVEBY_URL",
+    "DRIVEBY_TOKEN",
+    "DRIVEBY_ALLOW_HTTP",
+    "SSL_CERT_FILE",
+    "HTTPS_PROXY",
+    "NO_PROXY",
+];
 
 pub(super) struct CodexServer {
     pub program: Program,

@@ -5,7 +5,7 @@ use driveby_core::insight::{Insight, Notice};
 use super::{ActionKind, Candidate, NextAction, Outlook};
 use crate::Result;
 use crate::ledger::now;
-use crate::project::{LocalClone, users_clone};
+use crate::project::users_clone;
 use crate::watch::{citations, current, developer_of, is_fit_for_an_agent, question};
 
 const MOST_CITED: usize = 3;
@@ -16,12 +16,11 @@ pub(super) fn insights<'a>(outlook: &'a Outlook<'a>) -> Result<Vec<Candidate<'a>
         if outlook.store.standing_insights(repo.id)?.is_empty() {
             continue;
         }
-        let clone = match outlook.is_everywhere {
-            true => users_clone(repo),
-            false => LocalClone::around(&outlook.caller.dir),
-        };
-        let Ok(clone) = clone else { continue };
-        for (insight, notice) in current(outlook.store, repo.id, &developer_of(&clone), now())? {
+        let own = outlook.seat.as_ref().map(|seat| seat.developer.clone());
+        let developer = own.or(outlook.caller.claimed_developer());
+        let developer = developer.or_else(|| Some(developer_of(&users_clone(repo).ok()?)));
+        let Some(developer) = developer else { continue };
+        for (insight, notice) in current(outlook.store, repo.id, &developer, now())? {
             let is_for_an_agent =
                 question(&insight.seen, &notice).is_none() && is_fit_for_an_agent(&insight.seen);
             // A finding with no check goes to no fixer, so the work is still somebody's to do.

@@ -14,6 +14,7 @@ use driveby_store::{Store, Stored};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::sight::Seat;
 use crate::{Caller, Engine, Result};
 
 const MOST_ACTIONS: usize = 5;
@@ -34,7 +35,9 @@ const SOURCES: &[Source] = &[
 ];
 
 /// The most pressing comes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum ActionKind {
     Pause,
@@ -83,8 +86,8 @@ pub(crate) struct Outlook<'a> {
     pub store: &'a Store,
     pub caller: &'a Caller,
     pub repos: Vec<Stored<Repository>>,
-    /// Whether the caller is outside any repository.
-    pub is_everywhere: bool,
+    /// `None` if the caller is outside any repository.
+    pub seat: Option<Seat>,
 }
 
 impl Outlook<'_> {

@@ -18,7 +18,8 @@ const SECONDS_OF_A_TURN: u64 = 10;
 pub(super) fn items<'a>(outlook: &'a Outlook<'a>) -> Result<Vec<Candidate<'a>>> {
     let mut alike = BTreeMap::<_, Vec<_>>::new();
     for item in outlook.store.retro_items_since(Timestamp(now().0 - SECONDS_AN_ITEM_IS_LISTED))? {
-        let is_in_view = item.repo.is_none() || identity(outlook, item.repo).is_some();
+        let is_of_all = item.repo.is_none() && outlook.caller.sees_all();
+        let is_in_view = is_of_all || identity(outlook, item.repo).is_some();
         if is_in_view && !item.is_mended && !is_in_other_hands(outlook.store, &item)? {
             alike.entry((item.repo, item.signature.clone())).or_default().push(item);
         }
@@ -70,6 +71,11 @@ fn offer<'a>(outlook: &'a Outlook<'a>, items: Vec<RetroItem>) -> Option<Candidat
     Some(Candidate {
         action,
         weight: seconds.saturating_add(count.saturating_mul(SECONDS_OF_A_TURN)),
-        nominator: if finding.is_none() { Some(Box::new(nominate)) } else { None },
+        // A server acts on no stored path at a caller's word.
+        nominator: if finding.is_none() && !outlook.caller.is_remote() {
+            Some(Box::new(nominate))
+        } else {
+            None
+        },
     })
 }

@@ -16,8 +16,9 @@ pub(super) fn pause<'a>(outlook: &'a Outlook<'a>) -> Result<Vec<Candidate<'a>>> 
 
 pub(super) fn floods<'a>(outlook: &'a Outlook<'a>) -> Result<Vec<Candidate<'a>>> {
     let concerns_the_caller =
-        |it: &Flood| outlook.is_for_a_person() || it.nominator == outlook.caller.actor;
+        |it: &Flood| outlook.is_for_a_person() || it.nominator == outlook.caller.actor.account();
     let floods = outlook.store.floods()?.into_iter().filter(Flood::is_paused);
+    let floods = floods.filter(|flood| outlook.caller.may_know_of(&flood.nominator));
     let actions =
         floods.filter(concerns_the_caller).map(|Flood { nominator, paused_at, .. }| {
             let title = format!("{nominator} is paused for flooding");

@@ -40,6 +40,10 @@ impl Trust {
         Ok(Self { keys, default_branch, config })
     }
 
+    pub(crate) fn add(&mut self, keys: impl IntoIterator<Item = PublicKey>, place: &str) {
+        self.keys.extend(keys.into_iter().map(|key| (key, place.to_owned())));
+    }
+
     pub(super) fn source_of(&self, key: &PublicKey) -> Option<&str> {
         self.keys.iter().find(|(trusted, _)| trusted == key).map(|(_, place)| place.as_str())
     }

@@ -28,52 +28,78 @@ struct Keeper<'a> {
     ended_at: Timestamp,
 }
 
+/// Whose session it is, as the store knows them.
+pub(super) struct Heading {
+    pub session: String,
+    pub transcript: String,
+    pub agent: Actor,
+    pub repo: Option<RepoId>,
+    pub ended_at: Timestamp,
+}
+
+/// Its name, and the id in that.
+pub(super) fn session_of(file: &Path, origin: &Origin) -> (String, String) {
+    let by_name = || file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let id = origin.session.clone().unwrap_or_else(by_name);
+    (format!("{}/{id}", origin.agent), id)
+}
+
+pub(super) fn project_of(origin: &Origin, sitting: &Sitting<'_>) -> Option<Project> {
+    let dirs = origin.dir.as_deref().map(Path::new).into_iter().chain(sitting.dir);
+    (dirs.filter(|dir| dir.is_absolute() && dir.is_dir()))
+        .find_map(|dir| LocalClone::around(dir).and_then(Project::unconfigured).ok())
+}
+
+/// Gives each friction's key, and whether it is new.
+pub(super) fn store_mined(
+    store: &Transaction<'_>,
+    Mined { origin, tokens, counts, frictions, mended, .. }: &Mined,
+    Heading { session, transcript, agent, repo, ended_at }: Heading,
+) -> Result<(SessionTally, Vec<(String, bool)>)> {
+    let part = format!("{session}/{}", origin.subagent.as_deref().unwrap_or_default());
+    let earlier = store.session_tally(&part)?;
+    let tally = SessionTally {
+        session,
+        // One session must never count as two agents.
+        agent: earlier.as_ref().map_or(agent, |it| it.agent.clone()),
+        repo: repo.or(earlier.as_ref().and_then(|it| it.repo)),
+        tokens: *tokens,
+        tool_calls: counts.calls,
+        failures: counts.failures,
+        emissions: counts.emissions,
+    };
+    // An old copy of a transcript does not undo what a longer one has shown.
+    let is_current = earlier.is_none_or(|it| it.tool_calls <= tally.tool_calls);
+    let keeper = Keeper { store, origin, tally: &tally, transcript: &transcript, ended_at };
+    if is_current {
+        store.save_session_tally(&part, &tally)?;
+        mended.iter().try_for_each(|signature| keeper.note_mended(signature))?;
+    }
+    let items = frictions.iter().map(|it| keeper.keep(it, is_current)).collect::<Result<_>>()?;
+    Ok((tally, items))
+}
+
 pub(crate) fn keep(
     engine: &Engine,
     file: &Path,
     mined: Mined,
     sitting: &Sitting<'_>,
 ) -> Result<MinedTranscript> {
-    let Mined { origin, tokens, counts, unread_lines, frictions, mended } = mined;
-    let by_name = || file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let id = origin.session.clone().unwrap_or_else(by_name);
-    let session = format!("{}/{id}", origin.agent);
-    let part = format!("{session}/{}", origin.subagent.as_deref().unwrap_or_default());
-    let dirs = origin.dir.as_deref().map(Path::new).into_iter().chain(sitting.dir);
-    let project = (dirs.filter(|dir| dir.is_absolute() && dir.is_dir()))
-        .find_map(|dir| LocalClone::around(dir).and_then(Project::unconfigured).ok());
+    if let Some(server) = engine.server()? {
+        return super::abroad::send((engine, server), file, mined, sitting);
+    }
+    let (session, id) = session_of(file, &mined.origin);
+    let project = project_of(&mined.origin, sitting);
     let transcript = file.canonicalize().as_deref().unwrap_or(file).display().to_string();
-
-    let (tally, items) = engine.store()?.write(|store| -> Result<_> {
-        let earlier = store.session_tally(&part)?;
-        let enrolled =
-            project.as_ref().map(|it| it.enrol(store, Preference::IfAhead)).transpose()?;
-        let repo: Option<RepoId> = enrolled.or(earlier.as_ref().and_then(|it| it.repo));
-        let here = || Actor::new(origin.agent, &Identity::from_environment().host, Some(&id));
-        // One session must never count as two agents.
-        let agent = earlier.as_ref().map(|it| &it.agent).or(sitting.agent).cloned();
-        let tally = SessionTally {
-            session: session.clone(),
-            agent: agent.unwrap_or_else(here),
-            repo,
-            tokens,
-            tool_calls: counts.calls,
-            failures: counts.failures,
-            emissions: counts.emissions,
-        };
-        // An old copy of a transcript does not undo what a longer one has shown.
-        let is_current = earlier.is_none_or(|it| it.tool_calls <= tally.tool_calls);
-        let (origin, transcript, ended_at) = (&origin, &*transcript, sitting.ended_at);
-        let keeper = Keeper { store, origin, tally: &tally, transcript, ended_at };
-        if is_current {
-            store.save_session_tally(&part, &tally)?;
-            mended.iter().try_for_each(|signature| keeper.note_mended(signature))?;
-        }
-        let items: Result<Vec<_>> =
-            frictions.iter().map(|it| keeper.keep(it, is_current)).collect();
-        Ok((tally.clone(), items?))
+    let here = || Actor::new(mined.origin.agent, &Identity::from_environment().host, Some(&id));
+    let (agent, ended_at) = (sitting.agent.cloned().unwrap_or_else(here), sitting.ended_at);
+    let (tally, items) = engine.store()?.write(|store| {
+        let repo = project.as_ref().map(|it| it.enrol(store, Preference::IfAhead)).transpose()?;
+        let transcript = transcript.clone();
+        store_mined(store, &mined, Heading { session, transcript, agent, repo, ended_at })
     })?;
 
+    let Mined { tokens, unread_lines, frictions, .. } = mined;
     let view = |(friction, (key, new)): (Friction, (String, bool))| {
         let Friction { kind, summary, count, seconds_lost, evidence, .. } = friction;
         let finding = nominate_once(engine, &key)?;

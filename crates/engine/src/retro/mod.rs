@@ -1,5 +1,6 @@
 //! From agents' transcripts to lines, nominations and the cost of each session.
 
+mod abroad;
 mod keep;
 mod nominate;
 mod transcripts;
@@ -7,13 +8,14 @@ mod view;
 
 use std::path::Path;
 
+pub use abroad::{KeepRetro, RetroKept, Trouble};
 use driveby_store::QueuedRetro;
 pub(crate) use keep::{Sitting, keep};
 pub(crate) use nominate::nominate_once;
 pub(crate) use transcripts::{read, transcripts_in};
 pub use view::{FrictionView, MinedTranscript, RetroReport, Skipped};
 
-use crate::{Engine, Result};
+use crate::{Code, Engine, Error, Result};
 
 /// So that a long queue does not keep a round from its other work.
 const MINED_PER_ROUND: u32 = 32;
@@ -34,13 +36,22 @@ pub(crate) fn mine_some_of_the_queue(engine: &Engine, report: &mut RetroReport) 
     for queued in &queue {
         let QueuedRetro { agent, transcript, dir, at, .. } = queued;
         let sitting = Sitting { agent: Some(agent), dir: Some(dir), ended_at: *at };
-        let subagents = transcripts_in(&transcript.with_extension("").join("subagents"));
-        for file in std::iter::once(transcript).chain(&subagents) {
-            mine_or_skip(engine, file, &sitting, report)?;
-        }
+        mine_a_session(engine, transcript, &sitting, report)?;
         store.write(|store| store.unqueue_retro(queued))?;
     }
     Ok(!queue.is_empty())
+}
+
+/// A session's transcript, and those of its subagents.
+pub(crate) fn mine_a_session(
+    engine: &Engine,
+    transcript: &Path,
+    sitting: &Sitting<'_>,
+    report: &mut RetroReport,
+) -> Result<()> {
+    let subagents = transcripts_in(&transcript.with_extension("").join("subagents"));
+    let mut files = std::iter::once(transcript).chain(subagents.iter().map(AsRef::as_ref));
+    files.try_for_each(|file| mine_or_skip(engine, file, sitting, report))
 }
 
 /// For a file that nobody has named, and that may well be no transcript.
@@ -51,7 +62,14 @@ pub(crate) fn mine_or_skip(
     report: &mut RetroReport,
 ) -> Result<()> {
     match read(engine, file) {
-        Ok(mined) => report.transcripts.push(keep(engine, file, mined, sitting)?),
+        Ok(mined) => match keep(engine, file, mined, sitting) {
+            // A person's transcripts are of many repositories, and a server has only some.
+            Err(Error { code: Code::NotFound, message, hint }) if engine.is_a_client() => {
+                let (transcript, why) = (file.display().to_string(), format!("{message}; {hint}"));
+                report.skipped.push(Skipped { transcript, why });
+            }
+            kept => report.transcripts.push(kept?),
+        },
         Err(why) => report.skipped.push(Skipped::new(file, &why)),
     }
     Ok(())

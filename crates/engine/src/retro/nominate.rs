@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use driveby_agent::retro::quoted;
-use driveby_core::{FindingId, State};
+use driveby_agent::retro::{StillFailing, quoted};
+use driveby_core::{Actor, FindingId, State};
 use driveby_store::{RetroItem, Store};
 
 use crate::commands::Nominate;
@@ -20,7 +20,7 @@ pub(crate) fn nominate_once(engine: &Engine, key: &str) -> Result<Option<Finding
     let _lock = engine.lock("retro")?;
     let Some(item) = store.retro_item(key)? else { return Ok(None) };
     let finding = match item.finding.or(made_before_a_crash(store, &item)?) {
-        None => nominate(engine, &item)?,
+        None => nominate_item(engine, &item)?,
         known => known,
     };
     store.write(|store| match store.retro_item(key)?.filter(|_| finding.is_some()) {
@@ -36,29 +36,51 @@ fn made_before_a_crash(store: &Store, item: &RetroItem) -> Result<Option<Finding
     Ok(findings.find(|it| it.nominator == item.agent && it.claim == item.summary).map(|it| it.id))
 }
 
-fn nominate(engine: &Engine, item: &RetroItem) -> Result<Option<FindingId>> {
-    let dir = Path::new(&item.dir);
-    let dir = dir.canonicalize().ok().filter(|_| dir.is_absolute() && !item.places.is_empty());
-    let (Some(command), Some(dir)) = (&item.command, dir) else { return Ok(None) };
+fn nominate_item(engine: &Engine, item: &RetroItem) -> Result<Option<FindingId>> {
+    let RetroItem { command: Some(command), dir, places, .. } = item.clone() else {
+        return Ok(None);
+    };
+    nominate(engine, &item.agent, &item.summary, &StillFailing { command, dir, places }, &item.key)
+}
+
+/// A server takes each `id` once.
+pub(super) fn nominate(
+    engine: &Engine,
+    agent: &Actor,
+    summary: &str,
+    StillFailing { command, dir, places }: &StillFailing,
+    id: &str,
+) -> Result<Option<FindingId>> {
+    let dir = Path::new(dir);
+    let dir = dir.canonicalize().ok().filter(|_| dir.is_absolute() && !places.is_empty());
+    let Some(dir) = dir else { return Ok(None) };
     let Ok(project) = LocalClone::around(&dir).and_then(Project::of) else { return Ok(None) };
     let root = project.repo().work_tree().and_then(|root| root.canonicalize().ok());
     let Some(command) = root.and_then(|root| from_the_root(command, &dir, &root)) else {
         return Ok(None);
     };
     let mut session = Caller::from_environment(dir);
-    session.actor = item.agent.clone();
-    for place in &item.places {
+    session.actor = agent.clone();
+    for place in places {
         let path = place.rsplit_once(':').map_or("", |(path, _)| path);
         let check = (project.config.checks())
             .find(|(_, check)| is_the_same(&check.run.0, &command, path))
             .map(|(name, _)| name.to_owned());
         let run = check.is_none().then(|| command.clone());
-        let (location, claim) = (place.clone(), item.summary.clone());
-        match (Nominate { location, claim, check, run, test: None }).execute(engine, &session) {
+        let (location, claim) = (place.clone(), summary.to_owned());
+        let nomination = Nominate { location, claim, check, run, test: None };
+        let made = match engine.is_a_client() {
+            true => nomination.send(engine, &session, Some(id)),
+            false => nomination.execute(engine, &session),
+        };
+        match made {
             Ok(finding) => return Ok(Some(finding.id)),
             // The failure is in the agent's own work, and callers further out are not its cause.
             Err(Error { code: Code::FixItThere, .. }) => break,
             Err(Error { code: Code::BadLocation | Code::TooLarge, .. }) => {}
+            Err(error @ Error { code: Code::Unavailable | Code::RateLimited, .. }) => {
+                return Err(error);
+            }
             Err(error) => {
                 engine.notice(&format!("{place} was not nominated: {error}"));
                 break;

@@ -10,7 +10,8 @@ use driveby_forge::OpenPull;
 use super::scene::as_branch;
 use super::{Round, Vantage};
 use crate::config::{RepoConfig, load_context};
-use crate::{Engine, Result};
+use crate::sight::Seat;
+use crate::{Caller, Engine, Result};
 
 pub(crate) struct Person {
     pub developer: Developer,
@@ -27,6 +28,21 @@ pub(crate) fn context_file(engine: &Engine, developer: &Developer) -> PathBuf {
     engine.home.config_file().with_file_name(file)
 }
 
+fn sent_context(vantages: &[Vantage], developer: &Developer) -> Option<Context> {
+    vantages.iter().filter(|it| it.developer == *developer).find_map(|it| it.context.clone())
+}
+
+/// What the caller has written down. A server has that only as their last watch sent it.
+pub(crate) fn own_context(engine: &Engine, caller: &Caller, seat: &Seat) -> Result<Context> {
+    match seat.repo.as_ref().filter(|_| caller.is_remote()) {
+        Some(repo) => {
+            let vantages = Vantage::all(engine.store()?, repo.id)?;
+            Ok(sent_context(&vantages, &seat.developer).unwrap_or_default())
+        }
+        None => load_context(&context_file(engine, &seat.developer)),
+    }
+}
+
 impl Person {
     /// What they wrote down, with what was learned in their clones and what the repository declares.
     pub(crate) fn of(
@@ -35,7 +51,17 @@ impl Person {
         vantages: &[Vantage],
         config: &RepoConfig,
     ) -> Result<Self> {
-        let mut context = load_context(&context_file(engine, developer))?;
+        let own = sent_context(vantages, developer).map(Ok);
+        let own = own.unwrap_or_else(|| load_context(&context_file(engine, developer)))?;
+        Self::with(own, developer, vantages, config)
+    }
+
+    pub(crate) fn with(
+        mut context: Context,
+        developer: &Developer,
+        vantages: &[Vantage],
+        config: &RepoConfig,
+    ) -> Result<Self> {
         context.project = config.watch.state_with(&context.project)?;
         let mut watches = false;
         for vantage in vantages.iter().filter(|vantage| vantage.developer == *developer) {

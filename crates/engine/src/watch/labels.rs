@@ -4,7 +4,8 @@ use std::path::Path;
 
 use driveby_core::insight::{Action, Developer};
 use driveby_core::{Document, InsightId};
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::{Code, Error, Result};
 
@@ -23,17 +24,32 @@ pub(super) struct Label {
     _note: String,
 }
 
-pub(super) fn bad_labels(file: &Path, problem: String) -> Error {
+pub(super) fn bad_labels(file: &str, problem: String) -> Error {
     let hint = r#"each line is like {"id": "n1", "action": "notify", "evidence": ["a.md:3"]}; `driveby insights --history` lists the ids"#;
-    Error::new(Code::Usage, format!("{}{problem}", file.display()), hint)
+    Error::new(Code::Usage, format!("{file}{problem}"), hint)
 }
 
-pub(super) fn read(file: &Path) -> Result<Vec<Label>> {
-    let bytes = std::fs::read(file).map_err(|cause| bad_labels(file, format!(": {cause}")))?;
-    let document =
-        Document::decode(&bytes).ok_or_else(|| bad_labels(file, " is not text".into()))?;
+/// A file of labels, as it travels.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Labels {
+    /// Only for messages.
+    pub name: String,
+    pub text: String,
+}
+
+impl Labels {
+    pub(crate) fn in_file(file: &Path) -> Result<Self> {
+        let name = file.display().to_string();
+        let bytes = std::fs::read(file).map_err(|cause| bad_labels(&name, format!(": {cause}")))?;
+        let document = Document::decode(&bytes);
+        let text = document.ok_or_else(|| bad_labels(&name, " is not text".into()))?.text.into();
+        Ok(Self { name, text })
+    }
+}
+
+pub(super) fn read(Labels { name: file, text }: &Labels) -> Result<Vec<Label>> {
     let mut labels = Vec::<Label>::new();
-    for (number, line) in (1..).zip(document.text.lines()).filter(|(_, it)| !it.trim().is_empty()) {
+    for (number, line) in (1..).zip(text.lines()).filter(|(_, it)| !it.trim().is_empty()) {
         let label = parse(line).map_err(|cause| bad_labels(file, format!(":{number}: {cause}")))?;
         let overlaps = |other: &Label| {
             other.id == label.id

@@ -1,7 +1,6 @@
 //! The insights' section of `driveby report`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use driveby_core::RepoId;
 use driveby_core::insight::{Action, Case, Notice, PARTIAL_CREDIT, Quality, Signal, overlap};
@@ -9,7 +8,7 @@ use driveby_store::Store;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::labels::{self, bad_labels};
+use super::labels::{self, Labels, bad_labels};
 use crate::Result;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -46,7 +45,7 @@ impl InsightFigures {
     pub(crate) fn of(
         store: Option<&Store>,
         repos: &[RepoId],
-        labels: Option<&Path>,
+        labels: Option<&Labels>,
     ) -> Result<Self> {
         let (mut insights, mut notices) = (BTreeMap::new(), Vec::new());
         for (store, repo) in store.iter().flat_map(|store| repos.iter().map(move |id| (store, *id)))
@@ -70,7 +69,7 @@ impl InsightFigures {
                     };
                     if !notices.iter().any(|it| is_meant(&it)) {
                         return Err(bad_labels(
-                            file,
+                            &file.name,
                             format!(": no decision on {} is stored", label.id),
                         ));
                     }

@@ -23,13 +23,14 @@ use driveby_store::Store;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use audience::{Person, context_file};
+pub(crate) use audience::{Person, context_file, own_context};
 pub(crate) use drafts::act_on_a_yes;
+pub use labels::Labels;
 pub use metrics::{Basis, Credit, InsightFigures};
 pub(crate) use patrols::patrols_named;
 pub(crate) use schedule::{Schedule, watch_once};
 pub(crate) use telling::{current, is_fit_for_an_agent, note_told, with_insights};
-pub(crate) use vantage::{Vantage, developer_of, is_watched};
+pub(crate) use vantage::{Guest, Vantage, developer_of, is_watched};
 pub use view::InsightView;
 pub(crate) use view::{citations, question};
 
@@ -72,12 +73,12 @@ struct Round<'a> {
 pub(crate) fn watch(
     engine: &Engine,
     repo: &Repository,
-    clone: LocalClone,
+    (clone, guest): (LocalClone, Option<Guest>),
     is_scheduled: bool,
     forced: &[Patrol],
 ) -> Result<Watched> {
     let _lock = engine.lock("watch")?;
-    Scene::of(engine, repo, clone).and_then(|scene| {
+    Scene::of(engine, repo, clone).map(|scene| scene.seen_by(guest)).and_then(|scene| {
         let (store, config) = (engine.store()?, &engine.config()?.watch);
         let watched = Watched { faults: scene.faults.clone(), ..Watched::default() };
         Round { engine, store, config, repo, scene: &scene, now: now(), is_scheduled, watched }

@@ -8,7 +8,7 @@ use driveby_forge::OpenPull;
 use driveby_git::{DefaultBranch, Repo};
 use driveby_watch::signals::OpenBranch;
 
-use super::developer_of;
+use super::{Guest, developer_of};
 use crate::config::RepoConfig;
 use crate::link::Link;
 use crate::project::{LocalClone, Project};
@@ -22,6 +22,8 @@ pub(super) struct Scene<'a> {
     /// The git directory of the person's clone.
     pub clone: PathBuf,
     pub developer: Developer,
+    /// Set if `clone` is a server's, and the developer is elsewhere.
+    pub guest: Option<Guest>,
     /// Without a remote's name.
     pub default_name: String,
     pub local_branches: Vec<OpenBranch>,
@@ -52,12 +54,23 @@ impl<'a> Scene<'a> {
         Ok(scene)
     }
 
+    /// The branches of a server's clone are no guest's own.
+    pub(super) fn seen_by(mut self, guest: Option<Guest>) -> Self {
+        if let Some(guest) = &guest {
+            self.developer = guest.developer.clone();
+            let local = std::mem::take(&mut self.local_branches);
+            self.other_branches.extend(local.into_iter().filter(|_| self.link.is_none()));
+        }
+        Self { guest, ..self }
+    }
+
     fn in_clone(project: Project) -> Result<Self> {
         let refs = &project.clone.refs;
         let default_name = refs.plain_name(&project.branch).to_owned();
         Ok(Self {
             clone: project.repo().git_dir().into(),
             developer: developer_of(&project.clone),
+            guest: None,
             local_branches: others(refs.local_branches(), &default_name),
             other_branches: others(refs.remote_branches(), &default_name),
             pulls: Vec::new(),
@@ -113,6 +126,7 @@ impl<'a> Scene<'a> {
             project: Project { config: RepoConfig::read(&tree)?, clone: mirror, branch, tree },
             clone: clone.repo.git_dir().into(),
             developer: developer_of(clone),
+            guest: None,
             default_name: name,
             other_branches: pulls.iter().map(as_branch).collect(),
             local_branches,

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use driveby_git::Repo;
 
-use super::{Vantage, Watched, watch};
-use crate::project::LocalClone;
+use super::{Guest, Vantage, Watched, watch};
+use crate::project::{LocalClone, working_clone};
 use crate::{Engine, Error, Result};
 
 /// A standing engine watches on a thread apart, so that neither a fix nor a patrol waits for the other.
@@ -64,11 +64,16 @@ fn watch_all(engine: &Engine) -> Result<Outcome> {
     if store.pause()?.is_some() {
         return Ok(outcome);
     }
-    for repo in store.repos()? {
-        for Vantage { clone, .. } in Vantage::all(store, repo.id)? {
-            let watched = match Repo::open(&clone) {
+    for repo in store.enrolled_repos()? {
+        for Vantage { clone, developer, context, .. } in Vantage::all(store, repo.id)? {
+            let guest = context.map(|context| Guest { name: clone.clone(), developer, context });
+            let seen_from = match guest {
+                Some(_) => Some(working_clone(&repo)),
+                None => Repo::open(&clone).map(LocalClone::of),
+            };
+            let watched = match seen_from {
                 Some(clone) => {
-                    LocalClone::of(clone).and_then(|clone| watch(engine, &repo, clone, true, &[]))
+                    clone.and_then(|clone| watch(engine, &repo, (clone, guest), true, &[]))
                 }
                 None => store
                     .write(|store| Vantage::remove(store, repo.id, &clone))

@@ -23,9 +23,13 @@ const BRANCHES: Source<'_> = Source { name: "open branches", reach: Reach::Clone
 impl Round<'_> {
     pub(super) fn read_signals(&mut self) -> Result<()> {
         let (scene, head) = (self.scene, self.scene.project.head());
-        let own = load_context(&context_file(self.engine, &scene.developer))?;
-        let earlier = Vantage::at(self.store, self.repo.id, &scene.clone)?;
-        let mut vantage = Vantage::after(earlier.as_ref(), &scene.clone, &scene.developer);
+        let (own, clone) = match &scene.guest {
+            Some(guest) => (guest.context.clone(), &guest.name),
+            None => (load_context(&context_file(self.engine, &scene.developer))?, &scene.clone),
+        };
+        let earlier = Vantage::at(self.store, self.repo.id, clone)?;
+        let mut vantage = Vantage::after(earlier.as_ref(), clone, &scene.developer);
+        vantage.context = scene.guest.is_some().then(|| own.clone());
         if vantage.head.as_ref() != Some(head) {
             let since = self.starting_point(vantage.head.as_ref())?;
             vantage.learn(scene.project.repo(), &own.aliases, &since, head)?;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use driveby_core::insight::{Developer, Focus};
+use driveby_core::insight::{Context, Developer, Focus};
 use driveby_core::{CommitId, Digest, RepoId};
 use driveby_git::{AuthoredCommit, Repo, Walk};
 use driveby_store::{Store, Transaction};
@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::project::LocalClone;
+use crate::sight::Seat;
 
 const KIND: &str = "vantage";
 const MOST_COMMITS: usize = 50;
@@ -31,6 +32,9 @@ pub(crate) struct Vantage {
     pub focus: Focus,
     /// The heads that `focus` has learned from.
     pub learned_from: Vec<CommitId>,
+    /// A guest's context file, as their last `driveby watch` sent it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<Context>,
 }
 
 /// A developer is the `user.email` of the clone that they work in.
@@ -39,9 +43,18 @@ pub(crate) fn developer_of(clone: &LocalClone) -> Developer {
 }
 
 /// Whether `run` watches from this clone.
-pub(crate) fn is_watched(store: &Store, clone: &LocalClone) -> Result<bool> {
-    let Some(repo) = clone.stored(store)? else { return Ok(false) };
-    Ok(Vantage::at(store, repo.id, clone.repo.git_dir())?.is_some())
+pub(crate) fn is_watched(store: &Store, seat: &Seat) -> Result<bool> {
+    let Some(repo) = &seat.repo else { return Ok(false) };
+    Ok(Vantage::at(store, repo.id, &seat.clone)?.is_some())
+}
+
+/// A developer on a client, for whom the server watches from its own clone.
+#[derive(Clone)]
+pub(crate) struct Guest {
+    /// It stands for their clone.
+    pub name: PathBuf,
+    pub developer: Developer,
+    pub context: Context,
 }
 
 impl Vantage {
@@ -62,6 +75,7 @@ impl Vantage {
             branches: None,
             focus: Focus::default(),
             learned_from: Vec::new(),
+            context: None,
         })
     }
 

@@ -24,8 +24,10 @@ pub struct Arm {
     pub base: Option<String>,
     pub team: Option<String>,
     pub project: Option<String>,
+    #[serde(default)]
     pub labels: Vec<String>,
     /// To be locked from the start.
+    #[serde(default)]
     pub surfaces: Vec<String>,
     pub report_to: Option<String>,
 }
@@ -120,8 +122,12 @@ impl Arm {
         let known = match team.or(project) {
             None => repo_in_view(engine.store()?, caller)?,
             Some(_) => {
-                let identity = engine.config()?.repos.mapped_from(team, project)?;
-                let repos = engine.store()?.repos()?;
+                let identity = match engine.config()?.repos.mapped_from(team, project) {
+                    // The error names the repositories that are mapped.
+                    Err(_) if !caller.sees_all() => return Ok(None),
+                    mapped => mapped?,
+                };
+                let repos = caller.repos_in_scope(engine.store()?)?;
                 repos.into_iter().find(|repo| repo.identity.eq_ignore_ascii_case(identity))
             }
         };

@@ -9,7 +9,7 @@ use crate::config::{REPO_CONFIG, RepoConfig};
 use crate::error::nearest;
 use crate::ledger::now;
 use crate::link::Link;
-use crate::project::{LocalClone, Preference, Project, working_clone};
+use crate::project::{Preference, Project, working_clone};
 use crate::view::rfc3339;
 use crate::{Caller, Code, Command, Engine, Error, Result, mirror, pool};
 
@@ -82,6 +82,7 @@ pub(super) fn new_lock(
     until: Option<Timestamp>,
 ) -> SurfaceLock {
     let own_name = caller.actor.as_str().split('@').next().unwrap_or_default();
+    let own_name = own_name.rsplit(':').next().unwrap_or_default();
     let words: Vec<_> = by.unwrap_or_default().split_whitespace().collect();
     let by = if words.is_empty() { own_name.into() } else { words.join(" ") };
     SurfaceLock { surface, paths, by: by.chars().take(NAME_CHARS).collect(), until }
@@ -99,7 +100,7 @@ fn enrolled(engine: &Engine, caller: &Caller) -> Result<Repository> {
     if let Some(known) = repo_in_view(store, caller)? {
         return Ok(known.record);
     }
-    let project = Project::of(LocalClone::around(&caller.dir)?)?;
+    let project = Project::of(caller.clone_in(engine)?)?;
     Ok(store.write(|store| project.enrolled(store, Preference::IfAhead))?.record)
 }
 

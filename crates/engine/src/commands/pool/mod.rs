@@ -4,24 +4,26 @@ mod arm;
 mod locks;
 mod times;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use arm::Arm;
 use driveby_core::{Phase, RepoId, Repository};
 use driveby_store::{Store, Stored};
 pub use locks::{Lock, LockView, Locks, Unlock};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub(super) use times::moment;
 
-use super::run::{STANDING_LOCK, finish};
+use super::run::finish;
 use crate::coordinator::Coordinator;
 use crate::issues::Standing;
-use crate::project::LocalClone;
 use crate::view::{Viewer, rfc3339};
 use crate::{Caller, Code, Command, Engine, Error, FindingView, Result, pool};
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(200);
+const LONGEST_DRAIN: Duration = Duration::from_secs(3600);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct PoolView {
     pub repo: String,
     /// `None` if no pool was ever armed, and then there are no `settings` either.
@@ -35,7 +37,7 @@ pub struct PoolView {
     pub findings: Vec<PooledFinding>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct PoolSettings {
     pub interval_seconds: u32,
     pub max_agents: u32,
@@ -48,7 +50,7 @@ pub struct PoolSettings {
     pub report_to: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct PooledFinding {
     #[serde(flatten)]
     pub finding: FindingView,
@@ -57,10 +59,6 @@ pub struct PooledFinding {
     /// `AUTO-FIX`, `INVESTIGATE`, `HOLD` or `DUP`, once it has one.
     pub verdict: Option<String>,
     pub disposition: String,
-}
-
-fn is_engine_running(engine: &Engine) -> Result<bool> {
-    Ok(engine.home.lock_file(STANDING_LOCK)?.try_lock().is_err())
 }
 
 impl PoolView {
@@ -79,7 +77,7 @@ impl PoolView {
             });
         }
         Ok(Self {
-            engine_running: is_engine_running(engine)?,
+            engine_running: crate::standing::is_running(engine)?,
             paused: store.pause()?.is_some(),
             locks: LockView::all(&repo),
             findings,
@@ -101,18 +99,18 @@ impl PoolView {
 
 /// The caller's repository, if it is stored. Outside any, the one that has a pool.
 fn repo_in_view(store: &Store, caller: &Caller) -> Result<Option<Stored<Repository>>> {
-    let outside = match LocalClone::around(&caller.dir) {
-        Ok(clone) => return clone.stored(store),
+    let outside = match caller.seat(Some(store)) {
+        Ok(seat) => return Ok(seat.repo),
         Err(error) if error.code == Code::NotARepository => error,
         Err(error) => return Err(error),
     };
-    let mut repos = store.repos()?;
+    let mut repos = caller.repos_in_scope(store)?;
     let any_session = repos.iter().any(|repo| repo.session().is_some());
     repos.retain(|repo| if any_session { repo.session().is_some() } else { repo.pool.is_some() });
     repos.pop().filter(|_| repos.is_empty()).map(Some).ok_or(outside)
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct PoolStatus;
 
 impl Command for PoolStatus {
@@ -124,7 +122,7 @@ impl Command for PoolStatus {
         match known.flatten() {
             Some(repo) => PoolView::of(engine, repo.id),
             None => Ok(PoolView {
-                repo: LocalClone::around(&caller.dir)?.identity(),
+                repo: caller.seat(None)?.identity,
                 phase: None,
                 settings: None,
                 engine_running: false,
@@ -137,10 +135,36 @@ impl Command for PoolStatus {
 }
 
 /// Anyone may drain, as anyone may pause. On a drained pool it gives the report again.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Drain;
 
 impl Command for Drain {
+    type Response = PoolView;
+
+    fn execute(self, engine: &Engine, caller: &Caller) -> Result<PoolView> {
+        let began = Instant::now();
+        loop {
+            let drained = engine.dispatch(TryToDrain, caller);
+            let is_unfinished = drained.as_ref().is_err_and(|it| it.code == Code::WrongState);
+            if !is_unfinished || !engine.is_a_client() || began.elapsed() > LONGEST_DRAIN {
+                return drained;
+            }
+            let PoolView { phase: Some(_), paused: false, .. } =
+                engine.dispatch(PoolStatus, caller)?
+            else {
+                return drained;
+            };
+            engine.step("waiting for the server; it finishes the drain even if this is stopped");
+            std::thread::sleep(super::round::BETWEEN_ROUNDS * 2);
+        }
+    }
+}
+
+/// A server waits for one round. Until the drain is through, its answer is `wrong-state`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct TryToDrain;
+
+impl Command for TryToDrain {
     type Response = PoolView;
 
     fn execute(self, engine: &Engine, caller: &Caller) -> Result<PoolView> {
@@ -156,11 +180,15 @@ impl Command for Drain {
             let pool = pool::stored(store, repo)?;
             Ok(pool.is_none_or(|it| it.phase != Phase::Draining && it.unsent.is_empty()))
         };
-        let may_wait = || Ok::<_, Error>(!is_through()? && store.pause()?.is_none());
+        let is_served = engine.bell().is_some();
+        if is_served && !is_through()? {
+            engine.await_a_round(None);
+        }
+        let may_wait = || Ok::<_, Error>(!is_served && !is_through()? && store.pause()?.is_none());
         // Its environment, rather than this terminal's, has what the agents need.
-        if may_wait()? && is_engine_running(engine)? {
+        if may_wait()? && crate::standing::is_running(engine)? {
             engine.notice("waiting for the engine; it finishes the drain even if this is stopped");
-            while may_wait()? && is_engine_running(engine)? {
+            while may_wait()? && crate::standing::is_running(engine)? {
                 std::thread::sleep(BETWEEN_LOOKS);
             }
         }

@@ -6,11 +6,12 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use driveby_core::insight::{Context, Developer, Reaction, Signal};
+use driveby_store::Store;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::project::{LocalClone, Project};
-use crate::watch::{Person, Vantage, context_file, developer_of};
+use crate::project::Project;
+use crate::watch::{Person, Vantage, context_file, own_context, with_insights};
 use crate::{Caller, Command, Engine, Error, Result};
 
 const TEMPLATE: &str = include_str!("context.toml");
@@ -54,36 +55,74 @@ impl SignalStanding {
     }
 }
 
+/// `context`, with the developer's file read. Its answer names no file.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ReadContext {
+    /// With none, the one that their last `watch` sent.
+    pub context: Option<Context>,
+}
+
 impl Command for ShowContext {
     type Response = ContextView;
 
     fn execute(self, engine: &Engine, caller: &Caller) -> Result<ContextView> {
-        let project = Project::of(LocalClone::around(&caller.dir)?)?;
-        let developer = developer_of(&project.clone);
-        let file = context_file(engine, &developer);
+        let seat = caller.seat(None)?;
+        let file = context_file(engine, &seat.developer);
         if self.init {
             engine.home.create()?;
             write_template(&file).map_err(|cause| Error::io("write", &file, &cause))?;
         }
-        let (mut vantages, mut reactions, mut watched) = (Vec::new(), Vec::new(), None);
-        if let Some(store) = engine.existing_store()? {
-            reactions = store.reactions(&developer)?;
-            if let Some(repo) = project.clone.stored(store)? {
-                vantages = Vantage::all(store, repo.id)?;
-                watched = Some((store, repo.id));
+        let context = Some(own_context(engine, caller, &seat)?);
+        let view = engine.dispatch(ReadContext { context }, caller)?;
+        Ok(ContextView { file_exists: file.exists(), file, ..view })
+    }
+}
+
+impl Command for ReadContext {
+    type Response = ContextView;
+
+    fn execute(self, engine: &Engine, caller: &Caller) -> Result<ContextView> {
+        let project = Project::of(caller.clone_in(engine)?)?;
+        let store = engine.existing_store()?;
+        let seat = caller.seat(store)?;
+        let own = self.context.map_or_else(|| own_context(engine, caller, &seat), Ok)?;
+        let developer = seat.developer;
+        let reactions = store.map(|it| reactions_of(it, &developer, caller)).transpose()?;
+        let reactions = reactions.unwrap_or_default();
+        let Person { context, .. } = match store.zip(seat.repo) {
+            Some((store, repo)) => {
+                Person::with(own, &developer, &Vantage::all(store, repo.id)?, &project.config)?
+                    .knowing_flaky_areas(store, repo.id)?
             }
-        }
-        let person = Person::of(engine, &developer, &vantages, &project.config)?;
-        let Person { context, .. } = match watched {
-            Some((store, repo)) => person.knowing_flaky_areas(store, repo)?,
-            None => person,
+            None => Person::with(own, &developer, &[], &project.config)?,
         };
         let rated = reactions.iter().map(|(signal, _)| signal.clone());
         let signals: BTreeSet<_> = Signal::BUILT_IN.into_iter().chain(rated).collect();
         let feedback =
             signals.iter().map(|it| SignalStanding::of(it, &context, &reactions)).collect();
-        Ok(ContextView { developer, file_exists: file.exists(), file, context, feedback })
+        Ok(ContextView { developer, file_exists: false, file: PathBuf::new(), context, feedback })
     }
+}
+
+/// Those in the repositories that the caller may see.
+pub(super) fn reactions_of(
+    store: &Store,
+    developer: &Developer,
+    caller: &Caller,
+) -> Result<Vec<(Signal, Reaction)>> {
+    if caller.sees_all() {
+        return Ok(store.reactions(developer)?);
+    }
+    let mut reactions = Vec::new();
+    for repo in caller.repos_in_scope(store)? {
+        let mut notices = store.notices(repo.id)?;
+        notices.retain(|notice| notice.developer == *developer && notice.reaction().is_some());
+        for (insight, notice) in with_insights(store, notices)? {
+            reactions.extend(notice.reaction().map(|reaction| (insight.seen.signal, reaction)));
+        }
+    }
+    Ok(reactions)
 }
 
 fn write_template(file: &Path) -> std::io::Result<()> {

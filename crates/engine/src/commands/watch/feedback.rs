@@ -6,11 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::SignalStanding;
+use super::context::reactions_of;
 use super::insights::{find, no_such_insight};
-use crate::config::load_context;
 use crate::ledger::now;
-use crate::project::{LocalClone, Project, working_clone};
-use crate::watch::{InsightView, act_on_a_yes, context_file, developer_of};
+use crate::project::{Project, working_clone};
+use crate::watch::{InsightView, act_on_a_yes, own_context};
 use crate::{Caller, Code, Command, Engine, Error, Result};
 
 /// A later verdict on the same insight takes the place of an earlier one.
@@ -42,12 +42,13 @@ impl Command for Feedback {
                 ratings,
             ));
         }
-        let developer = developer_of(&LocalClone::around(&caller.dir)?);
-        let context = load_context(&context_file(engine, &developer))?;
+        let seat = caller.seat(engine.existing_store()?)?;
+        let context = own_context(engine, caller, &seat)?;
+        let developer = seat.developer;
         let snooze = engine.config()?.watch.snooze;
         let store = engine.existing_store()?.ok_or_else(|| no_such_insight(id, &developer))?;
         store.write(|store| {
-            let (insight, mut notice) = find(store, id, &developer)?;
+            let (insight, mut notice) = find(store, id, &developer, caller)?;
             let is_an_answer = matches!(verdict, Reaction::Yes | Reaction::No);
             if is_an_answer && notice.decision.action != Action::Question {
                 return Err(Error::new(
@@ -78,9 +79,9 @@ impl Command for Feedback {
                     insight,
                 )?;
             }
-            let (insight, notice) = find(store, id, &developer)?;
-            let learned =
-                SignalStanding::of(&insight.seen.signal, &context, &store.reactions(&developer)?);
+            let (insight, notice) = find(store, id, &developer, caller)?;
+            let reactions = reactions_of(store, &developer, caller)?;
+            let learned = SignalStanding::of(&insight.seen.signal, &context, &reactions);
             Ok(Rated { insight: InsightView::of(&insight, &notice, caller), learned })
         })
     }

@@ -8,10 +8,9 @@ use driveby_store::Store;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::config::load_context;
 use crate::ledger::now;
-use crate::project::LocalClone;
-use crate::watch::{InsightView, context_file, developer_of, with_insights};
+use crate::sight::Seat;
+use crate::watch::{InsightView, own_context, with_insights};
 use crate::{Caller, Code, Command, Engine, Error, Result};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -39,10 +38,9 @@ impl Command for Insights {
     type Response = InsightList;
 
     fn execute(self, engine: &Engine, caller: &Caller) -> Result<InsightList> {
-        let clone = LocalClone::around(&caller.dir)?;
-        let Some(store) = engine.existing_store()? else { return Ok(InsightList(Vec::new())) };
-        let Some(repo) = clone.stored(store)? else { return Ok(InsightList(Vec::new())) };
-        let developer = developer_of(&clone);
+        let store = engine.existing_store()?;
+        let Seat { repo, developer, .. } = caller.seat(store)?;
+        let Some((store, repo)) = store.zip(repo) else { return Ok(InsightList(Vec::new())) };
         let mut notices = match self.shown {
             Shown::History => store.notices(repo.id)?,
             Shown::Current | Shown::All => store.standing_notices(repo.id, &developer)?,
@@ -86,10 +84,11 @@ impl Command for Explain {
     type Response = Explanation;
 
     fn execute(self, engine: &Engine, caller: &Caller) -> Result<Explanation> {
-        let developer = developer_of(&LocalClone::around(&caller.dir)?);
+        let seat = caller.seat(engine.existing_store()?)?;
+        let developer = seat.developer.clone();
         let store = engine.existing_store()?.ok_or_else(|| no_such_insight(self.id, &developer))?;
-        let (insight, notice) = find(store, self.id, &developer)?;
-        let context = load_context(&context_file(engine, &developer))?;
+        let (insight, notice) = find(store, self.id, &developer, caller)?;
+        let context = own_context(engine, caller, &seat)?;
         Ok(Explanation {
             insight: InsightView::of(&insight, &notice, caller),
             developer,
@@ -107,9 +106,12 @@ pub(super) fn find(
     store: &Store,
     id: InsightId,
     developer: &Developer,
+    caller: &Caller,
 ) -> Result<(Insight, Notice)> {
-    let found = store.insight(id)?.zip(store.notice(id, developer)?);
-    found.ok_or_else(|| no_such_insight(id, developer))
+    match store.insight(id)?.zip(store.notice(id, developer)?) {
+        Some(found) if caller.may_see_id(store, found.0.repo)? => Ok(found),
+        _ => Err(no_such_insight(id, developer)),
+    }
 }
 
 pub(super) fn no_such_insight(id: InsightId, developer: &Developer) -> Error {

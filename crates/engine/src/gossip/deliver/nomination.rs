@@ -48,7 +48,7 @@ pub(super) fn deliver(
         Err(error) => return never(&error.message),
     };
     let configured = RepoConfig::read(&project.tree).map(|config| project.config = config);
-    let limits = project.config.limits(operator);
+    let limits = project.limits(operator);
     let triaged = configured.and_then(|()| cited.triage(&project));
     let entered = triaged.and_then(|mut triaged| {
         once(store, record, |store, nominator| {

@@ -51,7 +51,7 @@ impl<'a> Repos<'a> {
 }
 
 /// `None` if it is gone, or another repository has taken its place.
-pub(super) fn checkout(origin: &Origin) -> Option<LocalClone> {
+pub(crate) fn checkout(origin: &Origin) -> Option<LocalClone> {
     let clone = LocalClone::of(Repo::open(origin.git_dir.as_ref()?)?).ok()?;
     let is_replaced = remote_identity(origin).is_some_and(|then| then != clone.identity());
     (!is_replaced).then_some(clone)

@@ -8,18 +8,14 @@ use crate::Result;
 use crate::ledger::now;
 
 /// Ranking counts agents, and a fallback spool can name as many as it likes.
-const VOICES_A_DAY: u32 = 8;
-const DAY: i64 = 24 * 3600;
+pub(crate) const VOICES_A_DAY: u32 = 8;
+pub(crate) const DAY: i64 = 24 * 3600;
 
 /// Of a fallback place, the first few agents of each day keep their names. All others are one.
 pub(super) fn of(store: &Transaction<'_>, record: &Record) -> Result<Actor> {
     let Origin { agent, host, session, .. } = &record.origin;
     let claimed = Actor::new(agent, host, session.as_deref());
-    let place = match &record.place {
-        Place::Home => return Ok(claimed),
-        Place::Workspace(root) => Digest::of(root.as_os_str().as_encoded_bytes()).short().into(),
-        Place::Temp => "temp".to_owned(),
-    };
+    let Some(place) = untrusted_place(&record.place) else { return Ok(claimed) };
     // The day is that of delivery, since the record's own time is only claimed.
     let today = format!("{place} {}", now().0 / DAY);
     let voice = format!("voice {today} {claimed}");
@@ -36,4 +32,15 @@ pub(super) fn of(store: &Transaction<'_>, record: &Record) -> Result<Actor> {
         }
     }
     Ok(Actor::new("others", "spool", Some(&place)))
+}
+
+/// The name of a fallback place.
+pub(crate) fn untrusted_place(place: &Place) -> Option<String> {
+    match place {
+        Place::Home => None,
+        Place::Workspace(root) => {
+            Some(Digest::of(root.as_os_str().as_encoded_bytes()).short().into())
+        }
+        Place::Temp => Some("temp".into()),
+    }
 }
