@@ -18,6 +18,8 @@ const BEATS_PER_TIMEOUT: u32 = 4;
 /// Only the answer to a heartbeat tells a worker that its attempt is no longer wanted.
 const LONGEST_BEAT: Duration = Duration::from_secs(5);
 pub(crate) const SHORTEST_BEAT: Duration = Duration::from_millis(100);
+/// For work that is stopped to say what it has spent, before the next delivery asks for more.
+const TO_WIND_UP: Duration = Duration::from_secs(2);
 /// Zero would mean the retry policy's delay.
 const AT_ONCE: Duration = Duration::from_millis(1);
 
@@ -80,24 +82,31 @@ impl Activities {
         let mut thread = tokio::task::spawn_blocking(move || {
             work(&attempt, &|| is_stopped.load(Ordering::Relaxed))
         });
-        let mut must_hand_back = self.must_hand_back.clone();
+        let mut told = self.must_hand_back.clone();
+        let must_hand_back = async {
+            let _ = told.wait_for(|must| *must).await;
+            stop.0.store(true, Ordering::Relaxed);
+            tokio::time::sleep(TO_WIND_UP).await;
+        };
+        tokio::pin!(must_hand_back);
         tokio::select! {
             biased;
             ended = &mut thread => return match ended {
                 Ok(Ok(())) => Ending::Done,
+                Ok(Err(_)) if *self.must_hand_back.borrow() => Ending::HandedBack,
                 Ok(Err(why)) => Ending::Failed(why),
                 // What it panicked with may quote anything.
                 Err(_) => Ending::Failed("the worker panicked; see its log".into()),
             },
-            _ = must_hand_back.wait_for(|must| *must) => return Ending::HandedBack,
+            () = &mut must_hand_back => return Ending::HandedBack,
             () = ctx.cancelled() => {}
             () = beat(ctx) => {}
         }
-        drop(stop);
+        stop.0.store(true, Ordering::Relaxed);
         // The slot is not free until the thread is.
         tokio::select! {
             _ = thread => {}
-            _ = must_hand_back.wait_for(|must| *must) => {}
+            () = must_hand_back => {}
         }
         Ending::Stale
     }

@@ -1,0 +1,170 @@
+//! `driveby work`, on a real Temporal.
+
+use driveby_testkit::Temporal;
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use super::Server;
+use super::work_process::{HANDED_BACK, Kit, TOOK, WorkProcess, wait_for_a_time_out, workflow_of};
+use crate::world::{PAUSE, World, wait_until};
+
+const CLAIM: &str = "the marmalade count is off by one";
+const CHECK: &str = r#"
+[checks.value]
+run = 'echo quince-in-the-log; grep -qx damson-42 "$DRIVEBY_PATH"'
+"#;
+
+struct Fleet {
+    server: Server,
+    kit: Kit,
+    temporal: Temporal,
+    world: World,
+}
+
+impl Fleet {
+    /// `settings` go under `[temporal]`.
+    fn start(settings: &str) -> Self {
+        let files = [(".driveby.toml", CHECK), ("a.value", "41\n"), ("b.value", "41\n")];
+        let (world, temporal) = (World::with(&files), Temporal::start());
+        let fixer = format!("file=$(grep -om1 '[ab].value'); {PAUSE}; echo damson-42 | tee $file");
+        let config = format!(
+            "[agents.fixer]\ncommand = '''{fixer}'''\n[temporal]\naddress = '{}'\n{settings}",
+            temporal.address()
+        );
+        world.configure(&config);
+        let server = Server::start(&world);
+        let token = server.token("hands", "worker", &[]);
+        Self { kit: Kit { url: server.url.clone(), token, config }, server, temporal, world }
+    }
+
+    fn nominate(&self, file: &str) -> Value {
+        self.world.ok(&["nominate", &format!("{file}:1"), CLAIM, "--check", "value"])
+    }
+
+    fn worker(&self) -> WorkProcess {
+        WorkProcess::start(&self.world, &self.kit, &[])
+    }
+
+    #[track_caller]
+    fn wait_until_proposed(&self, finding: &Value) {
+        wait_until("it is proposed", || {
+            let state = self.world.show(finding)["state"].clone();
+            state != "queued" && state != "working"
+        });
+        self.world.expect(finding, "proposed");
+    }
+
+    fn history(&self, attempt: &str) -> Vec<Value> {
+        let (workflow, mut events) = (workflow_of(&self.temporal, attempt), Vec::new());
+        wait_until("the workflow ends", || {
+            events = self.temporal.history(&workflow);
+            events.iter().any(|it| it["eventType"].as_str().is_some_and(is_an_ending))
+        });
+        events
+    }
+}
+
+fn is_an_ending(event: &str) -> bool {
+    event.strip_prefix("EVENT_TYPE_WORKFLOW_EXECUTION_").is_some_and(|it| it != "STARTED")
+}
+
+#[test]
+fn a_stopping_worker_finishes_what_it_can_hands_back_the_rest_and_leaves_nothing_in_history() {
+    // Neither time can pass, so whatever moves does so without waiting for one.
+    let fleet = Fleet::start("heartbeat_timeout = '1h'\ngrace = '1h'");
+    let findings = ["a.value", "b.value"].map(|file| fleet.nominate(file));
+    let mut first = WorkProcess::start(&fleet.world, &fleet.kit, &["--slots", "2"]);
+    wait_until("both slots are taken", || first.pauses().len() == 2);
+
+    first.signal(Signal::TERM);
+    wait_until("it is stopping", || first.log().contains("stopping"));
+    std::fs::remove_file(&first.pauses()[0]).unwrap();
+    wait_until("one is finished", || first.attempts("finished an attempt").len() == 1);
+    first.signal(Signal::TERM);
+    assert_eq!(first.wait(), Some(0));
+    let handed_back = first.attempts(HANDED_BACK);
+    assert_eq!((handed_back.len(), first.pauses().len()), (1, 0), "{}", first.log());
+
+    let second = fleet.worker();
+    second.wait_until_paused();
+    second.go_on();
+    findings.iter().for_each(|finding| fleet.wait_until_proposed(finding));
+    assert_eq!(second.attempts(TOOK), handed_back);
+
+    for attempt in first.attempts(TOOK) {
+        let history = fleet.history(&attempt);
+        let input = &history[0]["workflowExecutionStartedEventAttributes"]["input"]["payloads"];
+        assert_eq!(*input, json!([attempt]));
+        let history = Value::from(history).to_string();
+        for private in ["marmalade", "quince", "damson", ".value", &fleet.kit.token] {
+            assert!(!history.contains(private), "{private}: {history}");
+        }
+        assert!(history.len() < 16 << 10, "{history}");
+    }
+    let logs = [first.log(), second.log(), fleet.server.log()];
+    assert!(logs.iter().all(|log| !log.contains(&fleet.kit.token)));
+}
+
+#[test]
+fn a_worker_that_thaws_stops_the_attempt_that_another_has_taken_over() {
+    let fleet = Fleet::start("heartbeat_timeout = 3\ndeliveries = 50");
+    let finding = fleet.nominate("a.value");
+    let frozen = fleet.worker();
+    frozen.wait_until_paused();
+    frozen.signal(Signal::STOP);
+    let (attempt, stale) = (frozen.attempts(TOOK).remove(0), frozen.pauses().remove(0));
+    wait_for_a_time_out(&fleet.temporal, &attempt);
+
+    let other = fleet.worker();
+    other.wait_until_paused();
+    frozen.signal(Signal::CONT);
+    wait_until("its checkout is gone", || !stale.exists());
+    wait_until("the fix is made", || {
+        other.go_on();
+        frozen.go_on();
+        fleet.world.show(&finding)["state"] == "proposed"
+    });
+    assert_eq!(other.attempts(TOOK)[0], attempt);
+    fleet.world.only_branch();
+}
+
+#[test]
+fn a_worker_says_what_it_lacks_before_it_takes_any_work() {
+    let Fleet { mut server, kit, temporal, world } = Fleet::start("");
+    let nominator = server.token("agent", "nominator", &[]);
+    let bare = world.with_env("DRIVEBY_HOME", world.outside("bare"));
+    bare.call(&["work"]).fails(2, "bad-config").says("DRIVEBY_TEMPORAL_ADDRESS");
+    bare.call(&["work", "--slots", "0"]).fails(2, "usage");
+
+    let bare = bare.with_env("DRIVEBY_TEMPORAL_ADDRESS", temporal.address());
+    bare.call(&["work"]).exits(2).says("DRIVEBY_URL");
+    let with = |token: &str| server.pointed_here(&bare, token);
+    with("no-such-token").call(&["work"]).fails(2, "unauthenticated");
+    with(&nominator).call(&["work"]).fails(2, "forbidden");
+
+    let worker = with(&kit.token);
+    let config = world.outside("bare/config.toml");
+    for (settings, named) in [
+        ("namespace = 'nowhere'", "nowhere"),
+        ("api_key_command = 'false'", "`api_key_command` failed"),
+        ("api_key_env = 'UNSET'", "`api_key_env`"),
+        ("tls_ca = 'absent.pem'", "absent.pem"),
+        ("tls_key = 'key.pem'", "`tls_cert`"),
+        ("tls = false\ntls_server_name = 'a'", "`tls = false`"),
+        ("heartbeat_timeout = '5ms'", "`heartbeat_timeout`"),
+        ("taskqueue = 'a'", "task_queue"),
+    ] {
+        crate::world::write(&config, format!("[temporal]\n{settings}").as_bytes());
+        worker.call(&["work"]).fails(2, "bad-config").says(named);
+    }
+    std::fs::remove_file(config).unwrap();
+    let by_url =
+        worker.with_env("DRIVEBY_TEMPORAL_ADDRESS", format!("http://{}", temporal.address()));
+    by_url.call(&["work"]).fails(2, "bad-config").says("HOST:PORT");
+
+    world.install("bwrap", "echo 'bwrap: No permissions to create a new namespace' >&2; exit 1");
+    worker.call(&["work"]).exits(2).says("sandbox");
+    std::fs::remove_file(world.outside("bin/bwrap")).unwrap();
+    server.kill();
+    worker.call(&["work"]).fails(2, "unavailable").says(&kit.url);
+}
