@@ -149,6 +149,8 @@ CREATE TABLE lines (
     token TEXT NOT NULL,
     agent TEXT NOT NULL,
     at BIGINT NOT NULL,
+    -- 0 if it is about none.
+    repo BIGINT NOT NULL DEFAULT 0,
     cluster BIGINT,
     pinned TEXT,
     -- Whether the distiller has seen it.
@@ -156,6 +158,7 @@ CREATE TABLE lines (
     body TEXT NOT NULL
 );
 CREATE INDEX lines_by_cluster ON lines (cluster, at, id, agent) WHERE cluster IS NOT NULL;
+CREATE INDEX lines_by_repo ON lines (repo, cluster, at, id, agent) WHERE cluster IS NOT NULL;
 CREATE INDEX lines_that_wait ON lines (token, id) WHERE cluster IS NULL;
 
 -- Clustered lines that may yet give the distiller a question.

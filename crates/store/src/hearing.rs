@@ -35,17 +35,24 @@ impl Store {
 impl Transaction<'_> {
     /// True only the first time that `name` is given.
     pub fn is_first_delivery(&self, name: &str) -> Result<bool, StoreError> {
-        Ok(!self.first_deliveries([name])?.is_empty())
+        Ok(!self.first_deliveries([(name, None)])?.is_empty())
     }
 
-    /// Those of `names` that have never been given before.
+    /// For a thing that says when it happened. Its mark can expire, and then it is too old.
+    pub fn is_first_delivery_from(&self, name: &str, at: Timestamp) -> Result<bool, StoreError> {
+        Ok(!self.first_deliveries([(name, Some(at))])?.is_empty())
+    }
+
+    /// Those of `names` that have never been given before, and are not too old to tell.
     pub fn first_deliveries<'a>(
         &self,
-        names: impl IntoIterator<Item = &'a str>,
+        names: impl IntoIterator<Item = (&'a str, Option<Timestamp>)>,
     ) -> Result<HashSet<String>, StoreError> {
-        let rows = names.into_iter().map(|name| [name.into()]);
+        let horizon = self.too_old_before()?;
+        let recent = names.into_iter().filter(|(_, at)| at.is_none_or(|at| at >= horizon));
+        let rows = recent.map(|(name, at)| [name.into(), Value::Int(at.map(|at| at.0))]);
         let then = "ON CONFLICT DO NOTHING RETURNING name";
-        let firsts = self.insert_rows("deliveries (name)", rows, then)?;
+        let firsts = self.insert_rows("deliveries (name, at)", rows, then)?;
         firsts.iter().map(|row| row.text(0).map(Into::into)).collect()
     }
 
@@ -62,12 +69,13 @@ impl Transaction<'_> {
                    ON CONFLICT (name) DO UPDATE SET last = counters.last + $1 RETURNING last";
         let last = self.number(sql, &[count.into()])?;
         let row = |(id, line): (i64, &&Line)| {
-            let Line { channel, agent, at, .. } = line;
+            let Line { channel, agent, at, repo, .. } = line;
             let (token, agent) = (token_of(agent).into(), agent.as_str().into());
-            Ok([id.into(), channel.name().into(), token, agent, at.0.into(), json(line)?])
+            let (at, repo) = (at.0.into(), repo.map_or(0, |id| id.0).into());
+            Ok([id.into(), channel.name().into(), token, agent, at, repo, json(line)?])
         };
         let rows: Result<Vec<_>, StoreError> = (last - count + 1..).zip(lines).map(row).collect();
-        self.insert_rows("lines (id, channel, token, agent, at, body)", rows?, "")?;
+        self.insert_rows("lines (id, channel, token, agent, at, repo, body)", rows?, "")?;
         Ok(LineId(last))
     }
 
@@ -82,7 +90,9 @@ impl Transaction<'_> {
         seen: impl IntoIterator<Item = (&'a Actor, Timestamp)>,
         cap: usize,
     ) -> Result<(), StoreError> {
-        let seen: BTreeSet<_> = seen.into_iter().map(|(agent, at)| (at.0 / HOUR, agent)).collect();
+        let horizon = self.too_old_before()?;
+        let seen = seen.into_iter().filter(|(_, at)| *at >= horizon);
+        let seen: BTreeSet<_> = seen.map(|(agent, at)| (at.0 / HOUR, agent)).collect();
         let mut noted = self.noted_agents(&seen)?;
         let is_news = |(hour, agent): &(i64, &Actor)| {
             agent.token().is_none_or(|token| {

@@ -51,6 +51,14 @@ pub struct Tallied<T> {
     pub sum: T,
 }
 
+type Said = (ClusterId, LineId, Actor, Timestamp);
+
+fn heard_in(repos: &[RepoId], clusters: &[ClusterId]) -> String {
+    let (repos, clusters) =
+        (list(repos.iter().map(|id| id.0)), list(clusters.iter().map(|id| id.0)));
+    format!("repo IN ({repos}) AND cluster IN ({clusters})")
+}
+
 fn repo_in(row: &Row, column: usize) -> Result<Option<RepoId>, StoreError> {
     Ok(Some(RepoId(row.int(column)?)).filter(|id| id.0 > 0))
 }
@@ -127,14 +135,37 @@ impl Store {
     }
 
     /// Who said each line of these clusters, and when.
-    pub fn mentions(
-        &self,
-        of: &[ClusterId],
-    ) -> Result<Vec<(ClusterId, LineId, Actor, Timestamp)>, StoreError> {
+    pub fn mentions(&self, of: &[ClusterId]) -> Result<Vec<Said>, StoreError> {
         let ids = list(of.iter().map(|id| id.0));
+        self.mentions_where(&format!("cluster IN ({ids}) ORDER BY cluster, at, id"))
+    }
+
+    /// As [`Store::mentions`], of the lines that were heard in `repos`.
+    pub fn mentions_in(&self, repos: &[RepoId], of: &[ClusterId]) -> Result<Vec<Said>, StoreError> {
+        self.mentions_where(&format!("{} ORDER BY repo, cluster, at, id", heard_in(repos, of)))
+    }
+
+    /// How many lines of each cluster were heard in `repos`, if any were.
+    pub fn counts_in(
+        &self,
+        repos: &[RepoId],
+        of: &[ClusterId],
+    ) -> Result<HashMap<ClusterId, usize>, StoreError> {
         let sql = format!(
-            "SELECT cluster, id, agent, at FROM lines
-             WHERE cluster IS NOT NULL AND cluster IN ({ids}) ORDER BY cluster, at, id"
+            "SELECT cluster, count(*) FROM lines WHERE cluster IS NOT NULL AND {}
+             GROUP BY repo, cluster",
+            heard_in(repos, of)
+        );
+        let mut counts = HashMap::new();
+        for row in self.connection.query(&sql, &[])? {
+            *counts.entry(ClusterId(row.int(0)?)).or_default() += row.int(1)? as usize;
+        }
+        Ok(counts)
+    }
+
+    fn mentions_where(&self, rest: &str) -> Result<Vec<Said>, StoreError> {
+        let sql = format!(
+            "SELECT cluster, id, agent, at FROM lines WHERE cluster IS NOT NULL AND {rest}"
         );
         let read = |row: &Row| {
             let agent = Actor::deserialize(serde_json::Value::from(row.text(2)?))?;

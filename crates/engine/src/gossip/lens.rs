@@ -4,12 +4,12 @@
 use std::collections::HashMap;
 
 use driveby_cluster::{Mention, SpreadCap, Tally};
-use driveby_core::{Channel, ClusterId, ClusterState, LineId, RepoId};
+use driveby_core::{Channel, ClusterId, ClusterState, Line, LineId, Promotion, RepoId};
 use driveby_store::{HeardLine, Store};
 
 use super::ruling::no_such_line;
 use super::{ClusterView, Gallery, find, no_such_cluster};
-use crate::ledger::{finding, now};
+use crate::ledger::now;
 use crate::view::rfc3339;
 use crate::{Caller, Code, Engine, Error, Result};
 
@@ -46,10 +46,7 @@ impl<'a> Lens<'a> {
     fn share(&self, id: ClusterId) -> Result<Share> {
         let (lines, others): (Vec<_>, Vec<_>) =
             self.store.lines_of(id)?.into_iter().partition(|heard| self.shows(heard.line.repo));
-        let owner = match self.store.cluster(id)?.and_then(|it| it.record.promotion) {
-            Some(it) if let Some(id) = it.finding => Some(finding(self.store, id)?.repo),
-            promotion => promotion.and_then(|it| it.draft.owner),
-        };
+        let owner = self.owners(&[id])?.remove(&id);
         let has_all_lines = others.is_empty();
         let is_the_owner = if owner.is_some() { self.shows(owner) } else { has_all_lines };
         Ok(Share { lines, has_all_lines, is_the_owner })
@@ -80,11 +77,44 @@ impl<'a> Lens<'a> {
     /// Without those in which the token has no line.
     pub(crate) fn narrow(&self, views: Vec<ClusterView>) -> Result<Vec<ClusterView>> {
         let Some(repos) = &self.repos else { return Ok(views) };
-        let mut narrowed = Vec::new();
-        for view in views {
-            narrowed.extend(self.share(view.id)?.cut_from(view, repos, self.cap));
+        let (store, seen) = (self.store, Vec::from_iter(repos.keys().copied()));
+        let ids: Vec<_> = views.iter().map(|it| it.id).collect();
+        let (counts, owners) = (store.counts_in(&seen, &ids)?, self.owners(&ids)?);
+        let has_all_lines =
+            |it: &ClusterView| counts.get(&it.id).is_some_and(|own| *own >= it.count);
+        let is_the_owner = |it: &ClusterView| {
+            owners.get(&it.id).map_or(has_all_lines(it), |it| repos.contains_key(it))
+        };
+        let is_whole = |it: &ClusterView| has_all_lines(it) && is_the_owner(it);
+        let shared: Vec<_> = views.iter().filter(|it| !is_whole(it)).map(|it| it.id).collect();
+        let mut tallies = HashMap::new();
+        for (cluster, line, agent, at) in store.mentions_in(&seen, &shared)? {
+            let (first, own) = tallies.entry(cluster).or_insert((line, Tally::default()));
+            *first = line.min(*first);
+            own.hear(Mention { line, agent: &agent, at }, self.cap);
         }
-        Ok(narrowed)
+        let firsts = store.lines(&Vec::from_iter(tallies.values().map(|(first, _)| *first)))?;
+        let firsts: HashMap<_, _> = firsts.into_iter().map(|it| (it.id, it.line)).collect();
+        let narrow = |view: ClusterView| {
+            if is_whole(&view) {
+                return Some(view);
+            }
+            let (first, own) = tallies.get(&view.id)?;
+            let cut = Cut { first: firsts.get(first)?, own, is_the_owner: is_the_owner(&view) };
+            Some(cut.of(view, repos, self.cap))
+        };
+        Ok(views.into_iter().filter_map(narrow).collect())
+    }
+
+    /// The repository of each one's finding, or else of its draft.
+    fn owners(&self, clusters: &[ClusterId]) -> Result<HashMap<ClusterId, RepoId>> {
+        let records = self.store.these_clusters(clusters)?;
+        let findings = Vec::from_iter(records.iter().filter_map(|it| it.finding()));
+        let findings = self.store.these_findings(&findings)?;
+        let repos: HashMap<_, _> = findings.iter().map(|it| (it.id, it.repo)).collect();
+        let owner =
+            |it: &Promotion| it.finding.map_or(it.draft.owner, |id| repos.get(&id).copied());
+        Ok(records.iter().filter_map(|it| Some((it.id, owner(it.promotion.as_ref()?)?))).collect())
     }
 
     /// The cluster that `id` leads to, and the token's lines unless all of it is the token's.
@@ -115,21 +145,16 @@ impl<'a> Lens<'a> {
     }
 }
 
-impl Share {
-    fn cut_from(
-        &self,
-        view: ClusterView,
-        repos: &HashMap<RepoId, String>,
-        cap: SpreadCap,
-    ) -> Option<ClusterView> {
-        let first = &self.lines.first()?.line;
-        if self.has_all_lines && self.is_the_owner {
-            return Some(view);
-        }
-        let mut own = Tally::default();
-        for HeardLine { id, line, .. } in &self.lines {
-            own.hear(Mention { line: *id, agent: &line.agent, at: line.at }, cap);
-        }
+/// A token's own lines of a cluster that is not all its own.
+struct Cut<'a> {
+    first: &'a Line,
+    own: &'a Tally,
+    is_the_owner: bool,
+}
+
+impl Cut<'_> {
+    fn of(self, view: ClusterView, repos: &HashMap<RepoId, String>, cap: SpreadCap) -> ClusterView {
+        let Self { first, own, is_the_owner } = self;
         let score = own.heat(cap).score(now().max(own.last()));
         let counted = ClusterView {
             count: own.lines(),
@@ -141,7 +166,7 @@ impl Share {
             ..view
         };
         let repo = first.repo.and_then(|repo| repos.get(&repo).cloned());
-        Some(match self.is_the_owner {
+        match is_the_owner {
             true if counted.finding.is_some() => counted,
             true => ClusterView { repo, ..counted },
             false => ClusterView {
@@ -154,6 +179,6 @@ impl Share {
                 next: None,
                 ..counted
             },
-        })
+        }
     }
 }
