@@ -1,12 +1,15 @@
 //! `driveby work`, on a real Temporal.
 
+use std::fs::{self, File};
+use std::process::Stdio;
+
 use driveby_testkit::Temporal;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::Server;
 use super::work_process::{HANDED_BACK, Kit, TOOK, WorkProcess, wait_for_a_time_out, workflow_of};
-use crate::world::{PAUSE, World, wait_until};
+use crate::world::{PAUSE, Reply, Running, World, wait_until, write};
 
 const CLAIM: &str = "the marmalade count is off by one";
 const CHECK: &str = r#"
@@ -78,7 +81,7 @@ fn a_stopping_worker_finishes_what_it_can_hands_back_the_rest_and_leaves_nothing
 
     first.signal(Signal::TERM);
     wait_until("it is stopping", || first.log().contains("stopping"));
-    std::fs::remove_file(&first.pauses()[0]).unwrap();
+    fs::remove_file(&first.pauses()[0]).unwrap();
     wait_until("one is finished", || first.attempts("finished an attempt").len() == 1);
     first.signal(Signal::TERM);
     assert_eq!(first.wait(), Some(0));
@@ -154,17 +157,59 @@ fn a_worker_says_what_it_lacks_before_it_takes_any_work() {
         ("heartbeat_timeout = '5ms'", "`heartbeat_timeout`"),
         ("taskqueue = 'a'", "task_queue"),
     ] {
-        crate::world::write(&config, format!("[temporal]\n{settings}").as_bytes());
+        write(&config, format!("[temporal]\n{settings}").as_bytes());
         worker.call(&["work"]).fails(2, "bad-config").says(named);
     }
-    std::fs::remove_file(config).unwrap();
+    fs::remove_file(config).unwrap();
     let by_url =
         worker.with_env("DRIVEBY_TEMPORAL_ADDRESS", format!("http://{}", temporal.address()));
     by_url.call(&["work"]).fails(2, "bad-config").says("HOST:PORT");
 
     world.install("bwrap", "echo 'bwrap: No permissions to create a new namespace' >&2; exit 1");
     worker.call(&["work"]).exits(2).says("sandbox");
-    std::fs::remove_file(world.outside("bin/bwrap")).unwrap();
+    fs::remove_file(world.outside("bin/bwrap")).unwrap();
     server.kill();
     worker.call(&["work"]).fails(2, "unavailable").says(&kit.url);
+}
+
+#[test]
+fn a_worker_uses_mutual_tls_and_a_key_command_and_trusts_no_other_server() {
+    let fleet = Fleet::start("");
+    let outside = fleet.world.at(fleet.world.outside("user"));
+    for name in ["server", "client"] {
+        let certify = format!(
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout {name}.key \
+             -out {name}.crt -subj /CN={name} -addext subjectAltName=DNS:{name}.test \
+             -addext basicConstraints=CA:FALSE"
+        );
+        Reply::from(outside.command("openssl").args(certify.split(' ')).output().unwrap()).exits(0);
+    }
+    let mut front = outside.command("/usr/bin/python3");
+    front.args(["-c", include_str!("tls_front.py"), fleet.temporal.address()]);
+    front.stdout(File::create(outside.dir.join("port")).unwrap()).stderr(Stdio::null());
+    let _front = Running::start(front);
+    wait_until("it listens", || outside.read("port").ends_with('\n'));
+    let trusting = |authority: &str| {
+        let config = format!(
+            "tls_ca = '~/{authority}.crt'\ntls_cert = '~/client.crt'\ntls_key = '~/client.key'\n\
+             tls_server_name = 'server.test'\napi_key_command = 'echo medlar | tee ~/asked'"
+        );
+        let address = format!("127.0.0.1:{}", outside.read("port").trim());
+        let config = fleet.kit.config.replace(fleet.temporal.address(), &address) + &config;
+        Kit { config, ..fleet.kit.clone() }
+    };
+
+    let mut wary = WorkProcess::spawn(&fleet.world, &trusting("client"), &[]);
+    wait_until("it names the cause", || wary.log().contains("certificate"));
+    wary.signal(Signal::TERM);
+    assert_eq!(wary.wait(), Some(0));
+    assert!(!wary.log().contains("taking attempts"));
+
+    let finding = fleet.nominate("a.value");
+    let worker = WorkProcess::start(&fleet.world, &trusting("server"), &[]);
+    worker.wait_until_paused();
+    worker.go_on();
+    fleet.wait_until_proposed(&finding);
+    assert_eq!(outside.read("asked"), "medlar\n");
+    assert!(!(wary.log() + &worker.log()).contains("medlar"));
 }

@@ -4,7 +4,9 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::Child;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
+use driveby_testkit::Temporal;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
@@ -30,6 +32,15 @@ pub(super) struct WorkProcess {
 impl WorkProcess {
     /// It polls Temporal, or is about to, when this returns.
     pub(super) fn start(world: &World, kit: &Kit, options: &[&str]) -> Self {
+        let mut worker = Self::spawn(world, kit, options);
+        wait_until("the worker starts", || {
+            assert!(!worker.has_exited(), "{}", worker.log());
+            worker.log().contains("taking attempts")
+        });
+        worker
+    }
+
+    pub(super) fn spawn(world: &World, kit: &Kit, options: &[&str]) -> Self {
         static STARTED: AtomicU32 = AtomicU32::new(0);
         let home = world.outside(&format!("worker-{}", STARTED.fetch_add(1, Ordering::Relaxed)));
         write(&home.join("config.toml"), kit.config.as_bytes());
@@ -37,12 +48,7 @@ impl WorkProcess {
         command.env("DRIVEBY_HOME", &home).env("DRIVEBY_URL", &kit.url);
         command.env("DRIVEBY_TOKEN", &kit.token);
         command.stderr(File::create(home.with_extension("log")).unwrap());
-        let mut worker = Self { child: command.spawn().unwrap(), home };
-        wait_until("the worker starts", || {
-            assert!(!worker.has_exited(), "{}", worker.log());
-            worker.log().contains("taking attempts")
-        });
-        worker
+        Self { child: command.spawn().unwrap(), home }
     }
 
     pub(super) fn log(&self) -> String {
@@ -106,7 +112,7 @@ pub(super) fn last_lines(log: &str) -> String {
 
 /// Its workflow's id ends in the attempt's.
 #[track_caller]
-pub(super) fn workflow_of(temporal: &driveby_testkit::Temporal, attempt: &str) -> String {
+pub(super) fn workflow_of(temporal: &Temporal, attempt: &str) -> String {
     let mut found = None;
     wait_until("Temporal lists the workflow", || {
         found = temporal.workflows().into_iter().find(|id| id.ends_with(&format!("-{attempt}")));
@@ -117,7 +123,7 @@ pub(super) fn workflow_of(temporal: &driveby_testkit::Temporal, attempt: &str) -
 
 /// Waits until Temporal has given up on this delivery of the attempt.
 #[track_caller]
-pub(super) fn wait_for_a_time_out(temporal: &driveby_testkit::Temporal, attempt: &str) {
+pub(super) fn wait_for_a_time_out(temporal: &Temporal, attempt: &str) {
     let workflow = workflow_of(temporal, attempt);
     let delivery = || {
         let described = temporal.cli(&["workflow", "describe", "--workflow-id", &workflow]);
@@ -128,7 +134,7 @@ pub(super) fn wait_for_a_time_out(temporal: &driveby_testkit::Temporal, attempt:
     };
     let first = delivery();
     wait_until("the delivery times out", || {
-        std::thread::sleep(std::time::Duration::from_millis(300));
+        std::thread::sleep(Duration::from_millis(300));
         first.is_none() || delivery() != first
     });
 }

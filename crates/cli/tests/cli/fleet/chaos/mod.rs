@@ -98,7 +98,7 @@ struct Fleet {
 #[test]
 fn every_finding_ends_once_and_within_the_limits_whatever_fails() {
     let Size { repos, mix, faults } = Size::asked_for();
-    let mut fleet = Fleet::start();
+    let mut fleet = Fleet::start(repos);
     let tokens = ["one", "other"].map(|name| fleet.active.token(name, "nominator", &[]));
     // So that the first round finds more to do than any limit allows.
     fleet.active.place.ok(&["pause"]);
@@ -134,13 +134,15 @@ fn every_finding_ends_once_and_within_the_limits_whatever_fails() {
 }
 
 impl Fleet {
-    fn start() -> Self {
+    fn start(repos: usize) -> Self {
         let world = World::init(&["-b", "main"]);
         let (database, temporal) = (Database::start(), Temporal::start());
         let config = format!(
-            "{}[temporal]\naddress = '{}'\nheartbeat_timeout = 4\ndeliveries = 20\ngrace = 0\n",
+            "{}[temporal]\naddress = '{}'\nheartbeat_timeout = 4\ndeliveries = 20\ngrace = 0\n\
+             [timing]\nglance = 0\npoll = {}\n",
             projects::agents(),
-            temporal.address()
+            temporal.address(),
+            repos / 2
         );
         configure(&world, &config, &database, FIRST_BUDGET);
         let place = world.with_env("DRIVEBY_FORGE_TOKEN", Gitea::shared().token(Who::Bot));
@@ -281,9 +283,6 @@ fn configure(world: &World, shared: &str, database: &Database, per_day: usize) {
         "{shared}
         [store]
         url = '{}'
-        [timing]
-        poll = 1
-        glance = 0
         [workers]
         attempts = {ATTEMPTS_OUT}
         per_repo = {OUT_PER_REPO}

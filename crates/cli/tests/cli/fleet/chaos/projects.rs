@@ -115,11 +115,25 @@ impl Project {
             return;
         }
         let merges = !(seed + self.rulings.len()).is_multiple_of(CLOSES_ONE_IN);
-        match merges {
-            true => self.hosted.merge(oldest, "squash"),
-            false => self.close(oldest),
+        if !merges {
+            self.close(oldest);
+        } else if !self.try_to_merge(oldest) {
+            return;
         }
         self.rulings.insert(number(oldest), merges);
+    }
+
+    /// Gitea checks a pull request again whenever its base moves, and when someone looks at one
+    /// whose check has stalled.
+    fn try_to_merge(&self, pull: &Value) -> bool {
+        let path = format!("pulls/{}/merge", number(pull));
+        let (status, reply) =
+            self.hosted.gitea.try_api(Who::Writer, "POST", &path, json!({"Do": "squash"}));
+        if status != 200 {
+            assert!(reply.to_string().contains("try again later"), "{path}: {status} {reply}");
+            self.hosted.reread(pull);
+        }
+        status == 200
     }
 
     fn close(&self, pull: &Value) {
