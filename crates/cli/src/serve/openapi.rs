@@ -27,7 +27,7 @@ pub(super) fn route(others: &[Route], public_url: Option<&str>) -> Route {
             .on_standby()
     };
     let document = document(others.iter().chain([&serving(Bytes::new())]), public_url);
-    serving(format!("{document:#}\n").into())
+    serving(document.to_string().into())
 }
 
 fn document<'a>(routes: impl Iterator<Item = &'a Route>, public_url: Option<&str>) -> Value {
@@ -45,6 +45,7 @@ fn document<'a>(routes: impl Iterator<Item = &'a Route>, public_url: Option<&str
             json!({ "name": name, "in": "header", "description": description, "schema": schema });
         (name.to_owned(), header)
     });
+    let refusal = content(Content::json::<Refusal>(), &mut schemas);
     json!({
         "openapi": "3.1.0",
         "info": { "title": "driveby", "version": env!("CARGO_PKG_VERSION") },
@@ -53,6 +54,7 @@ fn document<'a>(routes: impl Iterator<Item = &'a Route>, public_url: Option<&str
         "components": {
             "schemas": schemas.take_definitions(true),
             "parameters": Map::from_iter(claims),
+            "responses": { "Refusal": { "description": "Refused", "content": refusal } },
             "securitySchemes": { "token": { "type": "http", "scheme": "bearer" } },
         },
     })
@@ -80,9 +82,9 @@ fn operation(route: &Route, schemas: &mut SchemaGenerator) -> Value {
     if let Some(response) = route.response {
         operation["responses"]["200"]["content"] = content(response, schemas);
     }
-    let refusal = content(Content::json::<Refusal>(), schemas);
     for (status, description) in refusals(route) {
-        operation["responses"][status] = json!({ "description": description, "content": refusal });
+        operation["responses"][status] =
+            json!({ "$ref": "#/components/responses/Refusal", "description": description });
     }
     operation
 }

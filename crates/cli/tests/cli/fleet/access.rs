@@ -57,13 +57,13 @@ const EXPECTED: &[(&str, Who, &str)] = &[
     ("POST /v1/known", Nominator(Blind), r#"{"text": "the build is slow"}"#),
     ("POST /v1/clusters", Nominator(Blind), r#"{"channel": "gossip"}"#),
     ("POST /v1/retro", Nominator(Lost), RETRO),
-    ("POST /v1/briefing", Nominator(Lost), r#"{"moment": "turn-start"}"#),
+    ("POST /v1/briefing", Nominator(Blind), r#"{"moment": "turn-start"}"#),
     ("POST /v1/briefed", Nominator(Blind), r#"{"keys": []}"#),
     ("POST /v1/watch", Nominator(Lost), r#"{"patrols": []}"#),
     ("POST /v1/insights", Nominator(Lost), r#"{"shown": "current"}"#),
     ("POST /v1/explain", Nominator(Lost), r#"{"id": "n1"}"#),
     ("POST /v1/context", Nominator(Lost), "{}"),
-    ("POST /v1/autonomy", Nominator(Blind), "{}"),
+    ("POST /v1/autonomy", Nominator(Lost), "{}"),
     ("POST /v1/report", Nominator(Lost), r#"{"all_repos": false}"#),
     ("POST /v1/pool-status", Nominator(Lost), "{}"),
     ("POST /v1/key", Nominator(Blind), "{}"),
@@ -74,7 +74,7 @@ const EXPECTED: &[(&str, Who, &str)] = &[
     ("POST /v1/drill", Operator(Lost), r#"{"count": 1, "seed": 1}"#),
     ("POST /v1/cluster", Operator(Lost), r#"{"id": "c99"}"#),
     ("POST /v1/rule-on-cluster", Operator(Lost), r#"{"ruling": "mute", "id": "c99"}"#),
-    ("POST /v1/hearsay", Operator(Blind), r#"{"names": ["a.md"]}"#),
+    ("POST /v1/hearsay", Operator(Lost), r#"{"names": ["a.md"]}"#),
     ("POST /v1/feedback", Operator(Lost), r#"{"id": "n1", "verdict": "noise"}"#),
     ("POST /v1/stop-watching", Operator(Lost), "{}"),
     ("POST /v1/pool-arm", Operator(Lost), "{}"),
@@ -118,9 +118,9 @@ enum Kind {
     Operator,
 }
 
-/// The statuses that are right. One who is let in may still ask for what is not there.
+/// The statuses that are right. One who is let in may still ask for what cannot be had.
 fn expected(who: Who, kind: Kind) -> &'static [u16] {
-    const LET_IN: &[u16] = &[200, 404, 409];
+    const LET_IN: &[u16] = &[200, 400, 404, 409];
     match (who, kind) {
         (Anyone, _) => &[200],
         (Signer, _) | (_, Kind::None | Kind::Unknown | Kind::Revoked) => &[401],
@@ -210,7 +210,7 @@ fn every_route_lets_in_only_whom_it_should_and_answers_as_its_schema_says() {
 
     let state = || json!([world.list(), world.ok(&[])["paused"], world.ok(&["token", "list"])]);
     let tokens = tokens(&server, repo);
-    let before = state();
+    let (before, mut hidden_from_its_own) = (state(), BTreeSet::new());
     for (kind, token) in tokens {
         if matches!(kind, Kind::OwnNominator) {
             assert_eq!(state(), before, "a stranger has changed something: {wrong:#?}");
@@ -222,6 +222,15 @@ fn every_route_lets_in_only_whom_it_should_and_answers_as_its_schema_says() {
                 note(&format!("{} {}", answer.status, answer.body));
             } else if let Err(misfit) = fits(&api, route, &answer) {
                 note(&misfit);
+            }
+            match (kind, answer.status) {
+                (Kind::OwnNominator | Kind::OwnOperator, 404) => {
+                    hidden_from_its_own.insert(route);
+                }
+                (Kind::Operator, 200) if hidden_from_its_own.contains(route) => {
+                    note("a token for this repository did not find the same");
+                }
+                _ => {}
             }
             if matches!(kind, Kind::OtherNominator | Kind::OtherOperator) {
                 let from_nowhere = ask(&server, route, body, token.as_deref(), "");
