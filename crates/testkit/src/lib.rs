@@ -5,6 +5,7 @@
 
 mod anthropic;
 mod chaos;
+mod formats;
 mod gitea;
 mod openai;
 mod postgres;
@@ -13,6 +14,7 @@ mod server;
 mod temporal;
 
 pub use chaos::{ChaosProxy, Exchange, Fault};
+pub use formats::{Backup, FORMAT_1};
 pub use gitea::{Gitea, GiteaRepo, Who};
 pub use postgres::Postgres;
 pub use script::{Api, Latch, Reply, Request, Usage};

@@ -150,4 +150,9 @@ mod tests {
         assert_eq!(after(std::slice::from_ref(&cut_short)).0, Drilled::Unfinished);
         assert_eq!(after(&[clean, cut_short]).0, Drilled::Clean);
     }
+
+    #[test]
+    fn a_record_of_format_1_reads_whole() {
+        driveby_testkit::Backup::of_format_1().reads_whole::<Record>("drills", "body");
+    }
 }

@@ -182,3 +182,13 @@ pub(super) fn cited_lines(store: &Store) -> Result<HashSet<LineId>> {
     let promotions = records.into_iter().filter_map(|it| it.record.promotion);
     Ok(firsts.chain(promotions.flat_map(|it| it.draft.evidence)).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tally_of_format_1_reads_whole() {
+        driveby_testkit::Backup::of_format_1().reads_whole::<Tally>("tallies", "body");
+    }
+}

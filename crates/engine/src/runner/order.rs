@@ -98,3 +98,17 @@ pub(super) fn decode<T: DeserializeOwned>(sender: &str, bytes: &[u8]) -> Result<
     }
     serde_json::from_slice(bytes).map(|it: Versioned<T>| it.body).map_err(unreadable)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_order_of_format_1_reads_whole() {
+        let stored = driveby_testkit::Backup::of_format_1();
+        stored.reads_whole::<Order>("orders", "body");
+        stored.reads_whole::<crate::coordinator::Memo>("orders", "memo");
+        stored.reads_whole::<Vec<Delivery>>("orders", "deliveries");
+        stored.reads_whole::<Ending>("orders", "ending");
+    }
+}

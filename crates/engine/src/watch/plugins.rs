@@ -137,3 +137,14 @@ fn failed(cause: impl ToString) -> Error {
     let hint = "run it by hand to see why; docs/watch.md describes what it must print";
     Error::new(Code::Fault, driveby_spool::redact(&cause.to_string()), hint)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_last_run_of_format_1_reads_whole() {
+        let stored = driveby_testkit::Backup::of_format_1().with("kind", LAST_RUN);
+        stored.reads_whole::<LastRun>("watch_memory", "body");
+    }
+}

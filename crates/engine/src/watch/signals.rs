@@ -130,3 +130,14 @@ impl Round<'_> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_branch_cache_of_format_1_reads_whole() {
+        let stored = driveby_testkit::Backup::of_format_1().with("kind", BRANCH_CACHE);
+        stored.reads_whole::<BranchCache>("watch_memory", "body");
+    }
+}

@@ -122,3 +122,14 @@ fn put_first<T: PartialEq>(list: &mut Vec<T>, latest: impl Iterator<Item = T>, m
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_vantage_of_format_1_reads_whole() {
+        let stored = driveby_testkit::Backup::of_format_1().with("kind", KIND);
+        stored.reads_whole::<Vantage>("watch_memory", "body");
+    }
+}

@@ -10,6 +10,7 @@ mod clients;
 mod conformance;
 #[cfg(feature = "temporal")]
 mod errands;
+mod format;
 mod mcp;
 mod ops;
 mod gossip;

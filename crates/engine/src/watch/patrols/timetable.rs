@@ -61,4 +61,10 @@ mod tests {
         assert!(!run(0).is_due(Delay(3600), Timestamp(-10)));
         assert!(run(0).is_due(Delay(3600), Timestamp(-4000)));
     }
+
+    #[test]
+    fn a_last_run_of_format_1_reads_whole() {
+        let stored = driveby_testkit::Backup::of_format_1().with("kind", super::super::TIMETABLE);
+        stored.reads_whole::<LastRun>("watch_memory", "body");
+    }
 }

@@ -1,0 +1,81 @@
+//! A store of format 1 must be of use to every later release. The engine's own records in it are
+//! read by tests beside their types.
+
+#[cfg(feature = "temporal")]
+mod specimens;
+#[cfg(feature = "temporal")]
+mod writer;
+
+use std::sync::LazyLock;
+
+use driveby_core::insight::{Insight, Notice};
+use driveby_core::revert::{Landing, Scan};
+use driveby_core::{
+    Attempt, Breaker, Cluster, Demotion, Event, Filing, Finding, Flood, IncomingIssue, Judge, Line,
+    Pause, Proposal, Repository,
+};
+use driveby_store::{FollowedInstallation, IssuedToken, RetroItem, SessionTally};
+use driveby_testkit::{Backup, FORMAT_1, Postgres};
+
+use crate::world::{Repo, World};
+
+static FILE: LazyLock<&str> = LazyLock::new(|| {
+    #[cfg(feature = "temporal")]
+    if std::env::var_os("DRIVEBY_REWRITE_FORMAT").is_some() {
+        writer::write_anew(FORMAT_1);
+    }
+    FORMAT_1
+});
+
+/// As it is once restored, and so migrated.
+fn restored(place: &Repo) -> String {
+    place.ok(&["store", "restore", *FILE]);
+    place.ok(&["store", "backup", "restored.jsonl"]);
+    place.read("restored.jsonl")
+}
+
+#[test]
+fn every_table_has_a_row_in_the_newest_format() {
+    let Backup(tables) = Backup::parse(&restored(&World::init(&[])));
+    let empty = Vec::from_iter(tables.iter().filter(|(_, rows)| rows.is_empty()).map(|it| &it.0));
+    assert!(tables.len() > 30 && empty.is_empty(), "writer.rs must give a row to {empty:?}");
+}
+
+#[test]
+fn format_1_restores_on_both_databases_and_every_record_reads_whole() {
+    let world = World::init(&[]);
+    let on_postgres = world.with_env("DRIVEBY_DATABASE_URL", Postgres::shared().new_database());
+    let text = restored(&world);
+    assert!(text == restored(&on_postgres));
+
+    let backup = Backup::parse(&text);
+    macro_rules! read {
+        ($($table:ident: $record:ty,)*) => {
+            $(backup.reads_whole::<$record>(stringify!($table), "body");)*
+        };
+    }
+    read! {
+        repos: Repository,
+        findings: Finding,
+        attempts: Attempt,
+        proposals: Proposal,
+        landings: Landing,
+        scans: Scan,
+        demotions: Demotion,
+        incoming_issues: IncomingIssue,
+        filings: Filing,
+        breaker: Breaker,
+        pause: Pause,
+        floods: Flood,
+        events: Event,
+        lines: Line,
+        clusters: Cluster,
+        session_tallies: SessionTally,
+        retro_items: RetroItem,
+        insights: Insight,
+        notices: Notice,
+        tokens: IssuedToken,
+        installations: FollowedInstallation,
+    }
+    backup.reads_whole::<Judge>("lines", "pinned");
+}
