@@ -46,6 +46,8 @@ pub struct Package {
     pub checksums: Vec<Checksum>,
     /// `None` if this lockfile does not record install scripts.
     pub has_install_script: Option<bool>,
+    /// It is optional, or only for development. False if the lockfile does not tell.
+    pub is_auxiliary: bool,
     pub licence: Option<String>,
 }
 
@@ -106,6 +108,7 @@ impl Package {
             source: Source::Default,
             checksums: Vec::new(),
             has_install_script: None,
+            is_auxiliary: false,
             licence: None,
         }
     }

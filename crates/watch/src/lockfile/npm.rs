@@ -28,6 +28,12 @@ struct Entry {
     #[serde(default)]
     has_install_script: bool,
     #[serde(default)]
+    optional: bool,
+    #[serde(default)]
+    dev: bool,
+    #[serde(default)]
+    dev_optional: bool,
+    #[serde(default)]
     license: Value,
 }
 
@@ -51,7 +57,9 @@ pub(super) fn read(text: &str) -> Result<Vec<Package>, InvalidLockfile> {
     let installed = entries.iter().filter_map(|(key, entry)| {
         let (_, folder) = key.rsplit_once("node_modules/")?;
         let package = package(entry.name.as_deref().unwrap_or(folder), entry, lines.take(key));
-        Some(Package { has_install_script: Some(entry.has_install_script), ..package })
+        let has_install_script = Some(entry.has_install_script);
+        let is_auxiliary = entry.optional || entry.dev || entry.dev_optional;
+        Some(Package { has_install_script, is_auxiliary, ..package })
     });
     Ok(installed.collect())
 }

@@ -38,6 +38,7 @@ pub(super) fn read(text: &str) -> Result<Vec<Package>, InvalidLockfile> {
                     "name" => package.name = unquoted(value).into(),
                     "version" => package.version = unquoted(value).into(),
                     "requiresBuild" => package.has_install_script = Some(unquoted(value) == "true"),
+                    "optional" | "dev" => package.is_auxiliary |= unquoted(value) == "true",
                     "resolution" => resolve(package, value),
                     _ => {}
                 }

@@ -7,6 +7,13 @@ use driveby_core::{CommitId, Digest, PullNumber, ReadError, RepoPath, Timestamp}
 use driveby_git::{Repo, Walk};
 use serde::{Deserialize, Serialize};
 
+use super::role::is_one_of;
+
+/// A branch that has rested for longer than this may not be merged within days.
+const ACTIVE_SECONDS: i64 = 7 * 24 * 3600;
+/// A longer branch is at odds with nearly everything, and those who keep it expect that.
+const LONG_LIVED_COMMITS: usize = 30;
+const LONG_LIVED_NAMES: &str = "stable develop maintenance";
 /// A branch with no commit for this long is not about to be merged.
 const STALE_SECONDS: i64 = 30 * 24 * 3600;
 /// One that is further ahead is a line of its own, such as an old release.
@@ -61,6 +68,25 @@ impl Branch {
             Some(pull) => format!("{} ({pull})", self.name),
             None => self.name.clone(),
         }
+    }
+
+    pub(super) fn is_active(&self, now: Timestamp) -> bool {
+        now.0.saturating_sub(self.work.last_commit.0) <= ACTIVE_SECONDS
+    }
+
+    /// By its length, or by a name such as `stable`, `2.1.x` or `v5.0`.
+    pub(super) fn is_long_lived(&self) -> bool {
+        let name = self.name.rsplit('/').next().unwrap_or_default();
+        let is_number = |part: &str| part == "x" || part.parse::<u32>().is_ok();
+        let is_series = name.contains('.')
+            && name.trim_start_matches('v').split('.').all(is_number)
+            || name.strip_suffix(".x").is_some_and(|it| it.ends_with(char::is_numeric));
+        // A pull request from a fork's `main` is an ordinary one.
+        let is_a_trunk = self.pull.is_none() && is_one_of(name, "main master");
+        self.work.commits > LONG_LIVED_COMMITS
+            || is_a_trunk
+            || is_series
+            || is_one_of(name, LONG_LIVED_NAMES)
     }
 
     /// One is stacked on the other, or is a rebased copy of it.

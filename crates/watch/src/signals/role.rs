@@ -19,7 +19,8 @@ pub(super) enum Role {
 
 const COMPILED: &str = "rs go java c h cc cpp cxx hh hpp hxx cs kt kts swift scala ts tsx mts cts \
     m mm zig hs ml dart proto";
-const INTERPRETED: &str = "py pyi pyx js mjs cjs jsx rb php pl pm lua ex exs erl r jl vue svelte";
+const INTERPRETED: &str = "py pyi pyx js mjs cjs jsx rb php pl pm lua ex exs erl r jl vue svelte \
+    vim el clj groovy";
 const SHELL: &str = "sh bash zsh fish ksh ps1 bat cmd mk cmake rake nix";
 const SCRIPT_NAMES: &str = "makefile gnumakefile justfile dockerfile containerfile rakefile procfile \
     jenkinsfile vagrantfile cmakelists noxfile gulpfile gruntfile fabfile";
@@ -52,7 +53,10 @@ impl Role {
             Self::Foreign
         } else if !is_program && !has_extension(path, SHELL) && is_history(path) {
             Self::History
-        } else if is_one_of(stem, SCRIPT_NAMES) || has_extension(path, SHELL) {
+        } else if is_one_of(stem, SCRIPT_NAMES)
+            || has_extension(path, SHELL)
+            || path.file_name() == "setup.py"
+        {
             Self::Script
         } else if has_extension(path, DOCS) || path.file_name().eq_ignore_ascii_case("readme") {
             Self::Doc

@@ -142,11 +142,13 @@ fn a_removed_flag_is_missed_but_another_programs_is_not() {
 fn a_variable_is_missed_once_nothing_reads_it() {
     let before = [
         ("app.py", "url = os.environ.get(\"SHOP_DB_URL\")\nhome = os.getenv(\"HOME\")\n"),
+        ("wsgi.py", "kind = environ[\"HTTP_ACCEPT\"]\n"),
+        ("README.md", "Send `HTTP_ACCEPT`.\n"),
         ("compose.yml", "environment:\n  SHOP_DB_URL: db\n  HOME: /srv\n"),
         (".env.example", "SHOP_DB_URL=db\nSHOP_DB_URL_2=db\n"),
     ];
     let change = ("app.py", "url = os.environ.get(\"SHOP_DATABASE\")\n");
-    assert_eq!(cited(&before, &[change]), [".env.example:1", "compose.yml:2"]);
+    assert_eq!(cited(&before, &[change, ("wsgi.py", "\n")]), [".env.example:1", "compose.yml:2"]);
     assert_eq!(cited(&before, &[change, ("run.sh", "psql \"$SHOP_DB_URL\"\n")]), NONE);
 }
 
@@ -157,6 +159,7 @@ fn a_branch_that_adds_a_use_of_what_is_gone_is_warned() {
     let heads = [
         project.branch("uses", "main", &[("app/new.py", "import os\nrules = load_rules(2)\n")]),
         project.branch("beside", "main", &[("app/main.py", &format!("{old_use}\n\nmore()\n"))]),
+        project.branch("reworded", "main", &[("app/main.py", "load_rules(3)\n")]),
         project.branch("own", "main", &[("b.py", "def load_rules():\n    pass\nload_rules()\n")]),
     ];
     let mut cache = BranchCache::default();
@@ -194,4 +197,74 @@ fn a_declared_invariant_is_raised_until_its_companion_follows() {
     assert_eq!((project.holds(&raised[0]), found()), (false, vec![raised[1].clone()]));
     project.commit("Undo", &[("schema/a.sql", "1\n")]);
     assert!(!project.holds(&raised[1]));
+}
+
+#[test]
+fn a_mention_that_breaks_nothing_is_logged_without_interrupting() {
+    let cases = [
+        ("Rakefile", "excluded_files = %w[lib/gone.rb]\n", false),
+        ("Rakefile", "loaded_files = %w[lib/gone.rb]\n", true),
+        ("lint.sh", "lint --ignore lib/gone.rb\n", false),
+        ("lint.sh", "lint --ignore other lib/gone.rb\n", true),
+        (".github/workflows/a.yml", "paths:\n  - lib/gone.rb\n", false),
+        (".github/workflows/a.yml", "run:\n  - lib/gone.rb\n", true),
+        ("docs/plans/a.md", "Edit lib/gone.rb\n", false),
+        ("docs/guide/a.md", "Edit lib/gone.rb\n", true),
+        (".github/CODEOWNERS", "lib/gone.rb @ann\n", false),
+        ("lib/README.md", "Edit gone.rb\n", true),
+        ("lib/about.md", "Edit gone.rb\n", false),
+        ("lib/site.yml", "page: gone.rb\n", true),
+        ("lib/sub/site.yml", "page: gone.rb\n", false),
+        ("docs/guide/a.md", "// load lib/gone.rb\n", false),
+    ];
+    for (path, text, expected) in cases {
+        let project = Project::with(&[("lib/gone.rb", "x\n"), (path, text)]);
+        project.commit("Remove", &[("lib/gone.rb", DELETED)]);
+        assert_eq!(Vec::from_iter(broken(&project).iter().map(notifies)), [expected], "{text}");
+    }
+}
+
+#[test]
+fn the_config_of_a_ci_that_was_left_does_not_interrupt() {
+    let before = [("ci/test.sh", "x\n"), (".travis.yml", "script: ci/test.sh\n")];
+    let removal = ("ci/test.sh", DELETED);
+    assert_eq!(cited(&before, &[removal]), [".travis.yml:1"]);
+    assert_eq!(cited(&before, &[removal, (".github/workflows/ci.yml", "on: push\n")]), NONE);
+}
+
+#[test]
+fn a_release_line_may_go_on_using_what_is_gone() {
+    let project = Project::with(&[("app/rules.py", OLD)]);
+    let heads = ["4.2", "topic", "up/master"]
+        .map(|it| project.branch(it, "main", &[("b.py", "load_rules(2)\n")]));
+    project.commit("Rename", &[("app/rules.py", NEW)]);
+    let mut cache = BranchCache::default();
+    let found = project.open(&heads, NOW, &mut cache).broken_assumption(&mut cache).unwrap();
+    assert_eq!(Vec::from_iter(found.iter().map(notifies)), [false, true, false]);
+}
+
+#[test]
+fn a_name_interrupts_only_where_it_is_used_as_code_and_is_really_gone() {
+    let recased = OLD.replace("load_rules", "Load_rules");
+    let cases = [
+        ("README.md", "TRACE load_rules done\n", NEW, 0),
+        ("README.md", "Try Other.load_rules, a plug-in.\n", NEW, 0),
+        ("README.md", "See `load_rules`.\n", NEW, 1),
+        ("README.md", "See `load_rules`.\n", &recased, 0),
+        ("scripts/a.py", "forget(\"load_rules\")\n", NEW, 0),
+        ("scripts/a.py", "apply(load_rules)\n", NEW, 1),
+    ];
+    for (path, text, after, expected) in cases {
+        let found = cited(&[("app/rules.py", OLD), (path, text)], &[("app/rules.py", after)]);
+        assert_eq!(found.len(), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_file_that_is_built_from_now_on_is_not_missed() {
+    let before = |line| [("site/made/a.txt", "a\n"), ("build.sh", line)];
+    let (gone, reads) = (("site/made/a.txt", DELETED), before("cat site/made/a.txt\n"));
+    assert_eq!(cited(&reads, &[gone]), ["build.sh:1"]);
+    assert_eq!(cited(&reads, &[gone, ("site/.gitignore", "made\n")]), NONE);
+    assert_eq!(cited(&before("gen --output-file=site/made/a.txt\n"), &[gone]), NONE);
 }

@@ -160,3 +160,50 @@ fn a_fix_is_seen_behind_a_merge() {
     project.git(&["merge", "--no-ff", "side"]);
     assert_eq!(notified_lines(&project.commits().bug_family().unwrap()), ["app/rules.py:2"]);
 }
+
+/// How many lines a fix of `a.py` notifies of.
+fn notified(subject: &str, [before, after]: [&str; 2], other: &str) -> usize {
+    let project = Project::with(&[("a.py", before), ("b.py", other)]);
+    project.commit(subject, &[("a.py", after)]);
+    notified_lines(&project.commits().bug_family().unwrap()).len()
+}
+
+#[test]
+fn a_fix_that_depends_on_its_place_interrupts_only_for_a_copy_or_if_it_is_grave() {
+    let cases = [
+        ("journal.notice(record)", "journal.emit(record)"),
+        ("if channel.is_open():", "if channel.is_open() and wants_body:"),
+        ("target = request.URL.Path", "target = request.URL.EscapedPath()"),
+    ];
+    for (before, after) in cases {
+        let within = |line| format!("record = prepare(job)\n{line}\n    finish(job, record)\n");
+        let fix = [&*within(before), &*within(after)];
+        assert_eq!(notified("Fix the output", fix, before), 0, "{after}");
+        assert_eq!(notified("Fix the output", fix, fix[0]), 1, "{after}");
+        assert_eq!(notified("Fix a crash", fix, before), 1, "{after}");
+    }
+}
+
+#[test]
+fn a_copy_does_not_interrupt_if_it_was_in_sight_or_the_fix_was_of_a_literal_or_a_modifier() {
+    let within = |line| format!("record = prepare(job)\n{line}\nfinish(job, record)\n");
+    let before = within("send_all(queue.items, 'a')");
+    let after = within("send_all(queue.items.copy(), 'a')");
+    for (gap, expected) in [(5, 0), (15, 1)] {
+        let [old, new] = [&before, &after].map(|it| format!("{it}{}{before}", "\n".repeat(gap)));
+        assert_eq!(notified("Fix a hang", [&old, &new], ""), expected);
+        assert_eq!(notified("Fix a loop", [&old, &new], ""), 0);
+    }
+    for line in ["send_all(queue.items, 'b')", "static send_all(queue.items, 'a')"] {
+        assert_eq!(notified("Fix a loop", [&before, &within(line)], &before), 0, "{line}");
+    }
+}
+
+#[test]
+fn a_fix_for_one_platform_does_not_interrupt_for_another() {
+    for (other, expected) in [("io_windows.py", 0), ("net_unix.py", 1)] {
+        let project = Project::with(&[("io_unix.py", LOADS), (other, SIBLING)]);
+        project.commit("Fix parsing", &[("io_unix.py", &LOADS.replace(".load", ".safe_load"))]);
+        assert_eq!(notified_lines(&project.commits().bug_family().unwrap()).len(), expected);
+    }
+}

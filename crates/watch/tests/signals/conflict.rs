@@ -121,11 +121,55 @@ fn additions_outside_the_code_a_bots_branch_and_a_release_line_do_not_interrupt(
     }
     assert_eq!(interrupts(["one", "2.1.x"].map(|it| writing(it, "src/a.py", ""))), [false]);
 
-    let [one, mut bots] = ["one", "bump"].map(|it| writing(it, "src/a.py", ""));
-    project.git(&["switch", "bump"]);
-    project.git(&["commit", "--amend", "--no-edit", "--author", "B <up[bot]@example.com>"]);
-    bots.head = project.git(&["rev-parse", "HEAD"]).parse().unwrap();
-    assert_eq!(interrupts([one, bots]), [false]);
+    assert_eq!(interrupts(["one", "v5.0"].map(|it| writing(it, "src/a.py", ""))), [false]);
+
+    let [one, bump] = ["one", "bump"].map(|it| writing(it, "src/a.py", ""));
+    assert_eq!(interrupts([one, project.written_by("up[bot]@example.com", bump)]), [false]);
+}
+
+#[test]
+fn what_is_settled_in_a_minute_does_not_interrupt() {
+    // `@` stands for the branch's name.
+    let cases = [
+        ("a.py", "x = 1\n", ["x = @\n"; 2], true),
+        ("package.json", "x = 1\n", ["x = @\n"; 2], false),
+        (".github/workflows/ci.yml", "x = 1\n", ["x = @\n"; 2], false),
+        ("a.py", "import x\n", ["import @\n"; 2], false),
+        ("a.py", "# x\n", ["# @\n"; 2], false),
+        ("a.py", "x = 1\ny = 1\n", ["x = @\ny = 1\n", "x = 1\ny = @\n"], false),
+        ("a.py", "x = 1\n", ["x = 1\ndef @():\n    pass\n"; 2], false),
+        ("a.py", "x = 1\n", ["x = 1\nif @():\n    stop()\n"; 2], true),
+    ];
+    for (path, base, [ours, theirs], expected) in cases {
+        let project = Project::with(&[(path, base)]);
+        let heads = [("one", ours), ("two", theirs)]
+            .map(|(name, text)| project.branch(name, "main", &[(path, &text.replace('@', name))]));
+        let found = conflicts(&project, &heads);
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{path}: {ours}");
+    }
+}
+
+#[test]
+fn a_part_of_larger_work_interrupts_only_if_two_people_have_much_to_reconcile() {
+    let cases = [
+        ("a.py", 2, 1, "b@example.com", true),
+        ("a.py", 1, 1, "b@example.com", false),
+        ("a.py", 2, 40, "b@example.com", false),
+        ("a.py", 10, 1, "a@example.com", false),
+        ("guide.md", 10, 1, "b@example.com", true),
+        ("guide.md", 9, 1, "b@example.com", false),
+    ];
+    for (path, lines, other_files, author, expected) in cases {
+        let project = Project::with(&[(path, &"old()\n".repeat(lines))]);
+        let [one, two] = ["one", "two"].map(|name| {
+            let text = format!("{name}()\n").repeat(lines);
+            let others = Vec::from_iter((0..other_files).map(|n| format!("{name}{n}.py")));
+            let files = others.iter().map(|it| (&**it, "more()\n")).chain([(path, &*text)]);
+            project.branch(name, "main", &Vec::from_iter(files))
+        });
+        let found = conflicts(&project, &[one, project.written_by(author, two)]);
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{path} {lines}");
+    }
 }
 
 #[test]

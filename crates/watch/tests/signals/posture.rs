@@ -87,3 +87,45 @@ fn a_git_source_is_news_once_and_not_for_each_revision() {
     assert_eq!(seen("Cargo.lock", &at("1"), &at("2")), []);
     assert_eq!(seen("Cargo.lock", &at("1"), &registry), []);
 }
+
+#[test]
+fn a_script_that_is_only_newly_recorded_or_comes_with_a_new_tool_does_not_interrupt() {
+    let (plain, empty) = (npm(&json!({})), r#"{"lockfileVersion":3,"packages":{}}"#);
+    let cases = [
+        (&*plain, "1.0.0", "peer", false),
+        (&plain, "1.0.1", "dev", true),
+        (empty, "1.0.0", "dev", false),
+        (empty, "1.0.0", "optional", false),
+        (empty, "1.0.0", "peer", true),
+    ];
+    for (before, version, kind, expected) in cases {
+        let after = npm(&json!({ "version": version, kind: true, "hasInstallScript": true }));
+        let found = seen("package-lock.json", before, &after);
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{after}");
+    }
+}
+
+#[test]
+fn checksums_are_compared_across_registries_but_not_with_an_archive() {
+    for (url, expected) in
+        [("a.example/pad/-/pad-1.0.0.tgz", true), ("a.example/tarball/v1", false)]
+    {
+        let after = npm(&json!({ "integrity": "sha1-New=", "resolved": format!("https://{url}") }));
+        let found = seen("package-lock.json", &npm(&json!({})), &after);
+        assert_eq!(found.iter().any(|it| it.message.contains("another checksum")), expected);
+    }
+}
+
+#[test]
+fn a_source_interrupts_only_if_the_manifest_does_not_show_it() {
+    let fork = npm(&json!({ "resolved": "git+ssh://git@git.example/ann/pad.git#1" }));
+    for (wanted, expected) in [("ann/pad#1", false), ("^1.0.0", true)] {
+        let project = Project::with(&[("package-lock.json", &npm(&json!({})))]);
+        let manifest = json!({ "dependencies": { "pad": wanted } }).to_string();
+        project.commit("Update", &[("package-lock.json", &fork), ("package.json", &manifest)]);
+        let found = project.commits().dependency_posture().unwrap();
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{wanted}");
+    }
+    let found = seen("requirements.txt", "pad==1.0\n", "pad @ git+https://git.example/ann/pad\n");
+    assert_eq!(Vec::from_iter(found.iter().map(notifies)), [false]);
+}

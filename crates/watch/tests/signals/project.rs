@@ -75,6 +75,15 @@ impl Project {
         OpenBranch { name: name.into(), head, pull: None }
     }
 
+    /// The same branch, as somebody else's work.
+    pub(crate) fn written_by(&self, email: &str, branch: OpenBranch) -> OpenBranch {
+        self.git(&["switch", &branch.name]);
+        self.git(&["commit", "--amend", "--no-edit", "--author", &format!("B <{email}>")]);
+        let head = self.git(&["rev-parse", "HEAD"]).parse().unwrap();
+        self.git(&["switch", "main"]);
+        OpenBranch { head, ..branch }
+    }
+
     /// Takes the contents of `REVISION:PATH` out of the clone.
     pub(crate) fn lose(&self, file: &str) {
         let blob = self.git(&["rev-parse", file]);

@@ -22,10 +22,10 @@ pub(super) enum Kind {
 const MAX_LINE_BYTES: usize = 500;
 /// Other programs read these, so they stay in use whatever a project does.
 const SHARED_VARIABLES: &str = "PATH HOME USER SHELL TERM LANG PWD EDITOR VISUAL PAGER TMPDIR TEMP \
-    TMP TZ CI DEBUG NO_COLOR COLUMNS LINES APPDATA CFLAGS LDFLAGS TARGET OUT_DIR HTTP_PROXY \
+    TMP TZ CI DEBUG NO_COLOR COLUMNS LINES APPDATA CFLAGS LDFLAGS TARGET OUT_DIR \
     HTTPS_PROXY NO_PROXY GOPATH GOOS GOARCH PYTHONPATH RUSTFLAGS VIRTUAL_ENV";
-const SHARED_PREFIXES: [&str; 9] =
-    ["XDG_", "LC_", "CARGO_", "RUST_", "NODE_", "GITHUB_", "GIT_", "AWS_", "PYTHON"];
+const SHARED_PREFIXES: [&str; 10] =
+    ["XDG_", "LC_", "CARGO_", "RUST_", "NODE_", "GITHUB_", "GIT_", "AWS_", "PYTHON", "HTTP_"];
 
 /// Each rule's first group that takes part is the name. A rule is tried only on a line that has
 /// one of its hints, which is much quicker.

@@ -1,6 +1,7 @@
 //! `broken-assumption`: a commit took away something that others still count on.
 
 mod definitions;
+mod harmless;
 mod module_use;
 mod name_use;
 mod on_branches;

@@ -30,7 +30,10 @@ pub(super) fn confidence(
     let (before, after) = (&line[..at.start], &line[at.end..]);
     let is_sure = match removal.kind {
         Kind::Flag => flag(removal, source, before.strip_suffix("--")?)?,
-        Kind::Variable => removal.name.contains('_') || after.starts_with(['=', '`', ':']),
+        Kind::Variable => {
+            removal.name.contains('_')
+                || removal.successor.is_some() && after.starts_with(['=', '`', ':'])
+        }
         _ => symbol(removal, source, before, after)?,
     };
     Some(if is_sure { Confidence::Likely } else { Confidence::Possible })
@@ -74,11 +77,16 @@ fn symbol(removal: &Removal, source: &Source, before: &str, after: &str) -> Opti
     } else if qualifier.is_some_and(is_own) || is_directive || is_imported {
         Some(true)
     } else if word_count(name) > 1 {
-        // Products are spelt like types.
-        let may_be_prose = name.starts_with(char::is_uppercase) && !name.contains('_');
-        let is_code = is_called || is_quoted || qualifier.is_some() || source.role.is_program();
+        // On its own in a document or a string, it may be a product's name or a line of output.
+        let is_in_string = before.matches('"').count() % 2 == 1;
+        let is_code = is_called
+            || is_quoted
+            || qualifier.is_some() && source.role != Role::Doc
+            || before.contains("import ")
+            || source.role.is_program() && !is_in_string
+            || source.role == Role::Config && before.ends_with(':');
         let is_setting = source.role == Role::Config && after.trim_start().starts_with([':', '=']);
-        Some((is_code || !may_be_prose) && !is_setting)
+        Some(is_code && !is_setting)
     } else if is_called && qualifier.is_none() {
         Some(is_quoted || source.role.is_program())
     } else {

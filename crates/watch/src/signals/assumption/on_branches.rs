@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use driveby_core::insight::{Concerns, Observation, Severity};
+use driveby_core::insight::{Concerns, Observation, Severity, Urgency};
 use driveby_core::{CommitId, Digest, ReadError, RepoPath, Tree};
 use driveby_git::Walk;
 use serde::{Deserialize, Serialize};
@@ -146,7 +146,15 @@ fn examine(
     let mut cited = Cited::default();
     for (index, removal) in all.iter().enumerate() {
         let mut uses = search.uses(index)?;
-        uses.retain(|it| is_added(&it.text) && it.severity > Severity::Low);
+        // A use that was only reworded is in a line that the merge will stop at.
+        let is_one_more = |path: &RepoPath| {
+            let earlier = before.iter().find(|it| it.path == *path);
+            earlier.map_or(0, |it| it.text.matches(removal.needle()).count())
+                < search.count(index, path)
+        };
+        uses.retain(|it| {
+            is_added(&it.text) && it.severity > Severity::Low && is_one_more(&it.path)
+        });
         let brings_it = || match removal.is_path() {
             true => work.added.iter().any(|path| {
                 std::iter::successors(Some(path.clone()), RepoPath::parent)
@@ -173,7 +181,10 @@ fn examine(
             pulls: branch.pull.into_iter().collect(),
             ..Concerns::default()
         };
-        Some(Observation { concerns, ..damage.observation(key, commit, Some(&branch.name))? })
+        let found = damage.observation(key, commit, Some(&branch.name))?;
+        // An older release line is meant to keep what the default branch drops.
+        let urgency = if branch.is_long_lived() { Urgency::Weeks } else { found.urgency };
+        Some(Observation { concerns, urgency, ..found })
     });
     Ok(observations.collect())
 }

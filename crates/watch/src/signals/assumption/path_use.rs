@@ -11,7 +11,7 @@ use crate::signals::role::{Role, is_one_of};
 use crate::signals::text::{Source, is_word_char};
 
 /// A command with one of these makes, prints or clears away the path, and does not need it.
-const HANDLING: &str = "echo rm rmdir mkdir touch del tee -o --output --out --outfile rimraf";
+const HANDLING: &str = "echo rm rmdir mkdir touch del tee -o rimraf";
 
 /// Parts of the names of variables that stand for the project's own directory.
 const ROOTS: [&str; 8] =
@@ -88,7 +88,9 @@ pub(super) fn confidence(
 
 fn is_not_needed(removal: &Removal, before: &str) -> bool {
     let command = before.rsplit(['|', ';', '&']).next().unwrap_or_default();
-    let is_handled = before.trim_end().ends_with('>')
+    let is_output = command.rsplit(' ').take(2).any(|word| word.starts_with("--out"));
+    let is_handled = is_output
+        || before.trim_end().ends_with('>')
         || command.split_whitespace().any(|word| is_one_of(word.trim_start_matches('@'), HANDLING));
     // A drawn tree or a stack trace only illustrates.
     let is_sample = before.contains(['├', '└']) || before.ends_with("File \"");
@@ -111,12 +113,22 @@ fn is_vague(
         return !is_from_top && !is_from_here
             || source.role == Role::Doc && !relative.contains('/');
     }
+    if !is_bare || is_run(before) {
+        return false;
+    }
     let name = removal.from.file_name();
-    let may_be_theirs = is_one_of(name, EVERYBODYS) || !is_about_the_project(source, removal);
     let stem = name.split('.').next();
     let is_easily_found = (removal.successor.iter())
         .any(|new| new.rsplit('/').next().and_then(|it| it.split('.').next()) == stem);
-    source.role == Role::Doc && is_bare && !is_run(before) && (may_be_theirs || is_easily_found)
+    let is_near =
+        source.path.parent() == removal.from.parent() || source.path.as_str().starts_with('.');
+    match source.role {
+        Role::Doc => {
+            is_one_of(name, EVERYBODYS) || !is_near || !is_a_guide(source) || is_easily_found
+        }
+        Role::Config => !is_near,
+        _ => false,
+    }
 }
 
 /// Whether the same words name something else, from within another directory.
@@ -136,9 +148,10 @@ fn is_run(before: &str) -> bool {
     is_one_of(command, "sh bash python python3 node ruby source cp")
 }
 
-/// A page about the project itself, as opposed to a manual for its users.
-fn is_about_the_project(source: &Source, removal: &Removal) -> bool {
-    source.path.parent() == removal.from.parent() || source.path.as_str().starts_with(".github/")
+/// A page that tells how to work on the project, as opposed to a manual or a description.
+fn is_a_guide(source: &Source) -> bool {
+    let mut words = source.path.file_name().split(['.', '_', '-']);
+    words.any(|word| is_one_of(word, "readme contributing development install template"))
 }
 
 /// A link to the default branch of some repository, which is this one if a manifest says so.
@@ -170,15 +183,20 @@ fn web_link(
     Ok(Some(Confidence::Possible))
 }
 
-/// Whether the top `.gitignore` plainly lists it. It is then built, or each person's own.
+/// Whether a `.gitignore` plainly lists it. It is then built, or each person's own.
 pub(super) fn is_ignored(path: &RepoPath, tree: &dyn Tree) -> Result<bool, ReadError> {
-    let Some(list) = resolve(None, ".gitignore") else { return Ok(false) };
-    let list = Source::read(tree, &list)?.map(|list| list.text).unwrap_or_default();
     let covers = |entry: &str| match entry.strip_prefix('*') {
         Some(ending) => !ending.is_empty() && path.as_str().ends_with(ending),
         None => format!("/{path}/").contains(&format!("/{entry}/")),
     };
-    Ok(list.lines().any(|line| covers(line.trim().trim_end_matches("/*").trim_matches('/'))))
+    for list in bases(path).filter_map(|base| resolve(base.as_ref(), ".gitignore")) {
+        let list = Source::read(tree, &list)?.map(|list| list.text).unwrap_or_default();
+        let mut entries = list.lines().map(|line| line.trim().trim_start_matches("**/"));
+        if entries.any(|it| covers(it.trim_end_matches("/*").trim_matches('/'))) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The directories from which a file's paths may be meant, nearest first. `None` is the top.

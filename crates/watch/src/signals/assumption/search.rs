@@ -9,7 +9,7 @@ use driveby_git::{GitTree, Repo};
 
 use super::definitions::{Kind, definitions};
 use super::removal::Removal;
-use super::{name_use, path_use};
+use super::{harmless, name_use, path_use};
 use crate::signals::role::{Role, is_compiled, is_one_of, language};
 use crate::signals::text::{Source, is_word_char};
 use crate::signals::wording::clipped;
@@ -19,8 +19,6 @@ const MAX_USES: usize = 40;
 /// A sentence with one of these tells of the change itself.
 const TELLS_OF_CHANGE: &str = "removed deprecated renamed replaced replaces formerly previously \
     obsolete legacy dropped versionchanged versionadded";
-/// In a list under such a key, a dead entry does no harm.
-const EXCLUDING: [&str; 6] = ["ignore", "exclude", "omit", "skip", "prune", "suppress"];
 
 /// The files of one commit that mention any of some removals.
 pub(super) struct Search<'a> {
@@ -128,6 +126,12 @@ impl<'a> Search<'a> {
         Ok(code.any(|(source, offset, ..)| !source.is_comment(offset)))
     }
 
+    /// How often a file has its text, even as part of another name.
+    pub(super) fn count(&self, index: usize, path: &RepoPath) -> usize {
+        let source = self.sources.iter().find(|it| it.path == *path);
+        source.map_or(0, |it| it.text.matches(self.removals[index].needle()).count())
+    }
+
     /// Whether a line that passes `counts` defines it.
     pub(super) fn is_defined(&self, index: usize, counts: impl Fn(&str) -> bool) -> bool {
         self.mentions(index).any(|(source, _, line, _)| {
@@ -163,7 +167,8 @@ impl<'a> Search<'a> {
                 continue;
             }
             let severity = match source.role {
-                _ if is_comment || is_harmless(removal, source, offset) => Severity::Low,
+                _ if is_comment || harmless::is_idle(removal, source, offset) => Severity::Low,
+                _ if harmless::is_former_ci(&source.path, self.tree)? => Severity::Low,
                 Role::Doc => Severity::Medium,
                 _ => Severity::High,
             };
@@ -220,19 +225,4 @@ fn tells_of_change(removal: &Removal, source: &Source, offset: usize) -> bool {
     words().any(|word| is_one_of(word, TELLS_OF_CHANGE))
         || ["no longer", "used to be"].iter().any(|phrase| with_previous.contains(phrase))
         || removal.successor.as_ref().is_some_and(is_successor)
-}
-
-/// Whether it is an entry in a list of things to leave alone, or to pack if they exist.
-fn is_harmless(removal: &Removal, source: &Source, offset: usize) -> bool {
-    if source.role != Role::Config {
-        return false;
-    }
-    let name = source.path.file_name().to_ascii_lowercase();
-    let mut above = source.text[..offset].lines().rev().take(30);
-    let key = above.find(|line| line.contains([':', '='])).unwrap_or_default().to_ascii_lowercase();
-    EXCLUDING.iter().any(|word| name.contains(word) || key.contains(word))
-        || removal.is_path()
-            && removal.successor.is_none()
-            && (key.contains("include") || key.contains("\"files\"") || name == "manifest.in")
-        || is_one_of(&name, ".gitattributes .editorconfig codeowners")
 }

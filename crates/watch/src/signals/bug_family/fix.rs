@@ -37,6 +37,8 @@ pub(super) struct Fix {
 pub(super) struct Edit {
     pub pattern: Pattern,
     pub path: RepoPath,
+    /// Where it stands since, from 1.
+    pub line: usize,
     pub before: String,
     pub after: String,
     /// The code above and below it.
@@ -114,8 +116,8 @@ pub(super) fn read(repo: &Repo, change: &Change) -> Result<Option<Fix>, ReadErro
                 let Some(pattern) = Pattern::of(&old_code[at], &new_code[to]) else { continue };
                 let (before, after) = (old_text[at].trim().into(), new_text[to].trim().into());
                 let neighbours = neighbours(&old_code, at);
-                let edit =
-                    Edit { pattern, path: path.clone(), before, after, neighbours, times: 1 };
+                let (path, line) = (path.clone(), to + 1);
+                let edit = Edit { pattern, path, line, before, after, neighbours, times: 1 };
                 replaced.push((old_code[at].clone(), edit));
             }
         }

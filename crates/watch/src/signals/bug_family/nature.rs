@@ -31,10 +31,8 @@ impl Nature {
             |token: &String| is_string(token) || token.starts_with(|c: char| c.is_ascii_digit());
         let gone: Vec<_> = removed.iter().filter(|it| is_name(it)).collect();
         let came = || inserted.iter().filter(|it| is_name(it));
-        let is_variant = |name: &&String| {
-            is_called(old, name)
-                && came().any(|new| is_subsequence(name, new) || is_subsequence(new, name))
-        };
+        let is_variant =
+            |name: &&String| is_called(old, name) && came().any(|new| are_variants(name, new));
         let keeps_owner = changed.start >= 2
             && is_accessor(&old[changed.start - 1])
             && old[changed.start - 2] != "self";
@@ -60,6 +58,11 @@ impl Nature {
             Self::Replacement
         }
     }
+}
+
+/// Such as `load` and `safe_load`, or `strcpy` and `strlcpy`.
+pub(super) fn are_variants(a: &str, b: &str) -> bool {
+    is_subsequence(a, b) || is_subsequence(b, a)
 }
 
 fn is_subsequence(short: &str, long: &str) -> bool {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::nature::Nature;
+use super::nature::{Nature, are_variants};
 use super::tokens::{is_accessor, is_name, is_string};
 use crate::signals::role::is_one_of;
 use crate::signals::text::word_count;
@@ -41,6 +41,8 @@ pub(super) struct Pattern {
     pub removed: Vec<String>,
     pub inserted: Vec<String>,
     pub nature: Nature,
+    #[serde(default)]
+    is_self_contained: bool,
 }
 
 impl Pattern {
@@ -66,7 +68,18 @@ impl Pattern {
             true => Piece::Variable(old[at].clone()),
             false => Piece::Exactly(old[at].clone()),
         };
+        let is_called = |tokens: &[String], name: &String| {
+            tokens.windows(2).any(|pair| pair[0] == *name && pair[1] == "(")
+        };
+        let is_keyword = |name: &String| is.windows(2).any(|it| it[0] == *name && it[1] == "=");
+        let has_variant = |name: &String| {
+            is_called(old, name) && inserted.iter().any(|new| are_variants(name, new))
+        };
+        let is_self_contained = removed.iter().filter(|it| is_name(it)).all(has_variant)
+            && (inserted.iter().filter(|it| is_name(it)))
+                .all(|name| is_called(new, name) || is_keyword(name));
         let pattern = Self {
+            is_self_contained,
             line: old.into(),
             expression: span.map(piece).collect(),
             call: call.map(|(span, open)| old[span.start..=open].into()).unwrap_or_default(),
@@ -124,6 +137,14 @@ impl Pattern {
         self.call.len() > 2
             && matches!(self.expression[0], Piece::Exactly(_))
             && is_name(&self.call[0])
+    }
+
+    /// Whether it is about a call, and the fix owes nothing to its place: it involves no `self`
+    /// and no further variable, and swaps a function only for a variant of it.
+    pub(super) fn holds_anywhere(&self) -> bool {
+        self.is_self_contained
+            && self.fixed().any(|it| it == "(")
+            && !self.fixed().any(|it| it == "self" || it == "this")
     }
 
     /// The same for two fixes that differ only in their variables.

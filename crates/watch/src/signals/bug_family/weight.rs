@@ -12,9 +12,13 @@ use crate::signals::role::{Role, is_one_of};
 use crate::signals::text::is_word_char;
 
 const GRAVE: &str = "security vulnerability cve injection unsafe xss traversal crash panic leak \
-    race deadlock overflow corruption";
+    race deadlock overflow corruption hang hangs infinite";
 const LIKELY: i32 = 4;
 const POSSIBLE: i32 = 2;
+/// So near to the fixed line, its author saw it and left it.
+const IN_SIGHT_LINES: usize = 12;
+const PLATFORMS: &str = "windows win win32 unix posix linux darwin macos bsd wasm android ios";
+const MODIFIERS: &str = "override readonly const final static public private protected pub mut";
 
 pub(super) fn is_grave(message: &str) -> bool {
     message.split(|c: char| !is_word_char(c)).any(|word| is_one_of(word, GRAVE))
@@ -26,6 +30,11 @@ pub(super) fn confidence(weight: i32) -> Option<Confidence> {
         POSSIBLE.. => Some(Confidence::Possible),
         _ => None,
     }
+}
+
+/// A fix in the code for one platform is about that platform.
+fn platform(path: &RepoPath) -> Option<&str> {
+    path.as_str().split(['/', '_', '-', '.']).find(|word| is_one_of(word, PLATFORMS))
 }
 
 /// `crowd` is how many lines match as closely as this one.
@@ -97,5 +106,23 @@ pub(super) fn of(message: &str, fix: &Fix, edit: &Edit, site: &Site, crowd: usiz
         || names_a_field && !site.has_means
         || crowd > 5 && !is_grave(message)
         || other_lines > 10 && edit.times == 1 && !is_copy;
-    if is_doubtful { sum.min(LIKELY - 1) } else { sum }
+    let is_in_sight =
+        site.path == edit.path && edit.line.abs_diff(site.line as usize) <= IN_SIGHT_LINES;
+    let is_for_the_compiler = changed().all(|it| is_one_of(it, MODIFIERS)) && changed().count() > 0;
+    // Lines that merely look alike are mostly right where they stand. It takes more: the code was
+    // copied with its bug, or the fix is a rule about how to use something.
+    let is_pasted = is_copy
+        && site.closeness == Closeness::Line
+        && other_lines <= 4
+        && !pattern.removed.iter().any(|it| is_string(it));
+    let is_a_rule = is_hardening
+        && !was_open
+        && (is_grave(message) && other_lines <= 4
+            || other_lines == 0 && crowd <= 3 && pattern.holds_anywhere());
+    let is_strong = (is_pasted || is_a_rule)
+        && (is_hardening && !was_open || is_grave(message))
+        && !is_in_sight
+        && !is_for_the_compiler
+        && platform(&edit.path).is_none_or(|it| platform(&site.path) == Some(it));
+    if is_doubtful || !is_strong { sum.min(LIKELY - 1) } else { sum }
 }

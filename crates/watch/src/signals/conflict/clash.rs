@@ -1,22 +1,24 @@
-//! Where in their files two branches get in each other's way.
+//! Where in their files two branches get in each other's way, and how much is at stake there.
 
 use driveby_core::insight::Evidence;
 use driveby_core::{ReadError, RepoPath};
 use driveby_git::{GitTree, Repo};
 use serde::{Deserialize, Serialize};
 
+use super::stake::{Stake, meet, takes_thought};
 use crate::signals::branches::Branch;
 use crate::signals::text::{Hunk, Source, hunks};
 use crate::signals::wording::clipped;
 
 pub(super) const CITED_FILES: usize = 4;
+const WEIGHED_FILES: usize = 12;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Clash {
     /// In each file, where each branch first changes lines that the other changes too.
     pub lines: Vec<Evidence>,
-    /// Files in which both only add lines at the same place.
-    pub additions: Vec<RepoPath>,
+    #[serde(default)]
+    pub stakes: Vec<Stake>,
 }
 
 impl Clash {
@@ -32,26 +34,29 @@ impl Clash {
         };
         let base = base.as_ref().unwrap_or(&a.work.fork);
         let trees = [base, &a.head, &b.head].map(|commit| repo.tree(commit));
+        let (weighty, routine): (Vec<_>, Vec<_>) = files.iter().partition(|it| takes_thought(it));
         let mut clash = Self::default();
-        for path in files.iter().take(CITED_FILES) {
+        for (rank, path) in weighty.into_iter().chain(routine).enumerate() {
+            if rank >= if takes_thought(path) { WEIGHED_FILES } else { CITED_FILES } {
+                break;
+            }
             let [base, ours, theirs] = trees.each_ref().map(|tree| version(tree, path));
-            let (base, sides) = (base?, [ours?, theirs?]);
+            let (base, sources) = (base?, [ours?, theirs?]);
             let base = base.as_ref().map(Source::lines).unwrap_or_default();
             let sides =
-                sides.each_ref().map(|side| side.as_ref().map(Source::lines).unwrap_or_default());
+                sources.each_ref().map(|side| side.as_ref().map(Source::lines).unwrap_or_default());
             let changes = sides.each_ref().map(|side| hunks(&base, side));
-            let mut only_adds = !base.is_empty();
-            for (index, branch) in both.into_iter().enumerate() {
+            if let Some(source) = sources.iter().flatten().next().filter(|_| takes_thought(path)) {
+                clash.stakes.push(Stake::of(source, &base, &sides, &changes));
+            }
+            for (index, branch) in both.into_iter().enumerate().filter(|_| rank < CITED_FILES) {
                 let meets = |own: &&Hunk| {
                     changes[1 - index].iter().any(|other| {
-                        own.old.start <= other.old.end
-                            && other.old.start <= own.old.end
+                        meet(own, other)
                             && sides[index][own.new.clone()] != sides[1 - index][other.new.clone()]
                     })
                 };
-                let met: Vec<_> = changes[index].iter().filter(meets).collect();
-                only_adds &= !met.is_empty() && met.iter().all(|hunk| hunk.old.is_empty());
-                clash.lines.extend(met.first().and_then(|hunk| {
+                clash.lines.extend(changes[index].iter().find(meets).and_then(|hunk| {
                     let at = hunk.new.start.min(sides[index].len().saturating_sub(1));
                     Some(Evidence::Line {
                         path: path.clone(),
@@ -61,7 +66,6 @@ impl Clash {
                     })
                 }));
             }
-            clash.additions.extend(only_adds.then(|| path.clone()));
         }
         Ok(clash)
     }

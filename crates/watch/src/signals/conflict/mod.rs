@@ -1,6 +1,7 @@
 //! `conflict`: two open branches cannot both be merged as they are.
 
 mod clash;
+mod stake;
 mod warning;
 
 use std::collections::{BTreeMap, BTreeSet};

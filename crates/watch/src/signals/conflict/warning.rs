@@ -8,15 +8,10 @@ use driveby_core::insight::{
 use driveby_core::{RepoPath, Timestamp};
 
 use super::clash::Clash;
+use super::stake::is_costly;
 use crate::signals::branches::Branch;
-use crate::signals::role::{Role, is_one_of, is_routine};
 use crate::signals::wording::list;
 
-/// A branch that has rested for longer than this may not be merged within days.
-const ACTIVE_SECONDS: i64 = 7 * 24 * 3600;
-/// A longer branch conflicts with nearly everything, and those who keep it expect that.
-const LONG_LIVED_COMMITS: usize = 30;
-const LONG_LIVED_NAMES: &str = "stable develop maintenance";
 const MAX_NAMED: usize = 50;
 
 pub(super) fn between(
@@ -28,19 +23,10 @@ pub(super) fn between(
     let [a, b] = both;
     let message = format!("{} and {} will conflict in {}", a.title(), b.title(), list(files));
     let lines = clash.lines.iter().filter(|it| it.path().is_some_and(|path| files.contains(path)));
-    // Two new tests, paragraphs or settings are simply both kept.
-    let is_easy = |path: &RepoPath| {
-        is_routine(path)
-            || clash.additions.contains(path)
-                && !matches!(Role::of(path), Role::Code | Role::Script)
-    };
     // A bot rebases its own branch.
     let is_a_bots = |it: &&Branch| it.work.authors.iter().all(|author| author.contains("[bot]"));
-    let is_minor = files.iter().all(is_easy) || both.iter().any(is_a_bots);
-    let lands_soon = |it: &&Branch| {
-        now.0.saturating_sub(it.work.last_commit.0) <= ACTIVE_SECONDS && !is_long_lived(it)
-    };
-    let is_urgent = !is_minor && both.iter().all(lands_soon);
+    let is_minor = !is_costly(both, files, &clash.stakes) || both.iter().any(is_a_bots);
+    let is_urgent = !is_minor && both.iter().all(|it| it.is_active(now) && !it.is_long_lived());
     Some(Observation {
         next_step: Some(format!(
             "Agree which of {} and {} goes first, and rebase the other onto it",
@@ -65,13 +51,6 @@ pub(super) fn with_default(branch: &Branch, files: &[RepoPath]) -> Option<Observ
         urgency: Urgency::Weeks,
         ..observation(&[branch], files, message, Vec::new())?
     })
-}
-
-/// By its length, or by a name such as `stable` or `2.1.x`.
-fn is_long_lived(branch: &Branch) -> bool {
-    let name = branch.name.rsplit('/').next().unwrap_or_default();
-    let is_series = name.strip_suffix(".x").is_some_and(|it| it.ends_with(char::is_numeric));
-    branch.work.commits > LONG_LIVED_COMMITS || is_series || is_one_of(name, LONG_LIVED_NAMES)
 }
 
 fn observation(

@@ -11,13 +11,15 @@ use driveby_core::{CommitId, ReadError, RepoPath, Tree};
 use driveby_gate::files::{Origin, origin};
 use driveby_git::Repo;
 
+use super::role::is_one_of;
 use super::wording::list;
-use super::{Change, NewCommits};
-use crate::lockfile::{Format, Package};
+use super::{Change, NewCommits, text};
+use crate::lockfile::{Format, Package, Source};
 use shift::{Kind, Shift, shifts, state};
 
 const MAX_LOCKFILE_BYTES: usize = 32 << 20;
 const LOOK_BACK: usize = 20;
+const MANIFESTS: &str = "Cargo.toml package.json pyproject.toml Pipfile";
 
 pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadError> {
     let mut observations = Vec::new();
@@ -39,11 +41,15 @@ pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadErro
             if !shifts.is_empty() && !at_head.contains_key(path) {
                 at_head.insert(path, packages(new.repo, &new.head, path)?.unwrap_or_default());
             }
-            for shift in shifts {
+            for mut shift in shifts {
                 if shift.kind == Kind::Checksum && is_restored(new.repo, change, &shift, &now)? {
                     continue;
                 }
                 if let Some(package) = at_head.get(path).and_then(|all| shift.find_in(all)) {
+                    if shift.kind == Kind::Source && is_asked_for(new.repo, change, path, package)?
+                    {
+                        shift.severity = shift.severity.min(Severity::Medium);
+                    }
                     let text = format!("{} {}", package.name, package.version);
                     let line = Evidence::line(path.clone(), package.line, &text);
                     let is_grave = shift.severity >= Severity::High;
@@ -71,6 +77,27 @@ pub(super) fn still_holds(
         }
     }
     Ok(false)
+}
+
+/// Whether a manifest that the commit changed names the repository or archive. Its reviewers saw
+/// that, whereas nobody reads a lockfile.
+fn is_asked_for(
+    repo: &Repo,
+    change: &Change,
+    lockfile: &RepoPath,
+    package: &Package,
+) -> Result<bool, ReadError> {
+    let (Source::Git(place) | Source::Archive(place)) = &package.source else { return Ok(false) };
+    // A requirements file is its own manifest.
+    if Format::of(lockfile) == Some(Format::Requirements) {
+        return Ok(true);
+    }
+    // npm lets `owner/name` stand for a repository.
+    let place = place.split_once('/').map_or(&**place, |(_host, path)| path).to_lowercase();
+    let changed = change.files.iter().filter_map(|file| file.after.as_ref());
+    let manifests: Vec<_> = changed.filter(|it| is_one_of(it.file_name(), MANIFESTS)).collect();
+    let manifests = text::Source::read_all(&repo.tree(&change.commit.id), &manifests)?;
+    Ok(manifests.iter().any(|it| it.text.to_lowercase().contains(&place)))
 }
 
 /// Whether the checksum goes back to the first that recent history has for this version.

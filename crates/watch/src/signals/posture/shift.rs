@@ -84,7 +84,12 @@ fn other_checksum(package: &Package, earlier: &[&Package]) -> Option<(Severity, 
         return None;
     }
     let same = earlier.iter().filter(|it| it.version == package.version);
-    let same = same.filter(|it| !matches!(it.source, Source::Git(_) | Source::Local));
+    // An archive from another address is another file, whatever version it claims.
+    let same = same.filter(|it| match (&it.source, &package.source) {
+        (Source::Git(_) | Source::Local, _) => false,
+        (Source::Archive(_), _) | (_, Source::Archive(_)) => it.source == package.source,
+        _ => true,
+    });
     let old: Vec<_> = same.flat_map(|it| &it.checksums).collect();
     let is_comparable = |a: &Checksum, b: &Checksum| a.algorithm == b.algorithm && a.file == b.file;
     let is_unknown = |new: &Checksum| {
@@ -144,7 +149,11 @@ fn new_script(package: &Package, earlier: &[&Package]) -> Option<(Severity, Stri
         [] => "is new, and runs a script when it is installed",
         _ => "now runs a script when it is installed",
     };
-    Some((Severity::High, story.into()))
+    // With the same version only the record is new, and a new tool or optional part has a script
+    // as a rule to fetch its binary.
+    let is_routine = earlier.iter().any(|it| it.version == package.version)
+        || earlier.is_empty() && package.is_auxiliary;
+    Some((if is_routine { Severity::Medium } else { Severity::High }, story.into()))
 }
 
 fn other_licence(package: &Package, earlier: &[&Package]) -> Option<(Severity, String)> {

@@ -1,0 +1,119 @@
+//! How much work a conflict puts at stake. Most are settled in a minute, when they come up.
+
+use driveby_core::RepoPath;
+use serde::{Deserialize, Serialize};
+
+use crate::signals::branches::Branch;
+use crate::signals::role::{Role, is_one_of, is_routine};
+use crate::signals::text::{Hunk, Source, is_word_char, looks_like_comment};
+
+/// With so many lines of each side to reconcile, it pays to agree on an order beforehand.
+const MANY_LINES: usize = 10;
+/// In the product's own code fewer are enough, as a wrong choice there is a bug.
+const LINES_OF_LOGIC: usize = 2;
+/// A branch that changes more files sweeps over lines without caring what they do.
+const SWEEPING_FILES: usize = 40;
+const IMPORTING: &str = "import from use require include using mod";
+const DECLARING: &str = "def fn func function class struct enum impl type interface const static \
+    let var pub export async public private protected case";
+
+/// Of one file, for each of the two branches.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Stake {
+    path: RepoPath,
+    /// Lines that cannot be merged without choosing between the two.
+    contested: [usize; 2],
+    changed: [usize; 2],
+}
+
+impl Stake {
+    pub(super) fn of(
+        file: &Source,
+        base: &[&str],
+        sides: &[Vec<&str>; 2],
+        changes: &[Vec<Hunk>; 2],
+    ) -> Self {
+        let is_code = matches!(file.role, Role::Code | Role::Script);
+        let counts = |line: &&&str| {
+            line.contains(is_word_char)
+                && (file.role == Role::Doc
+                    || !looks_like_comment(line) && !is_one_of(first_word(line), IMPORTING))
+        };
+        let written = |side: usize, hunk: &Hunk| &sides[side][hunk.new.clone()];
+        let size = |side: usize, hunk: &Hunk| {
+            let [gone, came] = [&base[hunk.old.clone()], written(side, hunk)];
+            gone.iter().filter(counts).count().max(came.iter().filter(counts).count())
+        };
+        let at_stake = |side: usize, own: &Hunk, other: &Hunk| {
+            let (ours, theirs) = (written(side, own), written(1 - side, other));
+            let is_contested = match own.old.is_empty() && other.old.is_empty() {
+                // Two new definitions, tests or paragraphs are simply both kept.
+                true => {
+                    own.old == other.old
+                        && (base.is_empty() || is_code && is_step(ours) && is_step(theirs))
+                }
+                // So are changes to lines that are merely next to each other.
+                false => own.old.start < other.old.end && other.old.start < own.old.end,
+            };
+            // What the other has as well is not lost.
+            let shared = ours.iter().filter(counts).filter(|it| theirs.contains(it)).count();
+            match is_contested && ours != theirs && file.role != Role::Foreign {
+                true => size(side, own) - shared,
+                false => 0,
+            }
+        };
+        let contested = [0, 1].map(|side| {
+            let most = |own| changes[1 - side].iter().map(|it| at_stake(side, own, it)).max();
+            changes[side].iter().filter_map(most).sum()
+        });
+        let changed = [0, 1].map(|side| changes[side].iter().map(|it| size(side, it)).sum());
+        Self { path: file.path.clone(), contested, changed }
+    }
+}
+
+/// Whether git would stop at the two.
+pub(super) fn meet(a: &Hunk, b: &Hunk) -> bool {
+    a.old.start <= b.old.end && b.old.start <= a.old.end
+}
+
+/// Manifests, settings and CI matrices are lists, from which one takes the newer entry or both.
+pub(super) fn takes_thought(path: &RepoPath) -> bool {
+    !is_routine(path) && !matches!(Role::of(path), Role::Config | Role::Foreign)
+}
+
+/// Whether the two are rivals that do little but rewrite the same lines, or whether different
+/// people would have much to reconcile. Whoever has a hand in both knows what each holds.
+pub(super) fn is_costly(both: [&Branch; 2], files: &[RepoPath], stakes: &[Stake]) -> bool {
+    let stakes: Vec<_> = stakes.iter().filter(|it| files.contains(&it.path)).collect();
+    let contested = |side: usize| stakes.iter().map(|it| it.contested[side]).sum::<usize>();
+    let is_most_of = |side: usize| {
+        let changed: usize = stakes.iter().map(|it| it.changed[side]).sum();
+        let mut code = both[side].work.changed.iter().filter(|it| Role::of(it) == Role::Code);
+        contested(side) > 0 && contested(side) * 2 >= changed && code.all(|it| files.contains(it))
+    };
+    let is_much_for = |side: usize| {
+        let logic = stakes.iter().filter(|it| Role::of(&it.path) == Role::Code);
+        contested(side) >= MANY_LINES
+            || logic.map(|it| it.contested[side]).sum::<usize>() >= LINES_OF_LOGIC
+                && both[side].work.changed.len() <= SWEEPING_FILES
+    };
+    let are_strangers = both[0].work.authors.is_disjoint(&both[1].work.authors);
+    is_most_of(0) && is_most_of(1) || are_strangers && is_much_for(0) && is_much_for(1)
+}
+
+/// Whether added lines do something, so that their order matters, and do not just declare or list.
+fn is_step(lines: &[&str]) -> bool {
+    let mut code = lines.iter().filter(|it| it.contains(is_word_char) && !looks_like_comment(it));
+    code.next().is_some_and(|line| {
+        let head = line.split('(').next().unwrap_or_default().trim().trim_end_matches(':');
+        !is_one_of(first_word(line), DECLARING)
+            && !head.starts_with(['@', '#', '.', '"', '\''])
+            && !head.contains(": ")
+            && !head.contains(" = ")
+            && !line.trim_end().ends_with(',')
+    })
+}
+
+fn first_word(line: &str) -> &str {
+    line.split(|c| !is_word_char(c)).find(|word| !word.is_empty()).unwrap_or_default()
+}
