@@ -53,19 +53,22 @@ impl<'a> Cited<'a> {
         their_copy: Option<&str>,
     ) -> Result<Self> {
         let (path, line) = (repo_path(&nomination.path)?, *nomination.lines.start());
+        let no_such_line = |path: &RepoPath| bad(format!("there is no such line: {path}:{line}"));
         let base = nomination.base.parse::<CommitId>().ok();
         let then = base.and_then(|it| CitedFile::find(&project.repo().tree(&it), &path).ok()?);
         let (path, text, seen) = match (then, their_copy) {
             (Some(file), _) => (file.path, file.text, Seen::InItsCommit),
-            (None, Some(text)) => (path, text.into(), Seen::InTheirCopy),
+            (None, Some(text)) => {
+                (path, text.trim_start_matches('\u{feff}').into(), Seen::InTheirCopy)
+            }
             (None, None) => {
                 let today = CitedFile::find(&project.tree, &path)?;
-                let today = today.ok_or_else(|| bad("there is no such line".into()))?;
+                let today = today.ok_or_else(|| no_such_line(&path))?;
                 (today.path, today.text, Seen::Never)
             }
         };
         if !(1..=text.lines().count()).contains(&(line as usize)) {
-            return Err(bad("there is no such line".into()));
+            return Err(no_such_line(&path));
         }
         Ok(Self { nomination, source, path, text, seen })
     }

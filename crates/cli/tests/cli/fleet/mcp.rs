@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{Answer, Server};
-use crate::world::{Dialogue, TYPO, World, text, texts, wait_until};
+use crate::world::{
+    Cli, Dialogue, OFFLINE_CODEX, Reply, TYPO, World, text, texts, wait_until, write,
+};
 
 struct Agent<'a> {
     server: &'a Server,
@@ -60,7 +62,7 @@ fn enrolled() -> (World, Server) {
 #[test]
 fn the_tools_act_as_the_holder_and_a_session_outlives_a_restart() {
     let (world, mut server) = enrolled();
-    let token = server.token("agents", "nominator", &["forge.invalid/acme"]);
+    let token = server.token("agents", "nominator", &["forge.invalid/acme/*"]);
     let agent = Agent::connect(&server, &token);
     let tools = agent.ask("tools/list", json!({}))["result"]["tools"].clone();
     assert_eq!(texts(&tools, "name"), ["gossip", "nominate", "known", "next"]);
@@ -81,12 +83,17 @@ fn the_tools_act_as_the_holder_and_a_session_outlives_a_restart() {
     server.restart();
     let agents =
         [Agent { server: &server, token: &token, session }, Agent::connect(&server, &token)];
-    let typo = json!({"location": "./docs/b.md:1", "claim": "a typo", "repo": REMOTE, "run": ""});
-    let [_, finding] = agents.map(|agent| agent.ok("nominate", typo.clone()));
-    let nominators = world.show(&finding)["nominators"].clone();
-    assert_eq!(nominators.as_array().unwrap().len(), 2, "{nominators}");
-    assert!(text(&nominators[0]).starts_with("agents:some-agent@"), "{nominators}");
-    wait_until("it is proposed", || world.show(&finding)["state"] == "proposed");
+    let mut nominators = Vec::new();
+    for (agent, location) in agents.iter().zip(["./docs/b.md:1", "c.md#L1"]) {
+        let typo = json!({"location": location, "claim": "a typo", "repo": REMOTE, "run": ""});
+        let finding = agent.ok("nominate", typo);
+        let (name, session) = agent.session.split_once('.').unwrap();
+        assert_eq!(name, "some-agent");
+        assert_eq!(finding["nominators"], json!([format!("agents:{name}@unknown/{session}")]));
+        nominators.push(finding["nominators"].clone());
+        wait_until("it is proposed", || world.show(&finding)["state"] == "proposed");
+    }
+    assert_ne!(nominators[0], nominators[1]);
 }
 
 #[test]
@@ -141,4 +148,38 @@ fn on_standard_input_the_tools_go_to_the_server() {
     let stored = r#"gossip_lines_total{fate="stored"}"#;
     wait_until("the line has arrived", || super::ops::metric(&server, stored) == Some(1.0));
     assert!(call("next", json!({}))["actions"].is_array());
+}
+
+/// Set up as docs/operations.md says, with the user's approval of the tools.
+#[test]
+#[ignore = "slow; `DRIVEBY_TEST_FULL=1 scripts/test` runs it"]
+fn claude_code_and_codex_use_the_tools_over_http() {
+    let (world, server) = enrolled();
+    let token = server.token("agents", "nominator", &[]);
+    let (url, header) = (format!("{}/mcp", server.url), format!("Authorization: Bearer {token}"));
+    let place = world.with_env("DRIVEBY_TOKEN", &token);
+    let add = |program, args: &[&str]| {
+        Reply::from(place.command(program).args(["mcp", "add"]).args(args).output().unwrap())
+    };
+    let codex = world.outside("user/.codex/config.toml");
+    write(&codex, OFFLINE_CODEX.as_bytes());
+    add("claude", &["--transport", "http", "driveby", &url, "--header", &header]).exits(0);
+    add("codex", &["driveby", "--url", &url, "--bearer-token-env-var", "DRIVEBY_TOKEN"]).exits(0);
+    let allowed = json!({"permissions": {"allow": ["mcp__driveby"]}}).to_string();
+    write(&world.outside("user/.claude/settings.json"), allowed.as_bytes());
+    let table = "[mcp_servers.driveby]\n";
+    let approved = format!("{table}default_tools_approval_mode = 'approve'\n");
+    write(&codex, std::fs::read_to_string(&codex).unwrap().replace(table, &approved).as_bytes());
+
+    for (cli, path) in [(Cli::Claude, "c.md"), (Cli::Codex, "docs/b.md")] {
+        let typo = json!({"location": format!("{path}:1"), "claim": "a typo", "repo": REMOTE});
+        let calls = [("gossip", json!({"text": "the lint step is slow"})), ("nominate", typo)];
+        let turn = world.agent_calls(cli, &place, &calls);
+        assert!(turn.outputs[0].contains("the lint step is slow"), "{:?}", turn.outputs);
+        let finding = world.list().into_iter().find(|it| it["path"] == path);
+        let nominator = finding.map(|it| text(&it["nominators"][0]).to_owned());
+        let expected = format!("agents:{}@unknown", cli.name());
+        let is_it = nominator.as_ref().is_some_and(|it| it.starts_with(&expected));
+        assert!(is_it, "{nominator:?} {:?}", turn.outputs);
+    }
 }
