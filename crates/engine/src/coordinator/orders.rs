@@ -37,7 +37,7 @@ impl Coordinator<'_> {
             is_here || orders.iter().any(|(id, _)| *id == flight.attempt.id)
         });
         for (id, is_open) in orders {
-            let at = self.take_up(id)?;
+            let Some(at) = self.take_up(id)? else { continue };
             let flight = &self.flights.all[at];
             let (repo, unwanted) = (flight.attempt.repo, self.why_it_is_unwanted(flight)?);
             if is_open {
@@ -63,13 +63,17 @@ impl Coordinator<'_> {
         Ok(any)
     }
 
-    /// Gives its place among the flights.
-    fn take_up(&mut self, id: AttemptId) -> Result<usize> {
+    /// Gives its place among the flights, or ends it if it cannot be understood.
+    fn take_up(&mut self, id: AttemptId) -> Result<Option<usize>> {
         if let Some(at) = self.flights.all.iter().position(|it| it.attempt.id == id) {
-            return Ok(at);
+            return Ok(Some(at));
         }
         let attempt = self.stored_attempt(id)?;
-        let memo = self.store.order_part(id, OrderPart::Memo)?.ok_or_else(|| vanished(id))?;
+        let memo = self.store.order_part(id, OrderPart::Memo)?.map(serde_json::from_value);
+        let Some(Ok(memo)) = memo else {
+            self.flights.runner.release(id, Release::Cancel);
+            return self.end_unheard(id, "another release gave its order".into()).map(|()| None);
+        };
         let mut stage = Stage::Booked;
         if self.store.order_part::<serde::de::IgnoredAny>(id, OrderPart::Order)?.is_none() {
             let why = "the engine stopped before it had given the order".into();
@@ -77,7 +81,7 @@ impl Coordinator<'_> {
             stage = Stage::Back;
         }
         self.flights.all.push(Flight { attempt, memo, project: None, stage });
-        Ok(self.flights.all.len() - 1)
+        Ok(Some(self.flights.all.len() - 1))
     }
 
     fn why_it_is_unwanted(&self, flight: &Flight) -> Result<Option<&'static str>> {
