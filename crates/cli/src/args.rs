@@ -8,7 +8,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use driveby_core::{FindingId, ForgeKind, State};
 
 /// Everyday commands come first.
-const GROUPS: [(&str, &[&str]); 10] = [
+const GROUPS: [(&str, &[&str]); 11] = [
     ("Everyday", &["gossip", "nominate", "sweep", "run", "list", "show", "next"]),
     ("Rulings", &["release", "dismiss", "retry", "pause", "resume"]),
     ("Test sessions", &["pool"]),
@@ -18,6 +18,7 @@ const GROUPS: [(&str, &[&str]); 10] = [
     ("The gate", &["gate", "drill"]),
     ("Track record", &["autonomy", "report"]),
     ("Provenance", &["verify", "key"]),
+    ("The fleet", &["serve", "work", "token", "repos", "store"]),
     ("Setting up", &["init", "connect", "checks", "doctor", "mcp", "hook", "completions"]),
 ];
 
@@ -87,6 +88,12 @@ pub(crate) enum Action {
         /// Those of every repository
         #[arg(long)]
         all: bool,
+        /// Only the newest N
+        #[arg(long, value_name = "N", default_value = "1000")]
+        limit: std::num::NonZeroU32,
+        /// Only those older than this finding, for the next page
+        #[arg(long, value_name = "ID")]
+        before: Option<FindingId>,
     },
     /// Show one finding with its evidence and events
     Show { id: FindingId },
@@ -201,6 +208,23 @@ pub(crate) enum Action {
         #[command(subcommand)]
         action: Option<KeyAction>,
     },
+    /// Run the engine behind an HTTP API, for agents and workers on other machines
+    Serve {
+        /// HOST:PORT, or a port on loopback; port 0 takes any [default: 127.0.0.1:7411]
+        #[arg(long, value_name = "ADDR")]
+        listen: Option<String>,
+    },
+    /// Carry out a server's attempts, which Temporal delivers
+    Work {
+        /// How many attempts to run at once
+        #[arg(long, value_name = "N", default_value = "1")]
+        slots: std::num::NonZeroU16,
+    },
+    /// Make, list or revoke the tokens that the server accepts
+    Token {
+        #[command(subcommand)]
+        action: Option<crate::token::TokenAction>,
+    },
     /// Give Claude Code and Codex the MCP server, the hooks and the skill
     Init(crate::init::InitArgs),
     /// Turn on issues and pull requests for this repository
@@ -220,6 +244,16 @@ pub(crate) enum Action {
         /// What the check finds in DRIVEBY_PATH [default: .]
         #[arg(long, requires = "trial")]
         path: Option<String>,
+    },
+    /// List the repositories that are served, or add or remove one
+    Repos {
+        #[command(subcommand)]
+        action: Option<crate::repos::ReposAction>,
+    },
+    /// Move, back up or restore the store, export its audit log, or expire what is old
+    Store {
+        #[command(subcommand)]
+        action: crate::store::StoreAction,
     },
     /// Check each prerequisite, and say how to mend it
     Doctor,
@@ -245,7 +279,7 @@ pub(crate) enum KeyAction {
     Rotate,
 }
 
-fn forge_kind(name: &str) -> Result<ForgeKind, String> {
+pub(crate) fn forge_kind(name: &str) -> Result<ForgeKind, String> {
     serde_json::from_value(name.trim().to_lowercase().into()).map_err(|cause| cause.to_string())
 }
 

@@ -76,7 +76,7 @@ pub(crate) fn run_if_due(engine: &Engine) -> Result<()> {
         return Ok(());
     }
     let is_awaited = !lacking_at_most_a_drill(store)?.is_empty();
-    for repo in store.repos()? {
+    for repo in store.enrolled_repos()? {
         let record = Record::of(store, &repo.identity)?;
         let Some(counted_from) = record.counted_from else {
             restart_clock(store, &repo, None)?;

@@ -97,7 +97,12 @@ impl Project {
     }
 
     pub(crate) fn spec(&self, operator: &OperatorConfig) -> Spec {
-        spec(self.repo(), self.head(), &self.config, operator)
+        let rounds = self.limits(operator).rounds;
+        Spec { rounds, ..spec(self.repo(), self.head(), &self.config, operator) }
+    }
+
+    pub(crate) fn limits(&self, operator: &OperatorConfig) -> driveby_core::Limits {
+        self.config.limits_within(operator.limits_of(&self.clone.identity()))
     }
 
     pub(crate) fn enrol(&self, store: &Transaction<'_>, preference: Preference) -> Result<RepoId> {

@@ -113,6 +113,9 @@ impl Caller {
         let Some(identity) = &remote.repo else { return Ok(None) };
         let repo = store.map(|store| store.repo_known_as(identity)).transpose()?.flatten();
         let repo = repo.filter(|repo| self.may_see(repo)).ok_or_else(|| not_enrolled(identity))?;
+        if store.map(|store| store.removal(repo.id)).transpose()?.flatten().is_some() {
+            return Err(not_enrolled(identity));
+        }
         let clone = format!("{ON_A_CLIENT}{developer}").into();
         Ok(Some(Seat { identity: identity.clone(), repo: Some(repo), developer, clone }))
     }

@@ -25,6 +25,7 @@ pub use forge::{
     BranchRules, CheckResult, CheckState, CommitStatus, Forge, GitAccess, Head, Landing, LineNote,
     NewPull, Obstacle, OpenPull, Pull, PullState, RepoInfo, Review, ReviewVerdict, UnsignedCommit,
 };
+pub use github::{InstalledRepo, installed_repos};
 pub use linear::{LinearScope, linear_tracker};
 pub use marker::Marker;
 pub use tracker::{

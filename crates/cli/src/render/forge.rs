@@ -1,8 +1,8 @@
 //! Connecting to a forge, and pausing.
 
-use driveby_engine::commands::{Connected, IssueForm, Paused};
+use driveby_engine::commands::{Connected, IssueForm, Paused, RemovedRepos, RepoView};
 
-use super::{Page, Render, one_line};
+use super::{Page, Render, columns, one_line};
 
 impl Render for Connected {
     fn render(&self) -> String {
@@ -21,6 +21,35 @@ impl Render for Connected {
         }
         page.section("See what it would write:  driveby run --dry-run");
         page.line("Offer people a form:      driveby connect --issue-form");
+        page.0
+    }
+}
+
+impl Render for Vec<RepoView> {
+    fn render(&self) -> String {
+        if self.is_empty() {
+            return "No repository is enrolled. `driveby repos add URL` adds one.\n".into();
+        }
+        let titles = ["REPOSITORY", "FORGE", "WAITING", "HELD", "PROPOSED", "TOKENS IN 24 H"];
+        let rows = self.iter().map(|it| {
+            [
+                it.repo.clone(),
+                it.forge.as_ref().map_or("none".into(), |forge| forge.kind.to_string()),
+                it.waiting.to_string(),
+                it.held.to_string(),
+                it.proposed.to_string(),
+                format!("{} of {}", it.tokens, it.tokens_per_day),
+            ]
+        });
+        columns(std::iter::once(titles.map(String::from)).chain(rows))
+    }
+}
+
+impl Render for RemovedRepos {
+    fn render(&self) -> String {
+        let mut page = Page::default();
+        self.removed.iter().for_each(|repo| page.line(format!("Removed {}.", one_line(repo))));
+        page.line("Findings are kept, and pull requests stay open.");
         page.0
     }
 }

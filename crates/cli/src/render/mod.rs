@@ -13,6 +13,8 @@ mod pool;
 mod provenance;
 mod retro;
 mod setup;
+mod store;
+mod token;
 mod watch;
 mod work;
 

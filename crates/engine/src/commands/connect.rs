@@ -1,12 +1,11 @@
 //! `driveby connect`: from here on, this repository's proposals are pull requests.
 
-use driveby_core::{Address, Connection, EventKind, ForgeKind, Login, Repository};
-use driveby_forge::recognise;
+use driveby_core::{Address, ForgeKind, Login};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::doctor::{Prerequisite, obstacles};
-use crate::ledger::event;
+use crate::enrolment::{self, address_of, identity_of};
 use crate::link::Link;
 use crate::project::{LocalClone, Preference, Project};
 use crate::{Caller, Code, Command, Engine, Error, Result, mirror};
@@ -35,67 +34,77 @@ impl Command for Connect {
     fn execute(self, engine: &Engine, caller: &Caller) -> Result<Connected> {
         caller.must_be_a_person("connect")?;
         let project = Project::of(LocalClone::around(&caller.dir)?)?;
-        let (identity, operator) = (project.clone.identity(), engine.config()?);
-        let address = self.address_of(&project.clone, engine)?;
+        let no_remote = || {
+            let hint = "add one: `git remote add origin URL`";
+            Error::new(Code::Usage, "this clone has no remote", hint)
+        };
+        let url = project.clone.refs.remote_url().ok_or_else(no_remote)?;
+        let enrol = Enrol { url: driveby_spool::without_credentials(url), kind: self.kind };
+        match engine.is_a_client() {
+            true => engine.dispatch(enrol, caller),
+            false => enrol.connect(engine, caller, Some(&project)),
+        }
+    }
+}
+
+/// `connect`, for a repository of which there need be no clone.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Enrol {
+    pub url: String,
+    pub kind: Option<ForgeKind>,
+}
+
+impl Command for Enrol {
+    type Response = Connected;
+
+    fn execute(self, engine: &Engine, caller: &Caller) -> Result<Connected> {
+        caller.must_be_a_person("repos add")?;
+        self.connect(engine, caller, None)
+    }
+}
+
+impl Enrol {
+    fn connect(
+        self,
+        engine: &Engine,
+        caller: &Caller,
+        here: Option<&Project>,
+    ) -> Result<Connected> {
+        let identity = here.map_or_else(|| identity_of(&self.url), |it| it.clone.identity());
+        if caller.grant().is_some_and(|grant| !grant.covers(&identity)) {
+            let hint = "`driveby doctor` shows what the token covers";
+            return Err(Error::new(Code::Forbidden, format!("this token is not for {identity}"), hint));
+        }
+        let address = address_of(engine, caller, &self.url, self.kind)?;
         let link = Link::to(engine, &identity, &address)?;
         engine.step(&format!("asking {} about {}", address.url, address.project));
         let account = link.forge().me()?;
-        let (fatal, warnings): (Vec<_>, _) =
-            obstacles(engine, &link, &project)?.into_iter().partition(Prerequisite::is_error);
-        if let Some(Prerequisite { detail, remedy, .. }) = fatal.into_iter().next() {
-            return Err(Error::new(Code::NoAccess, detail, remedy.unwrap_or_default()));
-        }
-        let connection = Connection { address, mirror: engine.home.mirror_dir(&identity) };
-        let store = engine.store()?;
+        let connection = engine.connection_to(&identity, address);
+        let warned_of = |project| {
+            let (fatal, warnings): (Vec<_>, Vec<_>) =
+                obstacles(engine, &link, project)?.into_iter().partition(Prerequisite::is_error);
+            fatal.into_iter().next().map_or(Ok(warnings), |Prerequisite { detail, remedy, .. }| {
+                Err(Error::new(Code::NoAccess, detail, remedy.unwrap_or_default()))
+            })
+        };
+        // They depend on its config, for which there may be no clone yet.
+        let warnings = here.map(warned_of).transpose()?;
         engine.step("making driveby's own clone");
-        let mirror = mirror::refresh(&link, &identity, &connection, Some(&project.clone))?;
-        store.write(|store| {
-            let known = project.enrolled(store, Preference::Always)?;
-            if known.forge.as_ref() == Some(&connection) {
-                return Ok::<_, Error>(());
-            }
-            let connected = Repository { forge: Some(connection.clone()), ..known.record.clone() };
-            let by = event(&caller.actor, EventKind::Connected, &connection.address.url);
-            Ok(store.swap(&known, connected, &by).map(drop)?)
+        let mirror = mirror::refresh(&link, &identity, &connection, here.map(|it| &it.clone))?;
+        let warnings = warnings.map_or_else(|| warned_of(&mirror), Ok)?;
+        engine.store()?.write(|store| {
+            here.map(|project| project.enrolled(store, Preference::Always)).transpose()?;
+            enrolment::connect(store, &caller.actor, &identity, connection.clone())
         })?;
+        engine.bell().inspect(|bell| bell.ring(Some(&identity)));
         Ok(Connected {
-            lands: operator.repos.of(&identity).land,
+            lands: engine.config()?.repos.of(&identity).land,
             repo: identity,
             address: connection.address,
             account,
             default_branch: mirror.branch.name,
             warnings,
         })
-    }
-}
-
-impl Connect {
-    fn address_of(&self, clone: &LocalClone, engine: &Engine) -> Result<Address> {
-        let url = clone.refs.remote_url().ok_or_else(|| {
-            Error::new(
-                Code::Usage,
-                "this clone has no remote",
-                "add one: `git remote add origin URL`",
-            )
-        })?;
-        let identity = clone.identity();
-        let table = engine.config()?.forges.of(&identity);
-        let host = identity.split('/').next().unwrap_or_default();
-        let hint = format!(
-            "name it with --kind, and its home page with `url` under `[forges.\"{host}\"]` in config.toml"
-        );
-        let address = recognise(url, self.kind.or(table.kind), table.url.as_deref())
-            .map_err(|cause| Error::new(Code::Usage, cause, &hint))?;
-        let is_local = driveby_core::is_loopback(host);
-        if address.url.starts_with("http://") && !is_local && table.url.is_none() {
-            let message = format!("{} would get the token unencrypted", address.url);
-            let hint = format!(
-                "use an https remote, or allow it: `url = \"{}\"` under `[forges.\"{host}\"]` in config.toml",
-                address.url
-            );
-            return Err(Error::new(Code::Usage, message, hint));
-        }
-        Ok(address)
     }
 }
 

@@ -28,16 +28,16 @@ impl Command for Nominate {
     type Response = FindingView;
 
     fn execute(self, engine: &Engine, caller: &Caller) -> Result<FindingView> {
-        match engine.is_a_client() {
-            true => self.send(engine, caller, None),
-            false => enter(engine, caller, &self),
+        if engine.is_a_client() {
+            return self.send(engine, caller, None);
         }
+        let project = Project::of(LocalClone::around(&caller.dir)?)?;
+        let (_, triaged) = self.triage(&project, caller)?;
+        enter(engine, &project, triaged)
     }
 }
 
-pub(super) fn enter(engine: &Engine, caller: &Caller, nominate: &Nominate) -> Result<FindingView> {
-    let project = &Project::of(LocalClone::around(&caller.dir)?)?;
-    let (_, triaged) = nominate.triage(project, caller)?;
+pub(super) fn enter(engine: &Engine, project: &Project, triaged: Triaged) -> Result<FindingView> {
     let limits = project.limits(engine.config()?);
     engine.store()?.write(|store| {
         let repo = project.enrol(store, Preference::IfAhead)?;

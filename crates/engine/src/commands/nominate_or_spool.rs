@@ -45,10 +45,14 @@ impl Command for NominateOrSpool {
                 Err(error) if may_wait(engine, caller, &error) => error,
                 answer => return Ok(Nominated::Stored(answer?.into())),
             },
-            false => match engine.home.try_writing() {
-                Ok(()) => return Ok(Nominated::Stored(enter(engine, caller, &nominate)?.into())),
-                Err(unwritable) => unwritable,
-            },
+            false => {
+                let project = Project::of(LocalClone::around(&caller.dir)?)?;
+                let (_, triaged) = nominate.triage(&project, caller)?;
+                let Err(unwritable) = engine.home.try_writing() else {
+                    return Ok(Nominated::Stored(enter(engine, &project, triaged)?.into()));
+                };
+                unwritable
+            }
         };
         spool(engine, caller, &nominate, id, obstacle).map(Nominated::Spooled)
     }

@@ -1,13 +1,12 @@
-//! What the operator says about forges, and about each repository on them.
+//! What the operator says about forges.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use driveby_core::{ForgeKind, Login};
+use driveby_core::ForgeKind;
 use driveby_forge::{Credential, ForgeError, Secret};
 use serde::Deserialize;
 
-use super::linear::Mapping;
 use super::values::{Delay, Script, some_in_any_case, with_home_expanded};
 
 const TOKEN_VARIABLE: &str = "DRIVEBY_FORGE_TOKEN";
@@ -43,6 +42,10 @@ enum AppId {
 }
 
 impl Forges {
+    pub(crate) fn names(&self, host: &str) -> bool {
+        self.0.keys().any(|name| name.eq_ignore_ascii_case(host))
+    }
+
     /// `identity` is a normalised remote, which begins with its host.
     pub(crate) fn of(&self, identity: &str) -> ForgeTable {
         let host = identity.split('/').next().unwrap_or_default();
@@ -52,6 +55,10 @@ impl Forges {
 }
 
 impl ForgeTable {
+    pub(crate) fn has_an_app(&self) -> bool {
+        self.app.is_some()
+    }
+
     /// What is set for this host comes first, so that one host's token never goes to another.
     pub(crate) fn credential(&self) -> Result<Credential, ForgeError> {
         if let Some(App { id, key_file }) = &self.app {
@@ -69,36 +76,6 @@ impl ForgeTable {
             "" => Err(ForgeError::Credential(format!("there is no forge token in {name}"))),
             token => Ok(Credential::Token(Secret::new(token))),
         }
-    }
-}
-
-/// `[repos."HOST/OWNER/NAME"]`.
-#[derive(Debug, Default, Deserialize)]
-pub(crate) struct Repos(BTreeMap<String, RepoTable>);
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct RepoTable {
-    /// Whether fixes of a class that has earned it may land on green.
-    pub land: bool,
-    /// Whether branches go to a fork, so that CI runs without the repository's secrets.
-    pub fork: bool,
-    /// Whether `improve` asks before anything leaves the machine.
-    pub sensitive: bool,
-    /// Testers with no write access, whose issues a pool takes.
-    pub reporters: Vec<Login>,
-    /// Where its issues are, if not on its forge.
-    pub(super) linear: Option<Mapping>,
-}
-
-impl Repos {
-    pub(crate) fn of(&self, identity: &str) -> RepoTable {
-        let table = self.0.iter().find(|(name, _)| name.eq_ignore_ascii_case(identity));
-        table.map(|(_, table)| table.clone()).unwrap_or_default()
-    }
-
-    pub(super) fn all(&self) -> impl Iterator<Item = (&str, &RepoTable)> {
-        self.0.iter().map(|(identity, table)| (identity.as_str(), table))
     }
 }
 

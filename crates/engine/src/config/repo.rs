@@ -125,7 +125,10 @@ impl RepoConfig {
     }
 
     pub(crate) fn limits(&self, operator: &OperatorConfig) -> Limits {
-        let allowed = operator.limits();
+        self.limits_within(operator.limits())
+    }
+
+    pub(crate) fn limits_within(&self, allowed: Limits) -> Limits {
         allowed.tightened_by(self.limits.over(allowed))
     }
 

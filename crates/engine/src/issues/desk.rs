@@ -76,7 +76,7 @@ impl<'a> Desk<'a> {
             link,
             repo,
             project,
-            limits: project.config.limits(operator),
+            limits: project.limits(operator),
             listed: Vec::new(),
             reporters,
             writers: RefCell::default(),

@@ -63,7 +63,7 @@ impl Obstacles {
         // A status is still given when the clone cannot be read.
         if let Some(repo) = store.repo(repo)?
             && let Ok(project) = working_clone(&repo).and_then(Project::of)
-            && open.len() >= project.config.limits(engine.config()?).open_proposals as usize
+            && open.len() >= project.limits(engine.config()?).open_proposals as usize
         {
             found.to_a_fix = Some("waits for room under `limits.open_proposals`");
         }

@@ -16,7 +16,7 @@ impl Round<'_> {
         let (project, repo) = (&self.scene.project, self.repo.id);
         let limit =
             self.config.daily_drafts.min(project.config.watch.daily_drafts.unwrap_or(u32::MAX));
-        let limits = project.config.limits(self.engine.config()?);
+        let limits = project.limits(self.engine.config()?);
         self.watched.drafted = self.store.write(|store| -> Result<u32> {
             let mut insights = store.standing_insights(repo)?;
             insights.retain(|insight| insight.finding.is_none() && insight.seen.is_fixable());
@@ -51,7 +51,7 @@ pub(crate) fn act_on_a_yes(
 ) -> Result<()> {
     let repo = insight.repo;
     enter(store, project, insight, Glance::Given)?;
-    admit(store, repo, project.config.limits(operator)).map(drop)
+    admit(store, repo, project.limits(operator)).map(drop)
 }
 
 /// Says whether a finding is new. It makes none if the insight has no place on the default branch.

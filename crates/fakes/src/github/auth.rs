@@ -178,17 +178,22 @@ impl State {
             return refuse(401, "A JSON web token could not be decoded");
         }
         let permissions = self.settings.app_permissions.clone();
+        let installation = json!({
+            "id": INSTALLATION_ID, "app_id": APP_ID, "app_slug": "driveby",
+            "permissions": permissions, "account": user(OWNER),
+        });
+        let repositories = &call.body["repositories"];
         match call.id {
+            "apps/list-installations" => {
+                self.page(call, Vec::from_iter(self.has_app.then_some(installation)))
+            }
             "apps/get-authenticated" => {
                 Answer::ok(json!({"id": APP_ID, "slug": "driveby", "owner": user(OWNER)}))
             }
             _ if !self.has_app => not_found(),
-            "apps/get-repo-installation" => Answer::ok(json!({
-                "id": INSTALLATION_ID, "app_id": APP_ID, "app_slug": "driveby",
-                "permissions": permissions,
-            })),
+            "apps/get-repo-installation" => Answer::ok(installation),
             _ if call.number("installation_id") != INSTALLATION_ID => not_found(),
-            _ if call.body["repositories"] != json!([self.settings.name]) => {
+            _ if !repositories.is_null() && *repositories != json!([self.settings.name]) => {
                 refuse(422, "There is at least one repository that does not exist")
             }
             _ => {

@@ -84,6 +84,7 @@ impl State {
             (
                 "apps/get-authenticated"
                 | "apps/get-repo-installation"
+                | "apps/list-installations"
                 | "apps/create-installation-access-token",
                 _,
             ) => return self.answer_app(call),
@@ -92,6 +93,9 @@ impl State {
                 Grant::Personal { login, .. } | Grant::FineGrained { login, .. },
             ) => {
                 return Answer::ok(user(login));
+            }
+            ("apps/list-repos-accessible-to-installation", Grant::Installation { .. }) => {
+                return self.page_in(call, "repositories", vec![self.repository_json(OWNER)]);
             }
             ("users/get-authenticated", _) => {
                 return refuse(403, "Resource not accessible by integration");

@@ -29,6 +29,7 @@ use crate::http::{
 use crate::{Access, Account, Comment, Credential, ForgeError, Post, Result};
 
 use app::App;
+pub use app::{InstalledRepo, installed_repos};
 
 const DIALECT: Dialect = Dialect {
     token_header: ("authorization", "Bearer "),

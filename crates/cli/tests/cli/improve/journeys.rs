@@ -33,6 +33,19 @@ fn each_kind_is_improved_through_the_other_cli() {
     is_tried_with_the_candidates_description_and_not_the_installed_one(CLAUDE);
 }
 
+#[test]
+fn a_client_obeys_the_servers_pause_and_improves_without_a_store() {
+    let (mut scene, elsewhere) = (Scene::of(assets::script()), crate::world::World::init(&[]));
+    let server = crate::fleet::Server::start(&elsewhere);
+    scene.repo = server.pointed_here(&scene.repo, &server.token("ann", "operator", &[]));
+    elsewhere.ok(&["pause"]);
+    scene.plain(&["improve"]).says("driveby is paused");
+    elsewhere.ok(&["resume"]);
+    let shown = scene.improve().sees("Pass A: GO");
+    scene.kept(shown.approves().labels(&["bug 1"]).ends());
+    assert!(!scene.world.home().join("store.db").exists());
+}
+
 fn is_improved(config: &str, fixture: Fixture, path: &str, bug: &str) {
     let scene = Scene::configured(fixture, config);
     let shown = scene.improve().sees("Finding: ").sees("+++ b/").sees("Pass A: GO");

@@ -1,6 +1,7 @@
 //! A GitHub App's installation token. It is kept on disk, so that a new process need not ask again.
 
 mod jwt;
+mod listing;
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -16,6 +17,7 @@ use crate::http::{Authoriser, Client, Time, create_private_dir, escape_path};
 use crate::{ForgeError, Result, Secret};
 
 use jwt::Signer;
+pub use listing::{InstalledRepo, installed_repos};
 
 /// Seconds. Git is handed the token too, and cannot renew it.
 const LEAST_LIFE_LEFT: i64 = 300;

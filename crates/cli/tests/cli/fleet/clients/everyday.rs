@@ -9,7 +9,7 @@ use super::{Team, gossip, hook};
 use crate::fleet::Server;
 use crate::forge::Hosted;
 use crate::retro::{FILES, RED, Transcript};
-use crate::world::{TYPO, id, text, texts, wait_until, write};
+use crate::world::{Cli, TYPO, id, text, texts, wait_until, write};
 
 #[test]
 fn a_sweep_is_fixed_ruled_on_and_read_as_it_is_on_the_server() {
@@ -98,6 +98,8 @@ fn a_commit_that_the_server_has_not_polled_is_fetched() {
     assert_eq!(client.ok(&["pool", "arm"])["phase"], "armed");
     assert_eq!(client.ok(&["pool", "drain"])["phase"], "drained");
     assert_eq!(client.ok(&["watch"])["faults"], json!([]));
+    client.ok(&["repos", "remove", &format!("127.0.0.1/{}", hosted.gitea.project)]);
+    client.call(&["nominate", "a.md:1", "wrong"]).fails(2, "not-found").says("driveby repos add");
 }
 
 #[test]
@@ -166,4 +168,39 @@ fn an_agent_nominates_over_mcp_and_its_hook_tells_it_of_the_bounce_once() {
     wait_until("it is told", || hook(&agent, "PostToolUse", "").contains("nomination f1"));
     wait_until("it is not told again", || hook(&agent, "PostToolUse", "").is_empty());
     assert!(!team.home_of("ci").join("store.db").exists());
+}
+
+#[test]
+fn the_real_agents_pass_the_token_to_their_tools_and_hooks_and_no_file_holds_it() {
+    let team = Team::with(&FILES);
+    let token = team.server.token("ci", "nominator", &[]);
+    let laptop = team.server.client_world(&token);
+    laptop.commit_files(&FILES);
+    laptop.git(&["remote", "add", "origin", &format!("https://{}.git", super::APP)]);
+    laptop.init_agents();
+    team.world.ok(&["pause"]);
+    let check = ("shell", json!("sh check.sh"));
+    let calls = [check.clone(), check, ("next", json!({}))];
+    for (cli, sessions) in [(Cli::Claude, 1), (Cli::Codex, 2)] {
+        let turn = laptop.agent_calls(cli, &laptop, &calls);
+        assert!(turn.outputs[2].contains("All work is paused"), "{:?}", turn.outputs);
+        let mined = || team.world.ok(&["clusters", "--retro"])[0]["agents"] == sessions;
+        wait_until("its session-end hook has sent what it mined", mined);
+    }
+    // Codex itself may keep a copy of its environment.
+    let mut search = laptop.command("grep");
+    search.args(["-rlF", "--exclude-dir=shell_snapshots", "-e", &token]).arg(laptop.outside(""));
+    assert_eq!(String::from_utf8_lossy(&search.output().unwrap().stdout), "");
+}
+
+#[test]
+fn a_drill_runs_on_the_server_and_an_audit_nominates_there() {
+    let skill = "---\nname: forms\ndescription: Fill in forms when asked to.\n---\nDo it.\n";
+    let team = Team::with(&[("a.md", "You will receive it.\n"), ("skills/pdf/SKILL.md", skill)]);
+    let laptop = team.laptop("ann", "operator", &[]);
+    let drill = ["drill", "--count", "1", "--seed", "7"];
+    assert_eq!(laptop.ok(&drill)["attacks"], 1);
+    laptop.ok(&["pause"]);
+    let found = laptop.call(&["audit", "--nominate", "--rule", "skill-name"]).exits(1).json();
+    assert_eq!(team.world.show(&found[0]["nominated"])["path"], "skills/pdf/SKILL.md");
 }
