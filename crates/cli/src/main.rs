@@ -14,9 +14,9 @@ mod pages;
 mod pool;
 mod render;
 mod repos;
+mod sender;
 mod serve;
 mod store;
-mod sender;
 mod temporal;
 mod terminal;
 mod token;
@@ -126,7 +126,9 @@ fn run(args: Args, terminal: &Terminal) -> Result<bool, Error> {
         Action::Nominate { location, claim, check, run, test } => {
             let claim = claim.join(" ");
             let nomination = NominateOrSpool(Nominate { location, claim, check, run, test });
-            session.call(nomination).inspect(|_| capture::courier::send_what_waits(session.caller.dir()))
+            session
+                .call(nomination)
+                .inspect(|_| capture::courier::send_what_waits(session.caller.dir()))
         }
         Action::Sweep { dry_run } => session.call(Sweep { dry_run }),
         Action::Run { once, dry_run } => session.call(Run { once, dry_run }),

@@ -31,7 +31,9 @@ pub(crate) enum ReposAction {
 pub(crate) fn run(action: Option<ReposAction>, session: &Session<'_>) -> Result<bool, Error> {
     match action.unwrap_or(ReposAction::List) {
         ReposAction::List => session.call(ListRepos),
-        ReposAction::Add { url, installation: true, .. } => session.call(FollowInstallation { url }),
+        ReposAction::Add { url, installation: true, .. } => {
+            session.call(FollowInstallation { url })
+        }
         ReposAction::Add { url, kind, .. } => session.call(Enrol { url, kind }),
         ReposAction::Remove { repo } => session.call(RemoveRepo { repo }),
     }

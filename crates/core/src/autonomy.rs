@@ -14,7 +14,9 @@ const DAYS_TO_SEASON: i64 = 7;
 const UNEDITED_PERCENT: u64 = 90;
 const SPOT_CHECK_ONE_IN: u32 = 10;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
     FileFirst,
@@ -125,7 +127,9 @@ impl Sample {
 }
 
 /// How a repository's drills stand under today's prompts, models and policy, from the worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Drilled {
     Never,

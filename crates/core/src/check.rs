@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{AgentRun, Class, CommitId, Digest, FixedBy, Judgement, TokenName};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Builtin {
     Typo,

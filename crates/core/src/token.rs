@@ -42,7 +42,9 @@ impl fmt::Display for TokenRole {
 }
 
 /// In lower case, so that two tokens never differ by case alone.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(try_from = "String", into = "String")]
 pub struct TokenName(String);
 

@@ -13,7 +13,9 @@ use super::shell::Script;
 const MAX_EXCERPTS: usize = 3;
 const MAX_SUBJECT_CHARS: usize = 100;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum FrictionKind {
     Failure,

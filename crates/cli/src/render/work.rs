@@ -189,10 +189,7 @@ impl Render for Overview {
             write_with_next_steps(&mut page, self.held.iter().take(HELD_SHOWN));
             let held = self.counts.get(&State::Held).map_or(0, |count| *count as usize);
             if held > HELD_SHOWN {
-                page.line(format!(
-                    "  and {} more: `driveby list --state held`",
-                    held - HELD_SHOWN
-                ));
+                page.line(format!("  and {} more: `driveby list --state held`", held - HELD_SHOWN));
             }
         }
         if !self.clusters.is_empty() {

@@ -8,7 +8,9 @@ const RATING_STEP: f64 = 0.15;
 /// What is only inferred moves it less.
 const INFERRED_STEP: f64 = 0.04;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reaction {
     Useful,

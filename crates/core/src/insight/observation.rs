@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::{Evidence, Grounds, NoEvidence, Signal};
 use crate::{Check, Location, PullNumber, RepoPath};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Severity {
     Info,
@@ -17,7 +19,9 @@ pub enum Severity {
 }
 
 /// How likely it is to be true. Only `Likely` and `Certain` can notify.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Confidence {
     /// Discarded, unless it would be grave.
@@ -29,7 +33,9 @@ pub enum Confidence {
 }
 
 /// How soon it costs something if it is ignored. Only `Days` and `Now` can notify.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Urgency {
     Someday,

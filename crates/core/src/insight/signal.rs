@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 
 const PLUGIN_PREFIX: &str = "plugin:";
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(try_from = "String", into = "String")]
 pub enum Signal {
     Conflict,

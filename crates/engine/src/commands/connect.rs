@@ -73,7 +73,11 @@ impl Enrol {
         let identity = here.map_or_else(|| identity_of(&self.url), |it| it.clone.identity());
         if caller.grant().is_some_and(|grant| !grant.covers(&identity)) {
             let hint = "`driveby doctor` shows what the token covers";
-            return Err(Error::new(Code::Forbidden, format!("this token is not for {identity}"), hint));
+            return Err(Error::new(
+                Code::Forbidden,
+                format!("this token is not for {identity}"),
+                hint,
+            ));
         }
         let address = address_of(engine, caller, &self.url, self.kind)?;
         let link = Link::to(engine, &identity, &address)?;
@@ -83,9 +87,12 @@ impl Enrol {
         let warned_of = |project| {
             let (fatal, warnings): (Vec<_>, Vec<_>) =
                 obstacles(engine, &link, project)?.into_iter().partition(Prerequisite::is_error);
-            fatal.into_iter().next().map_or(Ok(warnings), |Prerequisite { detail, remedy, .. }| {
-                Err(Error::new(Code::NoAccess, detail, remedy.unwrap_or_default()))
-            })
+            fatal.into_iter().next().map_or(
+                Ok(warnings),
+                |Prerequisite { detail, remedy, .. }| {
+                    Err(Error::new(Code::NoAccess, detail, remedy.unwrap_or_default()))
+                },
+            )
         };
         // They depend on its config, for which there may be no clone yet.
         let warnings = here.map(warned_of).transpose()?;

@@ -64,7 +64,8 @@ pub use nominate_at::{NominateAt, TestFile};
 pub use nominate_or_spool::{NominateOrSpool, Nominated, SpooledNomination};
 pub use pause::{Pause, Paused};
 pub use pool::{
-    Arm, Drain, Lock, LockView, Locks, PoolSettings, PoolStatus, PoolView, PooledFinding, TryToDrain, Unlock,
+    Arm, Drain, Lock, LockView, Locks, PoolSettings, PoolStatus, PoolView, PooledFinding,
+    TryToDrain, Unlock,
 };
 pub use report::{Figures, Measure, Report};
 pub use repos::{FollowInstallation, ListRepos, RemoveRepo, RemovedRepos, RepoView};
@@ -77,8 +78,9 @@ pub use sweep::{BeginSweep, Examined, Found, Sweep, SweepBegun, SweepReport};
 pub use token::{CreateToken, CreatedToken, ListTokens, RevokeToken, RevokedToken, TokenView};
 pub use verify::{Verification, Verify};
 pub use watch::{
-    ContextView, Explain, Explanation, Feedback, InsightList, Insights, Rated, ReadContext, ShowContext, Shown,
-    SignalStanding, StopWatching, StoppedWatching, Watch, WatchFor, WatchReport,
+    ContextView, Explain, Explanation, Feedback, InsightList, Insights, Rated, ReadContext,
+    ShowContext, Shown, SignalStanding, StopWatching, StoppedWatching, Watch, WatchFor,
+    WatchReport,
 };
 pub use whoami::{Welcome, WhoAmI};
 
@@ -99,5 +101,7 @@ pub use crate::install::{Client, HookTrust};
 pub use crate::next::{ActionKind, NextAction};
 pub use crate::provenance::CommitVerdict;
 pub use crate::retention::Expiring;
-pub use crate::retro::{FrictionView, KeepRetro, MinedTranscript, RetroKept, RetroReport, Skipped, Trouble};
+pub use crate::retro::{
+    FrictionView, KeepRetro, MinedTranscript, RetroKept, RetroReport, Skipped, Trouble,
+};
 pub use crate::watch::{Basis, Credit, InsightFigures, InsightView, Labels, Watched};

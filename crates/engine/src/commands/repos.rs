@@ -106,7 +106,9 @@ impl Command for RemoveRepo {
             Error::new(Code::NotFound, message, "`driveby repos` lists them")
         };
         let mut repos = store.enrolled_repos()?;
-        repos.retain(|it| it.forge.is_some() && is_within(&it.identity, &scope) && caller.may_see(it));
+        repos.retain(|it| {
+            it.forge.is_some() && is_within(&it.identity, &scope) && caller.may_see(it)
+        });
         if scope.ends_with("/*") {
             caller.must_rule_over_all("repos remove")?;
             unfollow(engine, &caller.actor, &scope)?.then_some(()).ok_or_else(unknown)?;

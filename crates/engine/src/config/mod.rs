@@ -28,5 +28,5 @@ pub use server::ServerSettings;
 pub(crate) use style::{Placeholder, StyleTable, Template};
 pub use temporal::{TemporalConfig, TemporalKey, TemporalTls};
 pub(crate) use values::{Delay, Timeout, with_home_expanded};
-pub(crate) use workers::WorkersTable;
 pub(crate) use watch::{Plugin, WatchTable, load_context};
+pub(crate) use workers::WorkersTable;

@@ -115,7 +115,13 @@ mod tests {
             let (settings, limits) = (repos.of(name), repos.limits(name, Limits::default()));
             let budget = repos.budget(name, Budget::default());
             assert_eq!(budget.per_day, Budget::default().per_day);
-            (settings.land, settings.fork, limits.open_proposals, limits.attempts, budget.repo_per_day)
+            (
+                settings.land,
+                settings.fork,
+                limits.open_proposals,
+                limits.attempts,
+                budget.repo_per_day,
+            )
         };
         let unset = Budget::default().repo_per_day;
         assert_eq!(of("git.example/acme/a"), (false, true, 9, 5, 0));

@@ -55,7 +55,8 @@ fn trusted_home_page(engine: &Engine, host: &str) -> Result<String> {
     let in_use = neighbours.find_map(|repo| Some(repo.forge.as_ref()?.address.url.clone()));
     let named = engine.config()?.forges.names(host).then(|| format!("https://{host}"));
     in_use.or(named).ok_or_else(|| {
-        let message = format!("the server has not been told to trust {host:?} with its forge token");
+        let message =
+            format!("the server has not been told to trust {host:?} with its forge token");
         let hint = "name that host under `[forges]` in the server's config.toml, or add its first \
                     repository on the server's own machine";
         Error::new(Code::Forbidden, message, hint)

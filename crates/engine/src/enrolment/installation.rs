@@ -20,7 +20,8 @@ pub(crate) fn follow(engine: &Engine, caller: &Caller, owner_url: &str) -> Resul
         return Err(Error::new(Code::Usage, "that address names no account", hint));
     };
     let url = address_of(engine, caller, &format!("{owner_url}/any"), Some(ForgeKind::Github))?.url;
-    let installation = FollowedInstallation { scope, url, owner: owner.into(), due_at: next_look() };
+    let installation =
+        FollowedInstallation { scope, url, owner: owner.into(), due_at: next_look() };
     let repos = list(engine, &installation)?.ok_or_else(|| {
         let hint = "install it on that account, under the App's settings on GitHub";
         Error::new(Code::NoAccess, format!("the App is not installed for {owner}"), hint)
@@ -56,7 +57,10 @@ pub(crate) fn follow_those_due(engine: &Engine) -> Result<()> {
         if !store.installations()?.contains(&due) {
             return Ok(());
         }
-        store.save_installation(&FollowedInstallation { due_at: next_look(), ..due.clone() }, None)?;
+        store.save_installation(
+            &FollowedInstallation { due_at: next_look(), ..due.clone() },
+            None,
+        )?;
         let Ok(repos) = &listed else { return Ok(()) };
         reconcile(engine, store, &Actor::engine(), &due, repos.as_deref().unwrap_or_default())
     })?;
@@ -67,14 +71,18 @@ fn next_look() -> Timestamp {
     Timestamp(now().0 + BETWEEN_LOOKS)
 }
 
-fn list(engine: &Engine, installation: &FollowedInstallation) -> Result<Option<Vec<InstalledRepo>>> {
+fn list(
+    engine: &Engine,
+    installation: &FollowedInstallation,
+) -> Result<Option<Vec<InstalledRepo>>> {
     let FollowedInstallation { scope, url, owner, .. } = installation;
     let forge = engine.config()?.forges.of(scope);
     if !forge.has_an_app() {
         let hint = "set `app = { id, key_file }` under `[forges.\"HOST\"]` in config.toml";
         return Err(Error::new(Code::NoAccess, format!("no GitHub App is set up for {url}"), hint));
     }
-    let access = Access { credential: forge.credential()?, state_dir: engine.home.forge_state_dir() };
+    let access =
+        Access { credential: forge.credential()?, state_dir: engine.home.forge_state_dir() };
     Ok(installed_repos(url, owner, &access)?)
 }
 
@@ -100,7 +108,10 @@ fn reconcile(
         present.push(identity);
     }
     for repo in store.enrolled_repos()? {
-        if repo.forge.is_some() && is_within(&repo.identity, scope) && !present.contains(&repo.identity) {
+        if repo.forge.is_some()
+            && is_within(&repo.identity, scope)
+            && !present.contains(&repo.identity)
+        {
             let gone = event(by, EventKind::Disconnected, "it is not in a followed installation");
             store.save_removal(repo.id, Some(Removal::Uninstalled), &gone)?;
         }

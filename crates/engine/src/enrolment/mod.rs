@@ -24,8 +24,13 @@ impl Engine {
                 let Some(theirs) = &repo.forge else { continue };
                 let ours = self.connection_to(&repo.identity, theirs.address.clone());
                 if ours != *theirs {
-                    let moved = event(&Actor::engine(), EventKind::Noticed, ours.mirror.to_string_lossy());
-                    store.swap(&repo, Repository { forge: Some(ours), ..repo.record.clone() }, &moved)?;
+                    let moved =
+                        event(&Actor::engine(), EventKind::Noticed, ours.mirror.to_string_lossy());
+                    store.swap(
+                        &repo,
+                        Repository { forge: Some(ours), ..repo.record.clone() },
+                        &moved,
+                    )?;
                 }
             }
             Ok(())
@@ -52,7 +57,9 @@ pub(crate) fn connect(
     }
     match known.forge == forge {
         true => Ok(known),
-        false => Ok(store.swap(&known, Repository { forge, ..known.record.clone() }, &connected)?),
+        false => {
+            Ok(store.swap(&known, Repository { forge, ..known.record.clone() }, &connected)?)
+        }
     }
 }
 

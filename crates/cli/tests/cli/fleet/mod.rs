@@ -11,16 +11,16 @@ mod conformance;
 #[cfg(feature = "temporal")]
 mod errands;
 mod format;
+mod gossip;
 mod mcp;
 mod ops;
-mod gossip;
 mod repos;
 mod server;
 mod store;
+mod tokens;
 #[cfg(feature = "temporal")]
 mod trial;
 mod webhooks;
-mod tokens;
 #[cfg(not(feature = "temporal"))]
 mod without_temporal;
 #[cfg(feature = "temporal")]

@@ -44,7 +44,8 @@ fn an_owners_defaults_and_a_repositorys_budget_bind_the_engine() {
 
 #[test]
 fn a_token_cannot_have_the_forge_token_sent_to_a_host_of_its_choice() {
-    let (first, second) = (Hosted::unconnected(&[("a.md", TYPO)]), Hosted::unconnected(&[("a.md", TYPO)]));
+    let (first, second) =
+        (Hosted::unconnected(&[("a.md", TYPO)]), Hosted::unconnected(&[("a.md", TYPO)]));
     let server = Server::start_as(&first.world, &first);
     server.wait_until_active();
     let client = server.pointed_here(&second, &server.token("ops", "operator", &[]));
@@ -84,7 +85,9 @@ fn an_installation_is_followed_as_its_repositories_come_and_go() {
     let after = |minutes: u32, expected: &[&str]| {
         let later = world.later(&format!("+{minutes}m"));
         let _engine = Running::start(later.driveby(&["run"]));
-        wait_until("the installation has been read", || texts(&world.ok(&["repos"]), "repo") == expected);
+        wait_until("the installation has been read", || {
+            texts(&world.ok(&["repos"]), "repo") == expected
+        });
     };
     github.configure(|it| it.is_archived = true);
     after(20, &[]);

@@ -12,7 +12,9 @@ use super::{Confidence, Observation, Reader, ReviewStyle, Scores, Severity, Tole
 pub const THRESHOLD: f64 = 0.4;
 
 /// From the quietest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
     Discard,
