@@ -72,8 +72,12 @@ fn stop_on_a_signal(dir: PathBuf, json: bool) -> io::Result<Arc<AtomicBool>> {
         signal_hook::flag::register(signal, Arc::clone(&signalled))?;
         signal_hook::low_level::pipe::register(signal, bell.try_clone()?)?;
     }
-    // By this name it is found even if it has been upgraded in the meantime.
-    let mut stop = process::Command::new("/proc/self/exe");
+    // By this name Linux finds it even if it has been upgraded in the meantime.
+    let program = match cfg!(target_os = "linux") {
+        true => "/proc/self/exe".into(),
+        false => std::env::current_exe()?,
+    };
+    let mut stop = process::Command::new(program);
     stop.arg0("driveby")
         .arg("-C")
         .arg(dir)
