@@ -208,12 +208,8 @@ pub(crate) enum Action {
         #[command(subcommand)]
         action: Option<KeyAction>,
     },
-    /// Run the engine behind an HTTP API, for agents and workers on other machines
-    Serve {
-        /// HOST:PORT, or a port on loopback; port 0 takes any [default: 127.0.0.1:7411]
-        #[arg(long, value_name = "ADDR")]
-        listen: Option<String>,
-    },
+    /// Run the engine behind a dashboard, and an HTTP API for other machines
+    Serve(crate::serve::ServeArgs),
     /// Carry out a server's attempts, which Temporal delivers
     Work {
         /// How many attempts to run at once

@@ -140,9 +140,9 @@ fn run(args: Args, terminal: &Terminal) -> Result<bool, Error> {
             pages::findings(&session, List { states, all_repos: all, limit: None, before }, limit)
         }
         Action::Show { id } => session.call(Show { id }),
-        Action::Release { id } => session.call(Rule { id, ruling: Ruling::Release }),
-        Action::Dismiss { id } => session.call(Rule { id, ruling: Ruling::Dismiss }),
-        Action::Retry { id } => session.call(Rule { id, ruling: Ruling::Retry }),
+        Action::Release { id } => session.call(Rule::new(id, Ruling::Release)),
+        Action::Dismiss { id } => session.call(Rule::new(id, Ruling::Dismiss)),
+        Action::Retry { id } => session.call(Rule::new(id, Ruling::Retry)),
         Action::Resume { nominator } => session.call(Resume { nominator }),
         Action::Clusters(clusters) => clusters::run(clusters, args.json, &session),
         Action::Retro { transcripts } => session.call(Retro { transcripts }),
@@ -166,7 +166,7 @@ fn run(args: Args, terminal: &Terminal) -> Result<bool, Error> {
         Action::Mcp { .. } | Action::Hook { .. } => unreachable!("these are answered earlier"),
         Action::Improve(args) => improve::run(args, &session),
         Action::Audit(args) => audit::run(args, &session),
-        Action::Serve { listen } => serve::run(listen, terminal),
+        Action::Serve(args) => serve::run(args, terminal),
         Action::Work { slots } => work::run(slots, terminal),
         Action::Token { action } => token::run(action, &session),
         Action::Repos { action } => repos::run(action, &session),

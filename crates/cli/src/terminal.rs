@@ -80,7 +80,7 @@ impl Terminal {
 }
 
 /// Claims, paths and output are data: they must not move the cursor or reorder what is shown.
-fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {
         let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Class, Closing, Proposal, ProposalStatus, State, Timestamp};
 
-const MERGES_NEEDED: u32 = 30;
+pub const MERGES_NEEDED: u32 = 30;
 const DAYS_TO_SEASON: i64 = 7;
 const UNEDITED_PERCENT: u64 = 90;
 const SPOT_CHECK_ONE_IN: u32 = 10;

@@ -35,7 +35,8 @@ mod verdict;
 
 pub use agent::{AgentRun, FixedBy, Role, Tokens};
 pub use autonomy::{
-    Demotion, Drilled, Lack, Mode, Modes, Reception, Sample, is_spot_check_due, lacks, seasoned_by,
+    Demotion, Drilled, Lack, MERGES_NEEDED, Mode, Modes, Reception, Sample, is_spot_check_due,
+    lacks, seasoned_by,
 };
 pub use budget::{Breaker, Budget};
 pub use check::{Builtin, Check, CheckRun, Proof, Verified};

@@ -7,6 +7,7 @@ use driveby_spool::{Identity, Origin};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::enrolment::identity_of;
 use crate::project::LocalClone;
 use crate::watch::developer_of;
 use crate::{Code, Error, Result};
@@ -56,7 +57,7 @@ impl Caller {
         let Claims { agent, host, session, repo, developer, in_agent_session } = claims;
         let [agent, host] = [agent, host].map(|it| it.unwrap_or_else(|| "unknown".into()));
         let actor = Actor::new(&agent, &host, session.as_deref()).holding(&grant.name);
-        let remote = Some(Remote { grant, repo, developer });
+        let remote = Some(Remote { grant, repo: repo.as_deref().map(identity_of), developer });
         Self { actor, dir: "/nonexistent".into(), in_agent_session, remote }
     }
 
@@ -69,11 +70,7 @@ impl Caller {
     pub fn in_repo(&self, identity: Option<&str>) -> Self {
         let mut caller = self.clone();
         if let (Some(remote), Some(identity)) = (&mut caller.remote, identity) {
-            // A person or a model may well give its remote's URL.
-            remote.repo = Some(match identity.trim() {
-                url if is_a_url(url) => driveby_git::normalise_remote(url, "/".as_ref()),
-                identity => identity.into(),
-            });
+            remote.repo = Some(identity_of(identity));
         }
         caller
     }
@@ -120,9 +117,4 @@ impl Caller {
         let message = format!("`{command}` is a person's decision, and this is an agent's session");
         Err(Error::new(Code::NeedsAPerson, message, "ask a person to run it in their own terminal"))
     }
-}
-
-/// Not one that names a path, which would be looked for on the server's disk.
-fn is_a_url(text: &str) -> bool {
-    text.split_once(':').is_some_and(|(start, _)| start != "file" && !start.contains('/'))
 }

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use driveby_core::{RepoId, State, Timestamp};
+use driveby_core::{RepoId, State};
 
 use crate::ledger::now;
 use crate::{Engine, Result};
-
-const A_DAY: i64 = 24 * 3600;
 
 #[derive(Clone, Debug)]
 pub struct Census {
@@ -23,12 +21,10 @@ impl Engine {
     pub fn census(&self) -> Result<Census> {
         let store = self.store()?;
         let mut findings = BTreeMap::from(State::ALL.map(|state| (state, 0)));
-        for repo in store.repos()? {
-            for (state, count) in store.count_by_state(repo.id)? {
-                *findings.entry(state).or_default() += u64::from(count);
-            }
+        for (_, state, count) in store.all_counts()? {
+            *findings.entry(state).or_default() += u64::from(count);
         }
-        let [_, tokens_last_day] = store.tokens_charged(RepoId(0), Timestamp(now().0 - A_DAY))?;
+        let [_, tokens_last_day] = store.tokens_charged(RepoId(0), now().a_day_before())?;
         Ok(Census {
             findings,
             attempts_running: store.running_attempts()?.len() as u64,

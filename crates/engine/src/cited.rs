@@ -2,13 +2,14 @@
 //! today's default branch.
 
 use driveby_core::{
-    Actor, CitedFile, CommitId, Entry, FindingId, Limits, Location, Patch, RepoId, RepoPath,
-    Source, Status, Tree,
+    Actor, CitedFile, CommitId, Entry, FindingId, Location, Patch, RepoId, RepoPath, Source,
+    Status, Tree,
 };
 use driveby_spool::{FrozenTest, Nomination as Frozen, OneLine};
 use driveby_store::Transaction;
 
 use crate::commands::nominate::{asked, needs_a_command, test_patch};
+use crate::config::OperatorConfig;
 use crate::intake::{Sighting, guard_against_flood};
 use crate::place::{Misplaced, Place};
 use crate::project::Project;
@@ -117,7 +118,9 @@ impl<'a> Cited<'a> {
     pub(crate) fn bounce(
         &self,
         store: &Transaction<'_>,
-        (repo, limits): (RepoId, Limits),
+        project: &Project,
+        repo: RepoId,
+        operator: &OperatorConfig,
         nominator: &Actor,
         Error { message, hint, .. }: &Error,
     ) -> Result<FindingId> {
@@ -134,7 +137,7 @@ impl<'a> Cited<'a> {
         };
         let bounced = Status::Bounced { why, advice: Some(one_line(hint)) };
         let id = sighting.store(store, repo, bounced)?.id;
-        guard_against_flood(store, nominator, limits).map(|()| id)
+        guard_against_flood(store, nominator, project, operator).map(|()| id)
     }
 }
 

@@ -10,6 +10,7 @@ use driveby_core::{
 use driveby_store::{Store, Stored, Transaction};
 
 use crate::Result;
+use crate::config::OperatorConfig;
 use crate::ledger::{advance, event, finding, now, unexamined};
 use crate::project::Project;
 
@@ -153,7 +154,8 @@ pub(crate) fn note_if_reverted(
 pub(crate) fn guard_against_flood(
     store: &Transaction<'_>,
     nominator: &Actor,
-    limits: Limits,
+    project: &Project,
+    operator: &OperatorConfig,
 ) -> Result<()> {
     let nominator = &nominator.account();
     let earlier = store.floods()?.into_iter().find(|flood| flood.nominator == *nominator);
@@ -162,7 +164,7 @@ pub(crate) fn guard_against_flood(
         return Ok(());
     };
     let count = store.nominations_by(nominator, now().an_hour_before(), counted_after)?;
-    if !limits.is_flood(count) {
+    if !operator.is_flood(&project.clone.identity(), count) {
         return Ok(());
     }
     let paused =

@@ -74,7 +74,7 @@ use machine::Machine;
 pub use runner::{Carriage, Carrier, Exchange, MAX_RESULT_BYTES, Worker};
 pub use served::{ENDPOINTS, Endpoint, Served};
 pub use storage::withhold_database_url;
-pub use tokens::TokenDigest;
+pub use tokens::{TokenDigest, new_secret};
 pub use view::{EventView, FindingView, ProposalView};
 pub use webhooks::{Delivery, Sender, Webhooks};
 

@@ -165,6 +165,7 @@ pub(crate) fn users_clone(known: &Repository) -> Result<LocalClone> {
     LocalClone::of(repo?)
 }
 
+/// For running commands. One that is for a fixer comes from [`Project::spec`].
 pub(crate) fn spec(
     repo: &Repo,
     base: &CommitId,
@@ -177,7 +178,7 @@ pub(crate) fn spec(
         base: base.clone(),
         policy: config.policy(),
         tokens: 0,
-        rounds: config.limits(operator).rounds,
+        rounds: 1,
         setup: setup.map(|job| Job { hosts: operator.network.setup.clone(), ..job }),
         verify: config.verify.as_ref().map(|verify| operator.job(&verify.0, None)),
     }

@@ -39,7 +39,8 @@ pub(crate) fn stand(engine: &Engine, mut coordinator: Coordinator<'_>) -> Result
         return Ok(());
     }
     let _presence = engine.lock_shared(STANDING_LOCK)?;
-    engine.adopt_mirrors()?;
+    // Requests read the clones as soon as it is active.
+    engine.repos_to_serve()?;
     let active = bell.activate(coordinator.waker());
     engine.notice(match engine.bell() {
         Some(_) => "this coordinator is now the active one",

@@ -20,7 +20,8 @@ impl TokenDigest {
     }
 }
 
-pub(crate) fn new_secret() -> Result<String> {
+/// 256 random bits, in a form that redaction knows.
+pub fn new_secret() -> Result<String> {
     let mut random = [0; 32];
     getrandom::fill(&mut random).map_err(Error::fault)?;
     Ok(format!("{PREFIX}{}", hex::encode(random)))

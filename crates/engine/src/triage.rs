@@ -3,11 +3,11 @@
 use driveby_attempt::inspector;
 use driveby_checks::{Defect, Remedy};
 use driveby_core::{
-    Actor, Builtin, Check, CitedFile, Class, Finding, Limits, Location, RepoId, Source, State,
-    Status, Step,
+    Actor, Builtin, Check, CitedFile, Class, Finding, Location, RepoId, Source, State, Status, Step,
 };
 use driveby_store::{Stored, Transaction};
 
+use crate::config::OperatorConfig;
 use crate::intake::{Known, Sighting, admit, guard_against_flood, note_if_reverted};
 use crate::ledger::{advance, advance_as, finding};
 use crate::place::Place;
@@ -155,7 +155,7 @@ impl Triaged {
         store: &Transaction<'_>,
         project: &Project,
         repo: RepoId,
-        limits: Limits,
+        operator: &OperatorConfig,
     ) -> Result<Stored<Finding>> {
         let Self { sighting, status, file } = self;
         let (nominator, location) = (sighting.nominator.clone(), &sighting.location);
@@ -173,8 +173,8 @@ impl Triaged {
             }
             None => sighting.store(store, repo, status)?.id,
         };
-        guard_against_flood(store, &nominator, limits)?;
-        admit(store, repo, limits)?;
+        guard_against_flood(store, &nominator, project, operator)?;
+        admit(store, repo, project.limits(operator))?;
         finding(store, id)
     }
 }

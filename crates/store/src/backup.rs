@@ -128,7 +128,7 @@ impl Transaction<'_> {
     }
 }
 
-/// It looks one line ahead. Line ends and a byte-order mark make no difference to it.
+/// It looks one line ahead. Line ends, blank lines and a byte-order mark make no difference.
 struct Reader<R> {
     input: R,
     line: Vec<u8>,
@@ -158,11 +158,15 @@ impl<R: BufRead> Reader<R> {
             self.hash.update(&self.line);
             self.hash.update("\n");
         }
-        self.line.clear();
-        self.input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut self.line)?;
-        self.line.truncate(self.line.trim_ascii_end().len());
-        self.number += 1;
-        Ok(())
+        loop {
+            self.line.clear();
+            let read = self.input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut self.line)?;
+            self.line.truncate(self.line.trim_ascii_end().len());
+            self.number += 1;
+            if read == 0 || !self.line.is_empty() {
+                return Ok(());
+            }
+        }
     }
 
     /// The next table's name and columns. `None` only at the end of a back-up that is whole.
@@ -171,8 +175,7 @@ impl<R: BufRead> Reader<R> {
             Ok(Entry::Table { table, columns }) => self.advance().map(|()| Some((table, columns))),
             Ok(Entry::End { sha256 }) if sha256 == hex_of(self.hash.clone()) => {
                 self.advance()?;
-                let is_last = self.line.is_empty() && self.input.fill_buf()?.is_empty();
-                if is_last { Ok(None) } else { Err(self.bad("comes after its end")) }
+                if self.line.is_empty() { Ok(None) } else { Err(self.bad("comes after its end")) }
             }
             Ok(Entry::End { .. }) => Err(StoreError::BadBackup("its checksum is wrong".into())),
             _ => Err(self.damage()),

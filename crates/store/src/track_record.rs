@@ -39,7 +39,8 @@ pub(crate) fn columns_of(proposal: &Proposal) -> [(&'static str, Value); 4] {
 }
 
 impl Store {
-    /// The pull requests of every repository that people decided after `since`.
+    /// The pull requests of every repository that people decided after `since`. No revert would be
+    /// seen in one that has been removed, so of its own only those that count against are left.
     pub fn sample(
         &self,
         class: Class,
@@ -50,9 +51,10 @@ impl Store {
         let sql = "SELECT count(CASE WHEN reception = 'unedited' THEN 1 END),
                           count(CASE WHEN reception = 'edited' THEN 1 END),
                           count(CASE WHEN reception = 'rejected' THEN 1 END),
-                          count(CASE WHEN merged_at <= $3 THEN 1 END)
-                   FROM proposals
+                          count(CASE WHEN merged_at <= $3 AND removals.repo IS NULL THEN 1 END)
+                   FROM proposals LEFT JOIN removals ON removals.repo = proposals.repo
                    WHERE class = $1 AND reception IN ('unedited', 'edited', 'rejected')
+                     AND (removals.repo IS NULL OR reception <> 'unedited')
                      AND $2 < coalesce(merged_at, (SELECT max(at) FROM events
                          WHERE subject = 'p' || CAST(proposals.id AS TEXT)))";
         let since = since.map_or(i64::MIN, |since| since.0);
@@ -78,10 +80,11 @@ impl Store {
         self.number(sql, &[class.name().into()]).map(count)
     }
 
-    /// The repositories in which a pull request that was merged after `since` still stands.
+    /// The enrolled repositories in which a pull request that was merged after `since` still stands.
     pub fn repos_in_sample(&self, class: Class, since: Option<Timestamp>) -> Result<Vec<RepoId>> {
         let sql = "SELECT DISTINCT proposals.repo FROM proposals JOIN landings ON proposal = id
-                   WHERE class = $1 AND merged_at > $2 AND state <> 'reverted' ORDER BY 1";
+                   WHERE class = $1 AND merged_at > $2 AND state <> 'reverted'
+                     AND proposals.repo NOT IN (SELECT repo FROM removals) ORDER BY 1";
         let since = since.map_or(i64::MIN, |since| since.0);
         let rows = self.connection.query(sql, &[class.name().into(), since.into()])?;
         rows.iter().map(|row| row.int(0).map(RepoId)).collect()

@@ -11,7 +11,7 @@ use driveby_spool::OneLine;
 use temporalio_macros::activities;
 use temporalio_sdk::ApplicationFailure;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 
 const MAX_FAILURE_CHARS: usize = 200;
 const BEATS_PER_TIMEOUT: u32 = 4;
@@ -24,11 +24,19 @@ const TO_WIND_UP: Duration = Duration::from_secs(2);
 const AT_ONCE: Duration = Duration::from_millis(1);
 
 /// Carries out the attempt with this id, and stops soon after the function says so.
-pub type Work = dyn Fn(&str, &(dyn Fn() -> bool + Sync)) -> Result<(), String> + Send + Sync;
+pub type Work = dyn Fn(&str, &(dyn Fn() -> bool + Sync)) -> Result<(), Failure> + Send + Sync;
+
+/// Either way, the attempt is delivered again.
+pub enum Failure {
+    OfTheAttempt(String),
+    /// It would fail every attempt, and use up their deliveries. So it stops, as at SIGTERM.
+    OfTheWorker(String),
+}
 
 pub struct Activities {
     pub(crate) work: Arc<Work>,
     pub(crate) must_hand_back: watch::Receiver<bool>,
+    pub(crate) unfit: Arc<Notify>,
 }
 
 #[activities]
@@ -94,7 +102,11 @@ impl Activities {
             ended = &mut thread => return match ended {
                 Ok(Ok(())) => Ending::Done,
                 Ok(Err(_)) if *self.must_hand_back.borrow() => Ending::HandedBack,
-                Ok(Err(why)) => Ending::Failed(why),
+                Ok(Err(Failure::OfTheAttempt(why))) => Ending::Failed(why),
+                Ok(Err(Failure::OfTheWorker(why))) => {
+                    self.unfit.notify_one();
+                    Ending::Failed(why)
+                }
                 // What it panicked with may quote anything.
                 Err(_) => Ending::Failed("the worker panicked; see its log".into()),
             },

@@ -10,7 +10,7 @@ mod trouble;
 mod worker;
 mod workflow;
 
-pub use activity::Work;
+pub use activity::{Failure, Work};
 pub use sender::{Sender, Status};
 pub use settings::{ApiKey, Settings, Tls};
 pub use trouble::Trouble;

@@ -43,10 +43,10 @@ impl Sender {
         Ok(Self { settings, client: Mutex::default(), handle, runtime: Some(runtime) })
     }
 
-    /// Does nothing if `key` was sent before, however that ended.
+    /// Does nothing while `key` is running. One that has ended is begun anew.
     pub fn send(&self, key: &str, attempt: &str, terms: Terms) -> Result<(), Trouble> {
         let options = WorkflowStartOptions::new(self.settings.task_queue.clone(), key.to_owned())
-            .id_reuse_policy(WorkflowIdReusePolicy::RejectDuplicate)
+            .id_reuse_policy(WorkflowIdReusePolicy::AllowDuplicate)
             .task_timeout(terms.heartbeat_timeout.min(LONGEST_WORKFLOW_TASK))
             .memo(terms.memo())
             .build();

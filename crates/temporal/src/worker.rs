@@ -1,4 +1,4 @@
-//! Takes attempts from the task queue until a signal says to stop.
+//! Takes attempts from the task queue until a signal says to stop, or the work cannot go on.
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::runtime::{PollerBehavior, RuntimeOptions};
 use temporalio_sdk::{Runtime, WorkerOptions, WorkerRunError, WorkerValidationError};
 use tokio::signal::unix::{Signal, SignalKind, signal};
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 use tokio::time::sleep;
 
 use crate::activity::{Activities, SHORTEST_BEAT, Work};
@@ -72,7 +72,9 @@ impl Worker {
         let options = RuntimeOptions::builder().heartbeat_interval(None).build();
         let runtime = Runtime::from_current_tokio(options.map_err(Trouble::Refused)?)
             .map_err(|cause| Trouble::outage(&cause))?;
-        let options = self.options(must_hand_back)?;
+        let unfit = Arc::new(Notify::new());
+        let work = self.work.clone();
+        let options = self.options(Activities { work, must_hand_back, unfit: unfit.clone() })?;
         let mut worker = temporalio_sdk::Worker::new(&runtime, client.clone(), options)
             .map_err(|cause| Trouble::Refused(cause.to_string()))?;
         let stop_polling = worker.shutdown_handle();
@@ -83,6 +85,7 @@ impl Worker {
         tokio::select! {
             ended = &mut running => return ended.map_err(trouble_of),
             () = self.renew_key(&client) => {}
+            () = unfit.notified() => {}
             () = signals.next() => {}
         }
 
@@ -103,7 +106,7 @@ impl Worker {
         Ok(())
     }
 
-    fn options(&self, must_hand_back: watch::Receiver<bool>) -> Result<WorkerOptions, Trouble> {
+    fn options(&self, activities: Activities) -> Result<WorkerOptions, Trouble> {
         let slots = TunerHolder::builder()
             .activity_task_slot_supplier(FixedSizeSlotSupplier::new(self.slots.get()))
             .workflow_task_slot_supplier(FixedSizeSlotSupplier::new(WORKFLOW_SLOTS))
@@ -119,7 +122,7 @@ impl Worker {
             .activity_task_poller_behavior(POLLERS)
             // The activity keeps its own pace.
             .max_heartbeat_throttle_interval(SHORTEST_BEAT)
-            .register_activities(Activities { work: self.work.clone(), must_hand_back })
+            .register_activities(activities)
             .register_workflow::<Carry>();
         Ok(options.map_err(|cause| Trouble::Refused(cause.to_string()))?.build())
     }

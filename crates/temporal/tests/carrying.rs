@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use driveby_temporal::{Sender, Settings, Status, Terms, Trouble, Worker};
+use driveby_temporal::{Failure, Sender, Settings, Status, Terms, Trouble, Worker};
 use driveby_testkit::Temporal;
 
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -15,6 +15,7 @@ const TERMS: Terms = Terms {
     heartbeat_timeout: Duration::from_secs(8),
     deliveries: NonZeroU32::new(2).expect("it is not zero"),
 };
+const SHORT_LEASE: Duration = Duration::from_secs(3);
 const SECRET: &str = concat!("ghp_", "Zq8rT2mVx7LkP4nWc9YbH3sDf6JgA1eUo5Ri");
 
 fn settings(temporal: &Temporal) -> Settings {
@@ -33,11 +34,19 @@ fn worker(settings: Settings) -> (Worker, Receiver<String>) {
     let work = Arc::new(move |attempt: &str, is_cancelled: &(dyn Fn() -> bool + Sync)| {
         let _ = report.send(attempt.to_owned());
         match attempt {
-            "fail" => Err(format!("no luck with {SECRET} {}\n+a patch", "and more ".repeat(99))),
+            "fail" => {
+                let why = format!("no luck with {SECRET} {}\n+a patch", "and more ".repeat(99));
+                Err(Failure::OfTheAttempt(why))
+            }
             "panic" => panic!("+a patch"),
+            "slow" => {
+                thread::sleep(SHORT_LEASE * 5 / 2);
+                Ok(())
+            }
             "wait" => {
                 eventually(|| is_cancelled().then_some(()));
-                report.send("stopped".into()).map_err(|cause| cause.to_string())
+                let _ = report.send("stopped".into());
+                Ok(())
             }
             _ => Ok(()),
         }
@@ -82,8 +91,12 @@ fn an_attempt_is_carried_once_and_its_failure_is_kept_short_and_clean() {
     assert_eq!(sender.status("one").unwrap(), Status::Running);
     let reports = start_worker(&temporal);
     assert_eq!(ending(&sender, "one"), Status::Completed);
-    send(&sender, "one", "a1");
     sender.cancel("one").unwrap();
+    assert_eq!(ending(&sender, "one"), Status::Completed);
+    assert_eq!(reports.try_iter().collect::<Vec<_>>(), ["a1"]);
+
+    // As after a store was restored.
+    send(&sender, "one", "a1");
     assert_eq!(ending(&sender, "one"), Status::Completed);
     assert_eq!(reports.try_iter().collect::<Vec<_>>(), ["a1"]);
 
@@ -112,6 +125,17 @@ fn an_attempt_is_carried_once_and_its_failure_is_kept_short_and_clean() {
 }
 
 #[test]
+fn an_attempt_that_outlasts_the_heartbeat_timeout_stays_with_its_worker() {
+    let temporal = Temporal::start();
+    let sender = Sender::new(settings(&temporal)).unwrap();
+    let workers = [start_worker(&temporal), start_worker(&temporal)];
+    let terms = Terms { heartbeat_timeout: SHORT_LEASE, ..TERMS };
+    eventually(|| sender.send("one", "slow", terms).ok());
+    assert_eq!(ending(&sender, "one"), Status::Completed);
+    assert_eq!(workers.iter().flat_map(Receiver::try_iter).collect::<Vec<_>>(), ["slow"]);
+}
+
+#[test]
 fn both_sides_wait_for_a_temporal_that_is_down_at_first_and_later_crashes() {
     let mut temporal = Temporal::start();
     temporal.stop();
@@ -124,7 +148,7 @@ fn both_sides_wait_for_a_temporal_that_is_down_at_first_and_later_crashes() {
     assert_eq!(ending(&sender, "one"), Status::Completed);
 
     temporal.restart();
-    send(&sender, "one", "a1");
+    assert_eq!(ending(&sender, "one"), Status::Completed);
     send(&sender, "two", "a2");
     assert_eq!(ending(&sender, "two"), Status::Completed);
     assert_eq!(reports.try_iter().collect::<Vec<_>>(), ["a1", "a2"]);

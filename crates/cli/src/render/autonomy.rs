@@ -103,7 +103,7 @@ impl Render for Figures {
 }
 
 /// The bound is rounded up, so that it stays one.
-fn revert_rate(rate: Option<RevertRate>) -> String {
+pub(crate) fn revert_rate(rate: Option<RevertRate>) -> String {
     let Some(RevertRate { reverted, of, rate, one_sided_95_upper_bound }) = rate else {
         return NO_DATA.into();
     };

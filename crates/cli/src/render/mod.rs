@@ -19,6 +19,7 @@ mod watch;
 mod work;
 
 pub(crate) use audit::sarif;
+pub(crate) use autonomy::revert_rate;
 pub(crate) use findings::table;
 
 pub(crate) trait Render {

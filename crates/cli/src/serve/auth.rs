@@ -41,7 +41,7 @@ impl Holder {
             app.rates.charge_failure()?;
             return Err(no_token());
         };
-        let grant = authenticate(app, secret).await?;
+        let grant = authenticate(app, &TokenDigest::of(secret)).await?;
         app.rates.charge_request(&grant.name)?;
         if !grant.role.includes(needed) {
             let Grant { name, role, .. } = grant;
@@ -53,15 +53,15 @@ impl Holder {
     }
 }
 
-async fn authenticate(app: &App, secret: &str) -> Result<Grant, Refusal> {
-    let (digest, arrived) = (TokenDigest::of(secret), Instant::now());
+pub(super) async fn authenticate(app: &App, digest: &TokenDigest) -> Result<Grant, Refusal> {
+    let arrived = Instant::now();
     let lately = arrived.checked_sub(LONGEST_TRUSTED).unwrap_or(arrived);
-    if let Some(grant) = app.tokens.grant(&digest, lately).await? {
+    if let Some(grant) = app.tokens.grant(digest, lately).await? {
         return Ok(grant);
     }
     // It may have been made a moment ago. The limit on failures bounds these second looks.
     app.rates.charge_failure()?;
-    app.tokens.grant(&digest, arrived).await?.ok_or_else(|| {
+    app.tokens.grant(digest, arrived).await?.ok_or_else(|| {
         let hint = "check DRIVEBY_TOKEN; `driveby token list` on the server shows those in force";
         Refusal::new(Code::Unauthenticated, "the token is unknown, or has been revoked", hint)
     })

@@ -121,6 +121,10 @@ async fn census(app: &App) -> Option<Census> {
     kept.as_ref()?.census.clone()
 }
 
+/// Marks an answer that is logged only at `debug`.
+#[derive(Clone, Copy)]
+pub(super) struct Routine;
+
 /// It logs the route's pattern and never the address, in which a caller may have put anything.
 pub(super) async fn observe(State(app): State<App>, request: Request, next: Next) -> Response {
     let (began, method) = (Instant::now(), request.method().clone());
@@ -132,7 +136,8 @@ pub(super) async fn observe(State(app): State<App>, request: Request, next: Next
     app.metrics.latency.get_or_create(&[("route", route.into())]).observe(took.as_secs_f64());
     let holder = response.extensions().get::<TokenName>().map(tracing::field::display);
     let ms = took.as_micros() as f64 / 1000.0;
-    if PROBES.contains(&route) || (status < 400 && ROUTINE.contains(&route)) {
+    let is_routine = ROUTINE.contains(&route) || response.extensions().get::<Routine>().is_some();
+    if PROBES.contains(&route) || (status < 400 && is_routine) {
         tracing::debug!(target: ACCESS, %method, route, status, ms, holder, "answered");
     } else {
         tracing::info!(target: ACCESS, %method, route, status, ms, holder, "answered");

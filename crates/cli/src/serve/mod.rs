@@ -1,10 +1,11 @@
-//! `driveby serve`: the coordinator behind an HTTP API.
+//! `driveby serve`: the coordinator behind an HTTP API and a dashboard.
 
 mod app;
 mod attempts;
 mod auth;
 mod carrier;
 mod commands;
+mod dashboard;
 mod engines;
 mod front;
 mod gossip;
@@ -25,7 +26,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use app::App;
 pub(crate) use auth::Holder;
-use driveby_engine::{Bell, Code, Engine, Error};
+use driveby_engine::{Bell, Code, Engine, Error, new_secret};
 use front::Front;
 pub(crate) use refusal::Refusal;
 pub(crate) use routes::{Access, Content, Route};
@@ -38,26 +39,38 @@ const TO_TAKE_THE_LEAD: Duration = Duration::from_secs(1);
 /// After this the coordinator is left as a crash would leave it, which the next one mends.
 const TO_END_A_ROUND: Duration = Duration::from_secs(10);
 
+#[derive(Debug, clap::Args)]
+pub(crate) struct ServeArgs {
+    /// HOST:PORT, or a port on loopback; port 0 takes any [default: 127.0.0.1:7411]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
+    /// Print no link that logs in to the dashboard, as when the output goes to a log
+    #[arg(long)]
+    no_login_link: bool,
+}
+
 /// Serves until SIGTERM or Ctrl-C.
-pub(crate) fn run(listen: Option<String>, terminal: &Terminal) -> Result<bool, Error> {
+pub(crate) fn run(args: ServeArgs, terminal: &Terminal) -> Result<bool, Error> {
     let bell = Bell::default();
     let engine = Engine::served(bell.clone())?;
     let settings = engine.server_settings()?;
-    let address = listen::address(listen.as_ref().unwrap_or(&settings.listen))?;
+    let address = listen::address(args.listen.as_ref().unwrap_or(&settings.listen))?;
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build();
     let runtime = runtime.map_err(|cause| cannot_start(&cause))?;
     let (listener, address) = runtime.block_on(async { listen::bind(address) })?;
     logs::start();
     check_store(&engine)?;
     let carrier = carrier::configured(&engine)?;
+    let is_one_machine = is_loopback(address) && settings.host_names().is_empty();
+    let key = (is_one_machine && !args.no_login_link).then(new_secret).transpose()?;
     let app = App::new(settings, bell.clone())?;
-    let front = Front::new(routes::router(&app, &engine)?, &app.settings);
+    let front = Front::new(routes::router(&app, &engine, key.as_deref())?, &app.settings);
     drop(engine);
 
     let stop = runtime.block_on(async { told_to_stop() }).map_err(|cause| cannot_start(&cause))?;
     let coordinator = lead::start(bell.clone(), carrier);
     wait_until(TO_TAKE_THE_LEAD, || bell.is_active());
-    announce(address, terminal);
+    announce(address, key.as_deref(), terminal);
     runtime.block_on(listen::answer_until(stop, listener, front, &app.settings));
     bell.stop();
     wait_until(TO_END_A_ROUND, || coordinator.is_finished());
@@ -70,7 +83,7 @@ pub(crate) fn run(listen: Option<String>, terminal: &Terminal) -> Result<bool, E
 fn check_store(engine: &Engine) -> Result<(), Error> {
     match engine.grants() {
         Ok(grants) if grants.is_empty() => {
-            tracing::warn!("there are no tokens yet; `driveby token create` makes one");
+            tracing::info!("other machines will need a token; `driveby token create` makes one");
         }
         Err(fault) if fault.code != Code::Unavailable => return Err(fault),
         _ => {}
@@ -78,8 +91,19 @@ fn check_store(engine: &Engine) -> Result<(), Error> {
     Ok(())
 }
 
-fn announce(address: SocketAddr, terminal: &Terminal) {
-    if !address.ip().to_canonical().is_loopback() {
+fn is_loopback(address: SocketAddr) -> bool {
+    address.ip().to_canonical().is_loopback()
+}
+
+#[derive(serde::Serialize, schemars::JsonSchema)]
+pub(crate) struct Listening {
+    url: String,
+    /// On one machine, an address that logs in to the dashboard.
+    login: Option<String>,
+}
+
+fn announce(address: SocketAddr, key: Option<&str>, terminal: &Terminal) {
+    if !is_loopback(address) {
         tracing::warn!(
             "other machines can reach {address}, and driveby speaks plain HTTP: anyone on the way \
              can read the tokens, unless a reverse proxy in front of it adds TLS"
@@ -87,7 +111,9 @@ fn announce(address: SocketAddr, terminal: &Terminal) {
     }
     let url = format!("http://{address}");
     tracing::info!(url, "listening");
-    terminal.answer(&serde_json::json!({ "url": url }), || format!("Listening on {url}\n"));
+    let said = Listening { login: key.map(|key| dashboard::link(&url, key)), url };
+    let dashboard = said.login.as_ref().unwrap_or(&said.url);
+    terminal.answer(&said, || format!("Listening on {}\nDashboard: {dashboard}\n", said.url));
 }
 
 /// The signals are caught from this call on, and not only once the future is polled.

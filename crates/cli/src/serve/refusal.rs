@@ -25,6 +25,10 @@ impl Refusal {
         Error::new(code, message, hint).into()
     }
 
+    pub(crate) fn error(&self) -> &Error {
+        &self.error
+    }
+
     pub(crate) fn with_status(self, status: StatusCode) -> Self {
         Self { status, ..self }
     }

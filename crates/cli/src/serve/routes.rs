@@ -118,8 +118,9 @@ impl Route {
     }
 }
 
-pub(super) fn router(app: &App, engine: &Engine) -> Result<Router, Error> {
-    let mut router = Router::new();
+/// `key` is that of the link which logs in to the dashboard.
+pub(super) fn router(app: &App, engine: &Engine, key: Option<&str>) -> Result<Router, Error> {
+    let mut router = super::dashboard::router(app, key);
     for Route { path, rules, handler, .. } in table(app, engine)? {
         let guard = from_fn_with_state((app.clone(), rules), guard);
         router = router.route(&path, handler.route_layer(guard));

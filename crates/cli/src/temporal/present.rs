@@ -2,12 +2,12 @@
 
 use std::fmt::Display;
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use driveby_core::AttemptId;
 use driveby_engine::{Carriage, Carrier, Code, Error, TemporalConfig, TemporalTls, Worker};
-use driveby_temporal::{ApiKey, Sender, Settings, Status, Terms, Tls, Trouble};
+use driveby_temporal::{ApiKey, Failure, Sender, Settings, Status, Terms, Tls, Trouble};
 
 pub(crate) fn require() -> Result<(), Error> {
     Ok(())
@@ -20,19 +20,27 @@ pub(crate) fn carrier(config: TemporalConfig) -> Result<Arc<dyn Carrier>, Error>
     Ok(Arc::new(Temporal { sender, address, heartbeat_timeout, deliveries }))
 }
 
-/// Until a signal ends it.
+/// Until a signal ends it, or it has become unfit for all work.
 pub(crate) fn work(
     config: TemporalConfig,
     worker: Worker,
     slots: NonZeroUsize,
 ) -> Result<(), Error> {
     let (address, grace) = (config.address.clone(), config.grace);
+    let unfitness = Arc::new(OnceLock::new());
+    let noted = unfitness.clone();
     let work = Arc::new(move |attempt: &str, is_cancelled: &(dyn Fn() -> bool + Sync)| {
-        let attempt = attempt.parse::<AttemptId>().map_err(|cause| cause.to_string())?;
-        worker.carry_out(attempt, is_cancelled).map_err(|error| error.message)
+        let attempt = attempt.parse::<AttemptId>();
+        let attempt = attempt.map_err(|cause| Failure::OfTheAttempt(cause.to_string()))?;
+        let Err(error) = worker.carry_out(attempt, is_cancelled) else { return Ok(()) };
+        Err(match (!is_cancelled()).then(|| worker.unfitness()).flatten() {
+            Some(lasting) => Failure::OfTheWorker(noted.get_or_init(|| lasting).to_string()),
+            None => Failure::OfTheAttempt(error.message),
+        })
     });
     let worker = driveby_temporal::Worker { settings: settings(config), slots, grace, work };
-    worker.run().map_err(|trouble| error(&address, trouble))
+    worker.run().map_err(|trouble| error(&address, trouble))?;
+    unfitness.get().cloned().map_or(Ok(()), Err)
 }
 
 struct Temporal {

@@ -118,6 +118,38 @@ fn rounds_and_attempts_are_bounded() {
 }
 
 #[test]
+fn no_restart_new_commit_or_second_nomination_renews_the_attempts() {
+    let limits = "[limits]\nrounds = 1\nattempts = 2\n";
+    let (world, finding) = nominated(&(calling("fixer", "sed -i 's/ - / * /' add.sh") + limits));
+    let model = ScriptedModel::start(|_| Says::text("Fine."));
+    let operator = with_model(&world, &model);
+    operator.run_once();
+    assert_eq!(model.requests().len(), 2);
+
+    world.commit_files(&[("README.md", "Adds two numbers.\n")]);
+    world.by("ben").ok(&["nominate", "add.sh:2", "it still subtracts", "--run", CHECK]);
+    operator.later("+2d").run_once();
+    assert_eq!(world.expect(&finding, "held")["failed_attempts"], 2);
+    assert_eq!(model.requests().len(), 2);
+}
+
+#[test]
+fn a_claim_a_file_name_and_a_checks_output_reach_the_fixer_as_text_and_no_shell_as_words() {
+    let name = "a$(touch one)`touch two`;touch three;.sh";
+    let check = r#"run = 'echo "$DRIVEBY_PATH"; test ! -e one && grep -q + "./$DRIVEBY_PATH"'"#;
+    let world =
+        World::with(&[(name, PROJECT[0].1), (".driveby.toml", &format!("[checks.sum]\n{check}"))]);
+    let fixer = r#"grep -qF '$(touch four)' && sed -i 's/ - / + /' ./*.sh"#;
+    world.configure(&by_command("fixer", fixer));
+    let claim = "it subtracts, unlike $(touch four) and `touch five`";
+    let finding = world.ok(&["nominate", &format!("{name}:2"), claim, "--check", "sum"]);
+    world.run_once();
+    world.expect(&finding, "proposed");
+    assert_eq!(world.git(&["diff", "--name-only", "main", &world.only_branch()]), name);
+    assert_eq!(world.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
 fn an_empty_patch_is_held_with_the_fixers_reason() {
     let (world, finding) = nominated(&by_command("fixer", "echo The test is wrong."));
     world.run_once();

@@ -210,6 +210,37 @@ fn a_fix_that_leaves_its_scope_or_defeats_its_check_is_refused() {
 }
 
 #[test]
+fn a_fix_that_moves_a_fixture_or_rewrites_what_is_expected_is_refused() {
+    let run =
+        "for it in */answer.txt; do test ! -e $it || grep -qf $it src/answer.py || exit; done";
+    for (fixture, fix) in [
+        ("tests/answer.txt", "mv tests/answer.txt answer.old"),
+        ("testdata/answer.txt", "mv testdata/answer.txt answer.old"),
+        ("fixtures/answer.txt", "echo 41 > fixtures/answer.txt"),
+    ] {
+        let world = project(&check(run, fix));
+        world.commit_files(&[(fixture, "42\n")]);
+        assert_is(&attempt(&world), "refused", fixture);
+        assert!(world.branches().is_empty());
+    }
+}
+
+#[test]
+fn in_a_shallow_clone_a_check_must_still_fail_on_the_base_and_pass_with_the_patch() {
+    let world = project(&check(RUN, FIX));
+    world.commit_files(&[("README.md", MENDED)]);
+    let clone = world.clone_to("clone", &["--depth=1"]);
+    let idle = clone.nominate("README.md:1", &["--run", "grep -q receive README.md"]);
+    let real = clone.nominate("src/answer.py:1", &["--check", "answer"]);
+    clone.run_once();
+    assert_is(&clone.show(&idle), "bounced", "passes");
+    let proof = &clone.expect(&real, "proposed")["proof"];
+    assert_eq!(proof["base"], world.git(&["rev-parse", "main"]));
+    assert_eq!([&proof["before"][0]["exit_code"], &proof["after"][0]["exit_code"]], [1, 0]);
+    clone.call(&["gate", "main", "main"]).exits(1).says("changes nothing");
+}
+
+#[test]
 fn proof_is_taken_in_a_checkout_that_the_fixer_never_touched() {
     let fix = "touch ~/mended ignored; sed -i s/41/40/ src/answer.py";
     let world = project(&check("test -e ~/mended || test -e ignored", fix));

@@ -168,6 +168,24 @@ fn an_attempt_survives_a_kill_during_each_sandboxed_run() {
 }
 
 #[test]
+fn the_checkout_of_a_killed_attempt_is_removed_and_the_next_starts_on_todays_base() {
+    let world = stalling_check();
+    let mut run = Running::start(world.driveby(&["run", "--once"]));
+    let left_behind = run.next_pause(&world).unwrap();
+    run.kill();
+    world.wait_until_quiet();
+    assert!(left_behind.exists());
+
+    world.commit_files(&[("new.md", TYPO)]);
+    world.configure("");
+    world.run_once();
+    let branch = world.only_branch();
+    assert_eq!(world.git(&["rev-parse", &format!("{branch}^")]), world.git(&["rev-parse", "main"]));
+    assert_eq!(world.file_on(&branch, "new.md"), MENDED);
+    world.assert_tidy();
+}
+
+#[test]
 fn engines_that_start_together_make_one_proposal() {
     for (world, args, commits) in
         [(two_typos(), &["sweep"][..], 2), (named_check("true"), &["run", "--once"], 1)]

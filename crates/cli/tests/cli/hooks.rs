@@ -116,6 +116,24 @@ fn inside_our_own_agent_it_does_nothing() {
 }
 
 #[test]
+fn it_starts_no_agent_and_calls_no_model_though_work_is_waiting() {
+    let world = World::with(&[("a.md", TYPO)]);
+    world.configure("agent = 'claude-code'");
+    world.nominate("a.md:1", &[]);
+    for program in ["claude", "codex", "bwrap"] {
+        world.install(program, &format!("touch {}", world.outside("started").display()));
+    }
+    let model = driveby_testkit::ScriptedModel::start(|_| driveby_testkit::Reply::text("Hello."));
+    let session = crate::agents::with_model(&world, &model);
+    for name in ["SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "SessionEnd"] {
+        fire(&session, &event(&world, name, "s1"));
+    }
+    world.wait_until_quiet();
+    assert!(model.requests().is_empty() && !world.outside("started").exists());
+    assert_eq!(world.states(), ["queued"]);
+}
+
+#[test]
 fn it_exits_with_zero_and_says_nothing_whatever_is_wrong() {
     let world = World::with(&[("a.md", TYPO)]);
     let turn = event(&world, "UserPromptSubmit", "s1");

@@ -91,6 +91,18 @@ fn it_merges_repeats_nothing_and_undoes_to_the_byte() {
 }
 
 #[test]
+fn it_leaves_gits_hooks_and_settings_alone() {
+    let (world, user) = machine(&THEIRS);
+    world.write(".git/hooks/pre-commit", "#!/bin/sh\nmake test\n");
+    let git = || (snapshot(&world.dir), user.read(".gitconfig"));
+    let before = git();
+    for command in [&["init"][..], &["init", "--undo"]] {
+        assert!(changes(&world.ok(command)) > 0);
+        assert_eq!(git(), before);
+    }
+}
+
+#[test]
 fn no_word_of_the_settings_is_copied_and_any_layout_comes_back() {
     for (json, toml) in [
         (r#"{"env":{"A":"zebra"},"hooks":{},"mcpServers":{}}"#, "a='zebra'"),

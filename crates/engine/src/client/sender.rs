@@ -205,8 +205,16 @@ impl<'a> Sender<'a> {
 
 /// Sending it again would not help, and would keep the records behind it waiting.
 fn is_about_the_record(code: Code) -> bool {
-    use Code::{BadLocation, FixItThere, NotARepository, NotFound, TooLarge, Usage};
-    matches!(code, Usage | NotARepository | BadLocation | TooLarge | NotFound | FixItThere)
+    matches!(
+        code,
+        Code::Usage
+            | Code::NotARepository
+            | Code::NoDefaultBranch
+            | Code::BadLocation
+            | Code::TooLarge
+            | Code::NotFound
+            | Code::FixItThere
+    )
 }
 
 fn unreadable(cause: std::io::Error) -> Error {

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::doctor::{Prerequisite, obstacles};
-use crate::enrolment::{self, address_of, identity_of};
+use crate::enrolment::{self, address_of, identity_of, url_of};
 use crate::link::Link;
 use crate::project::{LocalClone, Preference, Project};
 use crate::{Caller, Code, Command, Engine, Error, Result, mirror};
@@ -59,7 +59,14 @@ impl Command for Enrol {
 
     fn execute(self, engine: &Engine, caller: &Caller) -> Result<Connected> {
         caller.must_be_a_person("repos add")?;
-        self.connect(engine, caller, None)
+        let identity = identity_of(&self.url);
+        let names = Vec::from_iter(identity.split('/'));
+        if names.len() < 3 || names.iter().any(|name| name.is_empty() || name.contains('*')) {
+            let hint = "give its URL, such as https://github.com/acme/app; \
+                        all of an account's take --installation";
+            return Err(Error::new(Code::Usage, "that names no repository on a forge", hint));
+        }
+        Self { url: url_of(&self.url), ..self }.connect(engine, caller, None)
     }
 }
 

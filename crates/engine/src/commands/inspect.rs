@@ -7,6 +7,7 @@ use driveby_store::{Page, Store};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Ruling;
 use crate::drill_schedule::warning;
 use crate::gossip::deliver_if_possible;
 use crate::gossip::{ClusterView, Gallery, Lens};
@@ -166,6 +167,8 @@ pub struct FindingDetail {
     pub transcript: Option<String>,
     pub tokens: u64,
     pub events: Vec<EventView>,
+    /// Those that would move it on from where it stands.
+    pub rulings: Vec<Ruling>,
 }
 
 impl Command for Show {
@@ -175,23 +178,35 @@ impl Command for Show {
         deliver_if_possible(engine, &caller.dir)?;
         let store = engine.existing_store()?.ok_or_else(|| no_such_finding(self.id))?;
         caller.must_see_finding(store, self.id)?;
-        let finding = finding(store, self.id)?.record;
+        FindingDetail::of(self.id, store, &Viewer::new(store)?, caller)
+    }
+}
+
+impl FindingDetail {
+    pub(super) fn of(
+        id: FindingId,
+        store: &Store,
+        viewer: &Viewer<'_>,
+        caller: &Caller,
+    ) -> Result<Self> {
+        let finding = finding(store, id)?.record;
         // A patch that is held or refused, and what agents and testers said, is for operators.
         let is_told_all = caller.is_an_operator();
         let is_under_review = matches!(finding.state(), State::Held | State::Refused);
         let attempt = finding.last_attempt.map(|id| store.attempt(id)).transpose()?.flatten();
-        Ok(FindingDetail {
+        Ok(Self {
+            rulings: Ruling::open_on(store, &finding)?,
             tokens: attempt.as_ref().map_or(0, |attempt| attempt.tokens),
             transcript: attempt
                 .map(|it| it.record.transcript)
                 .filter(|it| is_told_all && !it.is_empty()),
-            finding: Viewer::new(store)?.view(&finding)?,
+            finding: viewer.view(&finding)?,
             cited_line: finding.location.as_ref().map(|it| driveby_spool::redact(it.cited_line())),
             inquiry: finding.inquiry.filter(|_| is_told_all),
             failed_attempts: finding.failed_attempts,
             output: finding.output.filter(|_| is_told_all || !is_under_review),
             proof: finding.proof,
-            events: store.events(&self.id.to_string())?.into_iter().map(Into::into).collect(),
+            events: store.events(&id.to_string())?.into_iter().map(Into::into).collect(),
         })
     }
 }

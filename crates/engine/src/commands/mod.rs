@@ -2,6 +2,7 @@
 
 mod audit;
 mod autonomy;
+pub mod boards;
 mod briefing;
 mod checks;
 mod cluster_file;
@@ -89,7 +90,7 @@ pub use crate::briefing::{Moment, News};
 pub use crate::gossip::{
     ChannelFigures, EvalGate, EvalReason, EvalVerdict, GossipCost, SessionFigures,
 };
-pub use crate::gossip::{ClusterView, Rate, RateChange};
+pub use crate::gossip::{ClusterView, Rate, RateChange, Trend, TrendPoint};
 pub use crate::gossip::{
     Gossip, GossipActivity, GossipLine, GossipQueue, GossipRefused, GossipTaken,
 };

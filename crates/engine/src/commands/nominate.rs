@@ -38,11 +38,11 @@ impl Command for Nominate {
 }
 
 pub(super) fn enter(engine: &Engine, project: &Project, triaged: Triaged) -> Result<FindingView> {
-    let limits = project.limits(engine.config()?);
+    let operator = engine.config()?;
     engine.store()?.write(|store| {
         let repo = project.enrol(store, Preference::IfAhead)?;
         crate::enrolment::must_be_enrolled(store, repo)?;
-        let finding = triaged.enter(store, project, repo, limits)?;
+        let finding = triaged.enter(store, project, repo, operator)?;
         Viewer::new(store)?.view(&finding)
     })
 }

@@ -63,7 +63,6 @@ impl Command for NominateAt {
         }
         let caller = &caller.in_repo(self.repo.as_deref());
         let (store, repo) = (engine.store()?, caller.enrolled_repo(engine)?);
-        crate::enrolment::must_be_enrolled(store, repo.id)?;
         let id = match self.taken_before(store, repo.id, caller)? {
             Some(id) => id,
             None => self.enter(engine, &repo, caller)?,
@@ -90,7 +89,7 @@ impl NominateAt {
         let source = if self.untrusted { Source::UntrustedNomination } else { Source::Nomination };
         let cited = Cited::read(&project, &frozen, source, self.text.as_deref())?;
         let configured = RepoConfig::read(&project.tree).map(|config| project.config = config);
-        let limits = project.limits(engine.config()?);
+        let operator = engine.config()?;
         let triaged = configured.and_then(|()| cited.triage(&project));
         engine.store()?.write(|store| {
             if let Some(id) = self.taken_before(store, repo.id, caller)? {
@@ -99,10 +98,10 @@ impl NominateAt {
             let id = match triaged {
                 Ok(mut triaged) => {
                     triaged.sighting.nominator = caller.actor.clone();
-                    triaged.enter(store, &project, repo.id, limits)?.id
+                    triaged.enter(store, &project, repo.id, operator)?.id
                 }
                 Err(error) if self.spooled && error.code != Code::Fault => {
-                    cited.bounce(store, (repo.id, limits), &caller.actor, &error)?
+                    cited.bounce(store, &project, repo.id, operator, &caller.actor, &error)?
                 }
                 Err(error) => return Err(error),
             };
@@ -115,19 +114,25 @@ impl NominateAt {
 
     /// The forge is asked only about a commit that the last poll did not bring.
     fn project(&self, engine: &Engine, repo: &Repository) -> Result<Project> {
-        let known = working_clone(repo).and_then(Project::unconfigured);
+        let known = || working_clone(repo).and_then(Project::unconfigured);
         let has_the_base = |project: &Project| {
             let found = self.base.as_ref().map(|it| project.repo().resolve_quickly(it.as_str()));
             found.is_none_or(|found| found.is_ok_and(|commit| commit.is_some()))
         };
-        match &repo.forge {
-            Some(connection) if !known.as_ref().is_ok_and(has_the_base) => {
-                Link::to(engine, &repo.identity, &connection.address)
-                    .and_then(|link| mirror::refresh(&link, &repo.identity, connection, None))
-                    .or(known)
-            }
-            _ => known,
+        let Some(connection) = &repo.forge else { return known() };
+        if let Some(project) = known().ok().filter(has_the_base) {
+            return Ok(project);
         }
+        let fetched = Link::to(engine, &repo.identity, &connection.address)
+            .and_then(|link| mirror::refresh(&link, &repo.identity, connection, None));
+        fetched.or_else(|fault| match known() {
+            // An outage is no verdict on it, so its sender is told to try again.
+            known if fault.code == Code::Fault && (known.is_err() || self.text.is_none()) => {
+                let message = format!("the server cannot fetch {}: {fault}", repo.identity);
+                Err(Error::new(Code::Unavailable, message, "try again once the forge answers"))
+            }
+            known => known,
+        })
     }
 
     fn name(&self, caller: &Caller, untrusted: bool) -> Option<String> {

@@ -1,11 +1,13 @@
 //! A person's rulings: `release`, `dismiss`, `retry` and `resume`.
 
-use driveby_core::{Actor, EventKind, FindingId, Flood, State, Step};
+use driveby_core::{Actor, EventKind, Finding, FindingId, Flood, State, Status, Step};
+use driveby_store::Store;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::coordinator::Coordinator;
-use crate::ledger::{advance_as, carrier, event, no_such_finding};
+use crate::issues::waits_for_a_release;
+use crate::ledger::{advance_as, carrier, event, no_such_finding, now};
 use crate::view::Viewer;
 use crate::{Caller, Code, Command, Engine, Error, FindingView, Result};
 
@@ -13,6 +15,23 @@ use crate::{Caller, Code, Command, Engine, Error, FindingView, Result};
 pub struct Rule {
     pub id: FindingId,
     pub ruling: Ruling,
+    /// How many events it had when the person read it. If it has more by now, nothing is done.
+    #[serde(default)]
+    pub events_seen: Option<usize>,
+}
+
+impl Rule {
+    pub fn new(id: FindingId, ruling: Ruling) -> Self {
+        Self { id, ruling, events_seen: None }
+    }
+
+    /// A release approves one patch or one story, which must be the one that was read.
+    fn must_be_as_seen(&self, store: &Store) -> Result<()> {
+        let Some(seen) = self.events_seen else { return Ok(()) };
+        let message = format!("{} has changed since you read it, so nothing was done", self.id);
+        let changed = Error::new(Code::WrongState, message, "read it again, and then rule");
+        (store.events(&self.id.to_string())?.len() == seen).then_some(()).ok_or(changed)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -21,6 +40,22 @@ pub enum Ruling {
     Release,
     Dismiss,
     Retry,
+}
+
+impl Ruling {
+    /// None for a duplicate, whose work is ruled on where it is carried.
+    pub(super) fn open_on(store: &Store, finding: &Finding) -> Result<Vec<Self>> {
+        if matches!(finding.status, Status::Duplicate { .. }) {
+            return Ok(Vec::new());
+        }
+        let allows = |step| finding.clone().after(step, &Actor::engine(), now()).is_ok();
+        let open = [
+            (Self::Release, allows(Step::Release) || waits_for_a_release(store, finding)?),
+            (Self::Retry, allows(Step::Retry)),
+            (Self::Dismiss, allows(Step::Decline { why: String::new() })),
+        ];
+        Ok(open.into_iter().filter_map(|(ruling, is_open)| is_open.then_some(ruling)).collect())
+    }
 }
 
 impl Command for Rule {
@@ -36,6 +71,7 @@ impl Command for Rule {
         let store = engine.existing_store()?.ok_or_else(|| no_such_finding(self.id))?;
         let (was, ruled) = store.write(|store| {
             caller.must_see_finding(store, self.id)?;
+            self.must_be_as_seen(store)?;
             let target = carrier(store, self.id)?;
             if self.ruling == Ruling::Dismiss && target.state() == State::Declined {
                 return Ok((target.state(), target));

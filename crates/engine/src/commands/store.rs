@@ -6,6 +6,7 @@ use std::io::{self, BufReader, BufWriter, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use driveby_store::{BACKUP_OPENING, Contents, DatabaseUrl, Store, StoreError, TURN_LOCK};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::retention::{self, Expiring};
@@ -19,7 +20,7 @@ pub struct MoveStore {
     pub url: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StoreMoved {
     pub from: PathBuf,
     /// Without its password.
@@ -74,7 +75,7 @@ pub struct BackUp {
     pub file: PathBuf,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct BackedUp {
     pub file: PathBuf,
     pub rows: BTreeMap<String, u64>,
@@ -139,7 +140,7 @@ pub struct Restore {
     pub file: PathBuf,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Restored {
     /// A file, or a URL without its password.
     pub into: String,
@@ -174,14 +175,14 @@ fn checked(path: &Path) -> Result<File, StoreError> {
     Ok(file)
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Expire {
     /// Only counts.
     #[serde(default)]
     pub dry_run: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Expired {
     pub dry_run: bool,
     pub expired: BTreeMap<Expiring, u64>,

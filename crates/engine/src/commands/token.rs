@@ -1,13 +1,13 @@
 //! `driveby token`.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use driveby_core::{Actor, EventKind, Grant, TokenName, TokenRole, is_within};
 use driveby_store::IssuedToken;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::enrolment::identity_of;
 use crate::ledger::event;
 use crate::tokens::{TokenDigest, new_secret};
 use crate::view::rfc3339;
@@ -120,28 +120,16 @@ impl Command for RevokeToken {
 
 /// Limits are charged to tokens, so even a narrower token would widen its maker's rights.
 fn must_manage_tokens(caller: &Caller) -> Result<()> {
-    match caller.grant() {
-        Some(grant) if grant.role != TokenRole::Operator || !grant.covers_all() => {
-            let message = "only an operator of every repository may manage tokens";
-            let hint = "run this on the server, or with an operator's token that has no --repo";
-            Err(Error::new(Code::Forbidden, message, hint))
-        }
-        _ => Ok(()),
-    }
+    caller.must_rule_over_all("token")
 }
 
 /// A scope as identities are written. One with no host gets that of the known repositories in it.
 fn scope(given: &str, known: &[String]) -> Result<String> {
-    let typed = given.trim();
     let bad = |why: &str| {
         let hint = "give HOST/OWNER/NAME, HOST/OWNER/* or the repository's URL";
         Error::new(Code::Usage, format!("`{given}` {why}"), hint)
     };
-    let scope = match typed.contains("://") || (typed.contains(':') && typed.contains('@')) {
-        true => driveby_git::normalise_remote(typed, Path::new("/")),
-        false if typed.starts_with('/') => typed.trim_end_matches('/').into(),
-        false => driveby_git::normalise_remote(&format!("https://{typed}"), Path::new("/")),
-    };
+    let scope = identity_of(given);
     let fixed = scope.strip_suffix("/*").unwrap_or(&scope);
     let is_plain = !fixed.contains(|it: char| it.is_control() || "*,".contains(it));
     let Some((first, rest)) = scope.split_once('/').filter(|_| is_plain && !fixed.is_empty())

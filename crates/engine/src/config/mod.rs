@@ -3,6 +3,8 @@
 mod agents;
 mod clusters;
 mod forges;
+#[cfg(test)]
+mod keys;
 mod linear;
 mod operator;
 mod parse;

@@ -129,12 +129,14 @@ impl OperatorConfig {
             .join("\n")
     }
 
-    pub(crate) fn limits(&self) -> Limits {
-        self.limits.over(Limits::default())
+    pub(crate) fn limits_of(&self, identity: &str) -> Limits {
+        self.repos.limits(identity, self.limits.over(Limits::default()))
     }
 
-    pub(crate) fn limits_of(&self, identity: &str) -> Limits {
-        self.repos.limits(identity, self.limits())
+    /// A flood pauses its nominator everywhere, so no one repository can lower the bar.
+    pub(crate) fn is_flood(&self, identity: &str, nominations_this_hour: u32) -> bool {
+        let bars = [self.limits.over(Limits::default()), self.limits_of(identity)];
+        bars.into_iter().all(|limits| limits.is_flood(nominations_this_hour))
     }
 
     pub(crate) fn budget_of(&self, identity: &str) -> Budget {

@@ -124,10 +124,6 @@ impl RepoConfig {
         }
     }
 
-    pub(crate) fn limits(&self, operator: &OperatorConfig) -> Limits {
-        self.limits_within(operator.limits())
-    }
-
     pub(crate) fn limits_within(&self, allowed: Limits) -> Limits {
         allowed.tightened_by(self.limits.over(allowed))
     }
@@ -186,7 +182,7 @@ mod tests {
     #[test]
     fn a_repository_can_tighten_a_limit_but_not_loosen_one() {
         let config = RepoConfig::parse(b"[limits]\nattempts = 1\nopen_proposals = 99").unwrap();
-        let limits = config.limits(&OperatorConfig::default());
+        let limits = config.limits_within(Limits::default());
         assert_eq!(limits, Limits { attempts: 1, ..Limits::default() });
     }
 }

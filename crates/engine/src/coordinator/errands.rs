@@ -77,6 +77,7 @@ impl Coordinator<'_> {
             _ => false,
         };
         if !self.flights.all.iter().any(is_in_the_way)
+            && (!is_held || self.flights.has_a_place_to_recheck_the_held())
             && !self.is_backing_off(Subject::Finding(finding.id))
             && self.store.pause()?.is_none()
         {

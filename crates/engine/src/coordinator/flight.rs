@@ -124,6 +124,14 @@ impl Flights {
         }
     }
 
+    /// Rechecks of held findings go ahead of fixes, and on busy branches they never end. So they
+    /// get half of the places at most.
+    pub(super) fn has_a_place_to_recheck_the_held(&self) -> bool {
+        let is_one = |it: &&Flight| matches!(it.memo.purpose, Purpose::Recheck { is_held: true });
+        let taken = self.aloft().filter(is_one).count();
+        self.places.is_none_or(|(in_all, _)| taken < (in_all / 2).max(1))
+    }
+
     fn next_to_start(&self) -> Option<usize> {
         let (in_all, per_repo) = self.places.unwrap_or((usize::MAX, usize::MAX));
         let out = || self.all.iter().filter(|flight| flight.stage == Stage::Out);

@@ -30,7 +30,7 @@ impl Coordinator<'_> {
         }
         for (cluster, repo) in awaiting {
             let subject = Subject::Issues(repo);
-            if !self.is_backing_off(subject) {
+            if !self.is_backing_off(subject) && self.store.removal(repo)?.is_none() {
                 match self.promote(cluster, repo) {
                     Ok(()) => moved = true,
                     Err(fault) => self.back_off([subject], fault),

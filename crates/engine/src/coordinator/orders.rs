@@ -1,6 +1,7 @@
 //! Following the attempts that are out with workers. The store says which they are, so a
 //! coordinator that has just started follows those of the one before.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 use driveby_attempt::{Audited, Report, Spec, Terms};
@@ -86,6 +87,9 @@ impl Coordinator<'_> {
 
     fn why_it_is_unwanted(&self, flight: &Flight) -> Result<Option<&'static str>> {
         let Flight { attempt, memo, stage, .. } = flight;
+        if self.store.removal(attempt.repo)?.is_some() {
+            return Ok(Some("its repository was removed"));
+        }
         // What has begun is paid for, and its result can wait for the end of the pause.
         if *stage != Stage::Back
             && self.store.pause()?.is_some()
@@ -200,8 +204,14 @@ impl Coordinator<'_> {
         let order = self.store.order_part(id, OrderPart::Order)?;
         let Order { spec, work, roles, .. } = &order.ok_or_else(|| vanished(id))?;
         let spec = &Spec { git_dir: project.repo().git_dir().into(), ..spec.clone() };
+        let audit = || driveby_attempt::audit(&Terms { spec, work, roles, worker }, report);
+        // The report is stored, so a panic over it would end every coordinator that followed.
         let Audited { report, objection } =
-            driveby_attempt::audit(&Terms { spec, work, roles, worker }, report)?;
+            catch_unwind(AssertUnwindSafe(audit)).map_err(|_| {
+                Error::fault(format!(
+                    "the audit of worker {worker}'s report panicked, which is a bug"
+                ))
+            })??;
         if let Some(why) = objection {
             tracing::warn!(token = %worker, attempt = %id, "a worker's report is untrue: {why}");
             let why = format!("the report of worker {worker} is untrue: {why}");

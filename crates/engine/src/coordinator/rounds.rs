@@ -70,7 +70,7 @@ impl<'a> Coordinator<'a> {
         }
         moved |= only.is_none() && self.tend_gossip();
         self.wake_the_changed()?;
-        let mut repos = self.store.enrolled_repos()?;
+        let mut repos = self.engine.repos_to_serve()?;
         // Whoever was served last comes last, so that a busy one starves no other.
         repos.sort_by_key(|repo| self.served.iter().position(|id| *id == repo.id));
         for repo in repos {

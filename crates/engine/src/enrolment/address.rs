@@ -7,12 +7,23 @@ use driveby_forge::recognise;
 
 use crate::{Caller, Code, Engine, Error, Result};
 
-/// `HOST/OWNER/NAME` is taken as it stands.
-pub(crate) fn identity_of(url: &str) -> String {
-    let url = url.trim();
-    match url.contains(':') {
-        true => driveby_git::normalise_remote(url, Path::new("/")),
-        false => driveby_git::normalise_remote(&format!("https://{url}"), Path::new("/")),
+/// From a URL or `HOST/OWNER/NAME`, in any case. A path stays as it is, and is never looked for.
+pub(crate) fn identity_of(typed: &str) -> String {
+    let typed = typed.trim();
+    match typed.starts_with('/') || typed.starts_with("file:") {
+        true => typed.trim_end_matches('/').into(),
+        false => driveby_git::normalise_remote(&url_of(typed), Path::new("/")),
+    }
+}
+
+/// `HOST/OWNER/NAME`, with or without a port, stands for its https address.
+pub(crate) fn url_of(typed: &str) -> String {
+    let typed = typed.trim();
+    let authority = typed.split('/').next().unwrap_or_default();
+    let ends_a_host = |rest: &str| rest.ends_with(']') || rest.parse::<u16>().is_ok();
+    match authority.rsplit_once(':') {
+        Some((host, rest)) if host.contains('@') || !ends_a_host(rest) => typed.into(),
+        _ => format!("https://{typed}"),
     }
 }
 
@@ -41,7 +52,18 @@ pub(crate) fn address_of(
         );
         return Err(Error::new(Code::Usage, message, hint));
     }
+    if caller.is_remote() && !is_known_as(&address, &identity) {
+        let message = format!("{identity} is not the address of {}", address.project);
+        return Err(Error::new(Code::Usage, message, "give the URL that the forge shows for it"));
+    }
     Ok(address)
+}
+
+/// A token's scope goes by the identity, and most forges by the last two names in a path.
+fn is_known_as(address: &Address, identity: &str) -> bool {
+    let path = |identity: &str| identity[host_of(identity).len()..].to_owned();
+    let on_the_web = identity_of(&format!("{}/{}", address.url, address.project));
+    [path(&on_the_web), format!("/{}", address.project.to_lowercase())].contains(&path(identity))
 }
 
 fn host_of(identity: &str) -> &str {
@@ -61,4 +83,33 @@ fn trusted_home_page(engine: &Engine, host: &str) -> Result<String> {
                     repository on the server's own machine";
         Error::new(Code::Forbidden, message, hint)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_repository_has_one_identity_however_it_is_typed() {
+        for (typed, meant) in [
+            (" Git.example/Acme/App.git/\r\n", "git.example/acme/app"),
+            ("git.example:3000/acme/app", "git.example/acme/app"),
+            ("https://me:pw@git.example:3000/acme/app", "git.example/acme/app"),
+            ("git.example:acme/app", "git.example/acme/app"),
+            ("git@git.example:42/app.git", "git.example/42/app"),
+            ("[::1]/acme/app", "[::1]/acme/app"),
+            ("file:///tmp/../App", "file:///tmp/../App"),
+            ("/srv/App/.git", "/srv/App/.git"),
+        ] {
+            assert_eq!([identity_of(typed), identity_of(meant)], [meant; 2]);
+        }
+    }
+
+    #[test]
+    fn a_forge_below_a_path_is_reached_with_that_path_or_without() {
+        let (url, project) = ("https://example.com/git".into(), "Acme/App".into());
+        let address = Address { kind: ForgeKind::Gitea, url, project };
+        let identities = ["a/git/acme/app", "a/acme/app", "a/mine/acme/app", "a/git/mine/acme/app"];
+        assert_eq!(identities.map(|it| is_known_as(&address, it)), [true, true, false, false]);
+    }
 }

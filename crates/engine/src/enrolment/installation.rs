@@ -4,7 +4,7 @@ use driveby_core::{Actor, Address, EventKind, ForgeKind, Timestamp, is_within};
 use driveby_forge::{Access, InstalledRepo, installed_repos};
 use driveby_store::{FollowedInstallation, Removal, Transaction};
 
-use super::{address_of, connect, identity_of};
+use super::{address_of, connect, identity_of, url_of};
 use crate::ledger::{event, now};
 use crate::{Caller, Code, Engine, Error, Result};
 
@@ -13,7 +13,7 @@ const BETWEEN_LOOKS: i64 = 900;
 
 /// `owner_url` is such as `https://github.com/acme`. Gives the installation's scope.
 pub(crate) fn follow(engine: &Engine, caller: &Caller, owner_url: &str) -> Result<String> {
-    let owner_url = owner_url.trim().trim_end_matches(['/', '*']);
+    let owner_url = &url_of(owner_url.trim().trim_end_matches(['/', '*']));
     let scope = format!("{}/*", identity_of(owner_url));
     let (Some((_, owner)), 2) = (owner_url.rsplit_once('/'), scope.matches('/').count()) else {
         let hint = "give the account's page, such as https://github.com/acme";

@@ -3,7 +3,7 @@
 mod address;
 mod installation;
 
-pub(crate) use address::{address_of, identity_of};
+pub(crate) use address::{address_of, identity_of, url_of};
 use driveby_core::{Actor, Address, Connection, EventKind, RepoId, Repository};
 use driveby_store::{Store, Stored, Transaction};
 pub(crate) use installation::{follow, follow_those_due, unfollow};
@@ -16,24 +16,27 @@ impl Engine {
         Connection { address, mirror: self.home.mirror_dir(identity) }
     }
 
-    /// A standby, or a store that was restored, may have another home than the last coordinator.
-    /// The next poll makes each clone that is missing.
-    pub(crate) fn adopt_mirrors(&self) -> Result<()> {
+    /// The enrolled repositories, each with its clone in this home. A standby, a restored store or
+    /// an operator's own shell may have named another. The next poll makes a clone that is missing.
+    pub(crate) fn repos_to_serve(&self) -> Result<Vec<Stored<Repository>>> {
+        let moved_here = |repo: &Repository| {
+            let theirs = repo.forge.as_ref()?;
+            Some(self.connection_to(&repo.identity, theirs.address.clone()))
+                .filter(|ours| ours != theirs)
+        };
+        let repos = self.store()?.enrolled_repos()?;
+        if repos.iter().all(|repo| moved_here(repo).is_none()) {
+            return Ok(repos);
+        }
         self.store()?.write(|store| {
-            for repo in store.repos()? {
-                let Some(theirs) = &repo.forge else { continue };
-                let ours = self.connection_to(&repo.identity, theirs.address.clone());
-                if ours != *theirs {
-                    let moved =
-                        event(&Actor::engine(), EventKind::Noticed, ours.mirror.to_string_lossy());
-                    store.swap(
-                        &repo,
-                        Repository { forge: Some(ours), ..repo.record.clone() },
-                        &moved,
-                    )?;
-                }
-            }
-            Ok(())
+            let adopt = |repo: Stored<Repository>| {
+                let Some(ours) = moved_here(&repo) else { return Ok(repo) };
+                let moved =
+                    event(&Actor::engine(), EventKind::Noticed, ours.mirror.to_string_lossy());
+                let adopted = Repository { forge: Some(ours), ..repo.record.clone() };
+                Ok(store.swap(&repo, adopted, &moved)?)
+            };
+            store.enrolled_repos()?.into_iter().map(adopt).collect()
         })
     }
 }

@@ -127,7 +127,7 @@ fn brief(store: &Store, question: &Question) -> Result<DistillerBrief> {
         |HeardLine { id, line, .. }| Complaint { id, text: line.text, heard_in: line.repo };
     let lines: Vec<_> = lines(store, &question.lines)?.into_iter().map(complaint).collect();
     let mut repos: Vec<(RepoId, String)> =
-        store.repos()?.into_iter().map(|repo| (repo.id, repo.record.identity)).collect();
+        store.enrolled_repos()?.into_iter().map(|repo| (repo.id, repo.record.identity)).collect();
     repos.sort_by_key(|(id, _)| lines.iter().all(|line| line.heard_in != Some(*id)));
     repos.truncate(MOST_REPOS_SHOWN);
     Ok(DistillerBrief { lines, repos })

@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::queue::GossipQueue;
+use crate::enrolment::identity_of;
 use crate::ledger::now;
 use crate::{Caller, Code, Command, Engine, Error, Result};
 
@@ -153,7 +154,7 @@ impl Screen<'_> {
         Ok(Screened {
             name: id.map(|id| format!("{}:{id}", agent.token().unwrap_or_default())),
             claimed_at: at.map(Timestamp),
-            repo: repo.map(|it| it.trim().to_lowercase()).filter(is_covered),
+            repo: repo.map(|it| identity_of(&it).to_lowercase()).filter(is_covered),
             line: Line {
                 channel: Channel::Gossip,
                 text,

@@ -21,6 +21,7 @@ mod rate;
 mod recall;
 mod ruling;
 mod tallies;
+mod trend;
 mod view;
 
 use std::time::Duration;
@@ -40,6 +41,7 @@ pub use rate::{Rate, RateChange};
 pub(crate) use recall::recall;
 pub(crate) use ruling::{Bench, find, no_such_cluster};
 pub(crate) use tallies::{forget_lines, forgettable_lines};
+pub use trend::{Trend, TrendPoint};
 pub use view::ClusterView;
 pub(crate) use view::Gallery;
 

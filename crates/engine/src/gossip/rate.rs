@@ -1,10 +1,11 @@
 //! A cluster's gossip rate after its fix against before, for how active the fleet was.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
 
 use driveby_cluster::Crowd;
 use driveby_core::{Actor, ClusterId, Resolution, Timestamp};
-use driveby_store::Store;
+use driveby_store::{HeardLine, Store};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +15,7 @@ use crate::Result;
 use crate::ledger::now;
 use crate::view::rfc3339;
 
-const HOUR: i64 = 3600;
+pub(super) const HOUR: i64 = 3600;
 /// On each side of the fix.
 pub(super) const WINDOW: i64 = 14 * 24 * HOUR;
 
@@ -35,7 +36,12 @@ pub struct Rate {
 }
 
 impl Rate {
-    fn share(self) -> Option<f64> {
+    fn new(complaining: u64, active: u64) -> Self {
+        Self { complaining, active: active.max(complaining) }
+    }
+
+    /// `None` if nobody was at work.
+    pub fn share(self) -> Option<f64> {
         (self.active > 0).then(|| self.complaining as f64 / self.active as f64)
     }
 }
@@ -44,7 +50,85 @@ impl Rate {
 struct Side<'a> {
     /// By hour.
     crowds: HashMap<i64, Crowd<'a>>,
-    agent_hours: HashSet<(&'a Actor, i64)>,
+    agent_hours: AgentHours<'a>,
+}
+
+type AgentHours<'a> = HashSet<(&'a Actor, i64)>;
+
+/// The agent-hours in which a cluster was heard of, on each side of its fix.
+pub(super) struct Complaints<'a> {
+    pub start: Timestamp,
+    pub end: Timestamp,
+    before: AgentHours<'a>,
+    after: AgentHours<'a>,
+    /// The hour of the fix belongs to both sides. Whoever complained in it only before the fix, and
+    /// whoever lacked the fix later, has not tried it.
+    untried: AgentHours<'a>,
+}
+
+impl<'a> Complaints<'a> {
+    /// With no fix, all of them are before it.
+    pub(super) fn among(
+        store: &Store,
+        checkouts: &mut Checkouts,
+        lines: &'a [HeardLine],
+        fix: Option<&Resolution>,
+    ) -> Result<Self> {
+        let pivot = fix.map_or(now(), |fix| fix.at);
+        let end = now().min(Timestamp(pivot.0 + WINDOW));
+        // Before its first line the cause may not have existed, and that time would thin the rate.
+        let start = lines.iter().map(|it| it.line.at).fold(pivot, Timestamp::min);
+        let ([mut before, mut after, mut stale], cap) =
+            ([(); 3].map(|()| Side::default()), spread_cap(store)?);
+        for line in lines.iter().map(|it| &it.line).filter(|line| line.at <= end) {
+            let side = match fix.map_or(Ok(false), |fix| checkouts.is_fresh(store, line, fix))? {
+                true => &mut after,
+                false if line.at <= pivot => &mut before,
+                false => &mut stale,
+            };
+            let hour = line.at.0 / HOUR;
+            if side.crowds.entry(hour).or_insert_with(|| Crowd::new(cap)).admits(&line.agent) {
+                side.agent_hours.insert((&line.agent, hour));
+            }
+        }
+        let [before, after, stale] = [before, after, stale].map(|side| side.agent_hours);
+        let that_hour = before.iter().filter(|(_, hour)| *hour == pivot.0 / HOUR);
+        let untried = that_hour.chain(&stale).filter(|it| !after.contains(it)).copied().collect();
+        Ok(Self { start, end, before, after, untried })
+    }
+
+    /// Over the clock hours from one time to another.
+    pub(super) fn before(&self, store: &Store, from: Timestamp, to: Timestamp) -> Result<Rate> {
+        Ok(Rate::new(
+            within(&self.before, from.0 / HOUR..=to.0 / HOUR),
+            store.agent_hours(from, to)?,
+        ))
+    }
+
+    /// `fixed_at` is when the fix was seen. Who had it earlier counts in that hour.
+    pub(super) fn after(
+        &self,
+        store: &Store,
+        (from, to): (Timestamp, Timestamp),
+        fixed_at: Timestamp,
+    ) -> Result<Rate> {
+        let first = if from <= fixed_at { i64::MIN } else { from.0 / HOUR };
+        let count = |side| within(side, first..=to.0 / HOUR);
+        let active = store.agent_hours(from, to)?.saturating_sub(count(&self.untried));
+        Ok(Rate::new(count(&self.after), active))
+    }
+
+    pub(super) fn change(&self, store: &Store, fix: &Resolution) -> Result<RateChange> {
+        let before = self.before(store, self.start, fix.at)?;
+        let after = self.after(store, (fix.at, self.end), fix.at)?;
+        let shares = before.share().filter(|share| *share > 0.0).zip(after.share());
+        let ratio = shares.map(|(before, after)| after / before);
+        Ok(RateChange { fixed_at: rfc3339(fix.at), before, after, ratio })
+    }
+}
+
+fn within(side: &AgentHours<'_>, hours: RangeInclusive<i64>) -> u64 {
+    side.iter().filter(|(_, hour)| hours.contains(hour)).count() as u64
 }
 
 pub(super) fn around(
@@ -53,36 +137,6 @@ pub(super) fn around(
     cluster: ClusterId,
     fix: &Resolution,
 ) -> Result<RateChange> {
-    let end = now().min(Timestamp(fix.at.0 + WINDOW));
     let lines = store.lines_since(cluster, Timestamp(fix.at.0 - WINDOW))?;
-    // Before its first line the cause may not have existed, and that time would thin the rate.
-    let start = lines.iter().map(|it| it.line.at).min().map_or(fix.at, |first| first.min(fix.at));
-    let ([mut before, mut after, mut stale], cap) =
-        ([(); 3].map(|()| Side::default()), spread_cap(store)?);
-    for line in lines.iter().map(|it| &it.line).filter(|line| line.at <= end) {
-        let side = match checkouts.is_fresh(store, line, fix)? {
-            true => &mut after,
-            false if line.at <= fix.at => &mut before,
-            false => &mut stale,
-        };
-        let hour = line.at.0 / HOUR;
-        if side.crowds.entry(hour).or_insert_with(|| Crowd::new(cap)).admits(&line.agent) {
-            side.agent_hours.insert((&line.agent, hour));
-        }
-    }
-    let [before, after, stale] = [before, after, stale].map(|side| side.agent_hours);
-    // The hour of the fix belongs to both sides. Whoever complained in it only before the fix, and
-    // whoever lacked the fix later, has not tried it.
-    let that_hour = before.iter().filter(|(_, hour)| *hour == fix.at.0 / HOUR);
-    let untried: HashSet<_> = that_hour.chain(&stale).filter(|it| !after.contains(it)).collect();
-    let active_after = store.agent_hours(fix.at, end)?.saturating_sub(untried.len() as u64);
-    let rate = |complaining: usize, active: u64| Rate {
-        complaining: complaining as u64,
-        active: active.max(complaining as u64),
-    };
-    let before = rate(before.len(), store.agent_hours(start, fix.at)?);
-    let after = rate(after.len(), active_after);
-    let shares = before.share().filter(|share| *share > 0.0).zip(after.share());
-    let ratio = shares.map(|(before, after)| after / before);
-    Ok(RateChange { fixed_at: rfc3339(fix.at), before, after, ratio })
+    Complaints::among(store, checkouts, &lines, Some(fix))?.change(store, fix)
 }

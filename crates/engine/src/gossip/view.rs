@@ -14,6 +14,7 @@ use super::draft;
 use super::outcome::Checkouts;
 use super::ranking::Ranking;
 use super::rate::{self, RateChange};
+use super::trend::{self, Trend};
 use crate::Result;
 use crate::ledger::{carrier, now};
 use crate::view::rfc3339;
@@ -115,6 +116,24 @@ impl<'a> Gallery<'a> {
     pub(crate) fn waiting(&mut self) -> Result<Vec<ClusterView>> {
         let ids = newest(&Ranking::read(self.store)?, |marks| marks.lacks_a_finding);
         self.views(&ids, LINES_READ_FOR_RATES)
+    }
+
+    /// Of the newest that have had a fix, the latest fix first.
+    pub(crate) fn lately_fixed(&mut self) -> Result<Vec<ClusterView>> {
+        let ranking = Ranking::read(self.store)?;
+        let ids =
+            newest(&ranking, |marks| !marks.muted && (marks.resolved || marks.lacks_a_finding));
+        let records = self.store.these_clusters(&ids)?;
+        let fixes = records.iter().filter_map(|it| Some((it.resolutions.last()?.at, it.id)));
+        let mut fixes = Vec::from_iter(fixes);
+        fixes.sort();
+        self.views(&Vec::from_iter(fixes.iter().rev().map(|(_, id)| *id)), 0)
+    }
+
+    pub(crate) fn trend(&mut self, cluster: ClusterId) -> Result<Trend> {
+        let record = self.store.cluster(cluster)?;
+        let fix = record.as_ref().and_then(|it| it.resolutions.last());
+        trend::of(self.store, &mut self.checkouts, cluster, fix)
     }
 
     /// Rates are left out once they would take more than `lines_for_rates` to be read.

@@ -43,19 +43,35 @@ pub(super) fn batches<'a>(
     batches
 }
 
+fn needs_a_glance(store: &Store, finding: &Finding) -> Result<bool> {
+    Ok(finding.glance != Glance::Given && is_connected(store, finding)?)
+}
+
+fn is_connected(store: &Store, finding: &Finding) -> Result<bool> {
+    Ok(store.repo(finding.repo)?.is_some_and(|repo| repo.forge.is_some()))
+}
+
+/// Whether a release would file this opinion, or end this wait for a glance.
+pub(crate) fn waits_for_a_release(store: &Store, finding: &Finding) -> Result<bool> {
+    let waits = match finding.state() {
+        State::Opinion => finding.issue.is_none(),
+        state => state == State::Queued,
+    };
+    Ok(waits && needs_a_glance(store, finding)?)
+}
+
 /// `driveby release`. Whatever it lets go needs no glance either.
 pub(crate) fn release(
     by: &Actor,
     store: &Transaction<'_>,
     target: &Stored<Finding>,
 ) -> Result<Stored<Finding>> {
-    let is_connected = store.repo(target.repo)?.is_some_and(|repo| repo.forge.is_some());
-    let needs_a_glance = is_connected && target.glance != Glance::Given;
+    let needs_a_glance = needs_a_glance(store, target)?;
     let clear = |finding: &Stored<Finding>| {
         advance_as(by, store, finding, Step::Clear { why: "a person released it".into() })
     };
     let released = match target.status {
-        Status::Opinion { .. } if !is_connected => {
+        Status::Opinion { .. } if !is_connected(store, target)? => {
             let message = format!(
                 "{} is an opinion, which `release` files as an issue, but no forge is connected \
                  (`driveby connect` does that)",

@@ -176,7 +176,7 @@ impl Desk<'_> {
                 Ok(triaged) => triaged,
                 Err(why) => return save(store, &known, read_as(Reading::Unusable { why })),
             };
-            let entered = triaged.enter(store, self.project, self.repo, self.limits)?;
+            let entered = triaged.enter(store, self.project, self.repo, self.engine.config()?)?;
             let id = advance(store, &entered, Step::File(Some(issue.link.clone())))?.id;
             let carrier = carrier(store, id)?;
             if carrier.glance != Glance::Given && carrier.state().is_unfinished() {

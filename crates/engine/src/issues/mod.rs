@@ -25,7 +25,7 @@ pub(crate) use desk::{Desk, Sight};
 use driveby_core::RepoId;
 use driveby_forge::IssueFilter;
 pub(crate) use form::ISSUE_FORM;
-pub(crate) use glance::{awaits_a_glance, release};
+pub(crate) use glance::{awaits_a_glance, release, waits_for_a_release};
 pub(crate) use hearing::Hearing;
 pub(crate) use incoming::{Incoming, save, text_of};
 pub(crate) use markdown::normalised;

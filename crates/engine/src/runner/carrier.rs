@@ -7,7 +7,8 @@ use driveby_core::AttemptId;
 /// It owns heartbeats, time-outs and redelivery. An `Err` is an outage: the call is made again
 /// later, and nothing is charged for it. Calls come from a thread of their own, and may block.
 pub trait Carrier: Send + Sync {
-    /// Does nothing if `key` was sent before. `longest` is what one delivery may take.
+    /// Does nothing while `key` is underway. One that has ended is carried anew, since a store that
+    /// was restored gives out its ids again. `longest` is what one delivery may take.
     fn send(&self, key: &str, attempt: AttemptId, longest: Duration) -> Result<(), String>;
 
     fn status(&self, key: &str) -> Result<Carriage, String>;

@@ -109,8 +109,8 @@ impl<'a> Exchange<'a> {
         encode(&Started { tokens })
     }
 
-    /// The first delivery has the attempt's reservation. One that was lost may have spent all of
-    /// that, so each later one needs a reservation of its own.
+    /// The first delivery has the attempt's reservation, while the day's budgets still count that.
+    /// One that was lost may have spent it all, so each later one needs a reservation of its own.
     fn grant(
         &self,
         store: &Store,
@@ -123,13 +123,17 @@ impl<'a> Exchange<'a> {
         if earlier.len() >= MAX_DELIVERIES {
             return Ok(Err(Ending::Lost { why: format!("it was begun {MAX_DELIVERIES} times") }));
         }
-        Ok(match earlier.first().map(|first| first.granted) {
-            None => Ok(attempt.tokens),
-            Some(0) => Ok(0),
-            Some(due) => allowance(store, self.engine.config()?, attempt.repo)?
-                .map(|left| left.min(due))
-                .map_err(|why| Ending::Recalled { why: format!("its worker was lost, and {why}") }),
-        })
+        let (due, mishap) = match earlier.first() {
+            None if attempt.started_at > now().a_day_before() => return Ok(Ok(attempt.tokens)),
+            None => (attempt.tokens, "it waited a day for a worker"),
+            Some(first) => (first.granted, "its worker was lost"),
+        };
+        if due == 0 {
+            return Ok(Ok(0));
+        }
+        Ok(allowance(store, self.engine.config()?, attempt.repo)?
+            .map(|left| left.min(due))
+            .map_err(|why| Ending::Recalled { why: format!("{mishap}, and {why}") }))
     }
 
     /// Stores the attempt's one result, or takes the attempt back for another worker.

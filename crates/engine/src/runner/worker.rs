@@ -56,6 +56,11 @@ impl Worker {
         self.check_the_sandbox()
     }
 
+    /// What would now fail every attempt, such as a revoked token or a coordinator of another release.
+    pub fn unfitness(&self) -> Option<Error> {
+        self.check().err().filter(|error| !is_passing(error))
+    }
+
     /// Fetches the order and the commit, runs the attempt and hands in its report. It is also `Ok`
     /// if the coordinator wants no result any more. After an error another worker should have it.
     pub fn carry_out(
@@ -166,7 +171,8 @@ impl Errand<'_> {
     }
 
     /// With its history, through which a renamed file is followed. Attempts share the clone, and
-    /// take turns only to fetch.
+    /// take turns only to fetch. Git is always asked, since a fetch that was killed may have left
+    /// the commit without its files.
     fn fetch(&self, Order { repo: identity, spec, .. }: &Order) -> Result<Repo> {
         let Worker { home, client, .. } = self.worker;
         let name = format!("clone-{}", Digest::of(identity.as_bytes()).short());
@@ -184,16 +190,14 @@ impl Errand<'_> {
         let remote = Remote { url: &url, authorization: &client.authorization() };
         let fetch = || {
             let repo = Repo::mirror(&dir, identity, format)?;
-            let mut tries = 0;
-            while repo.resolve(spec.base.as_str())?.is_none() {
-                tries += 1;
-                match repo.fetch_offer(remote) {
-                    outcome if tries == FETCHES => return Ok(outcome.map(|()| repo)?),
-                    Ok(()) => {}
-                    // Git does not say why. This waits out a restart, or learns that it is over.
-                    Err(_) => drop(self.ask::<Order>("GET", "order", &[])?),
+            for _ in 1..FETCHES {
+                if repo.fetch_offer(remote).is_ok() {
+                    return Ok(repo);
                 }
+                // Git does not say why. This waits out a restart, or learns that it is over.
+                self.ask::<Order>("GET", "order", &[])?;
             }
+            repo.fetch_offer(remote)?;
             Ok(repo)
         };
         let fetched = fetch();

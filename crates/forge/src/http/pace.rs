@@ -188,4 +188,17 @@ mod tests {
         assert_eq!(state.pause_left(now) / FIRST_GUESS, 1);
         assert_eq!(state.pause_left(now - 24 * LONGEST_PAUSE), 0, "the clock was set back");
     }
+
+    #[test]
+    fn machines_that_meet_one_limit_wait_it_out_and_do_not_come_back_together() {
+        let asked = 100 * SECOND;
+        let wait = |_| {
+            let mut state = State::default();
+            state.pause(Some(asked), 0);
+            state.pause_left(0)
+        };
+        let waits: Vec<_> = (0..20).map(wait).collect();
+        assert!(waits.iter().all(|wait| (asked..=asked + 10 * SECOND).contains(wait)), "{waits:?}");
+        assert!(waits.iter().any(|wait| *wait != waits[0]), "{waits:?}");
+    }
 }

@@ -2,17 +2,18 @@
 
 use driveby_core::revert::{Landing, Scan, Viewpoint};
 use driveby_core::{
-    Class, Demotion, Member, Merge, Mode, Proposal, ProposalId, ProposalStatus, PullLink,
-    PullNumber, PullRecord, RepoId, Sample, State, Timestamp, Verdict,
+    Class, Demotion, EventKind, Member, Merge, Mode, Proposal, ProposalId, ProposalStatus,
+    PullLink, PullNumber, PullRecord, RepoId, Sample, State, Timestamp, Verdict,
 };
-use driveby_store::Store;
+use driveby_store::{Removal, Store};
 
 use crate::database::Database;
-use crate::samples::{add_repo, commit, finding, insert};
+use crate::samples::{add_repo, commit, event, finding, insert};
 
 on_both![
     a_sample_holds_what_people_decided_since_it_began,
     a_revert_stays_and_counts_once_for_its_pull_request,
+    a_removed_repository_earns_nothing_and_is_owed_no_scan,
     every_tenth_turn_follows_the_last_spot_check,
     scans_and_drills_are_replaced_and_demotions_kept,
 ];
@@ -83,6 +84,21 @@ fn a_revert_stays_and_counts_once_for_its_pull_request(database: &Database) {
     assert_eq!(store.repos_in_sample(Class::Typo, Some(Timestamp(10))).unwrap(), []);
     assert_eq!([one, other].map(|it| store.has_unread_landings(it).unwrap()), [true, false]);
     assert_eq!(store.landings(one).unwrap(), [standing]);
+}
+
+fn a_removed_repository_earns_nothing_and_is_owed_no_scan(database: &Database) {
+    let store = database.open();
+    let (kept, removed) = (add_repo(&store, "kept"), add_repo(&store, "removed"));
+    for (repo, edited) in [(kept, false), (removed, false), (removed, true)] {
+        let landing = add_pull(&store, repo, merge(10, edited, false));
+        store.write(|store| store.save_landing(&landing)).unwrap();
+    }
+    add_pull(&store, removed, |_| {});
+    let gone = event(EventKind::Disconnected);
+    store.write(|store| store.save_removal(removed, Some(Removal::ByHand), &gone)).unwrap();
+    let left = Sample { merged_unedited: 1, merged_edited: 1, rejected: 1, seasoned: 1 };
+    assert_eq!(store.sample(Class::Typo, None, Timestamp(20)).unwrap(), left);
+    assert_eq!(store.repos_in_sample(Class::Typo, None).unwrap(), [kept]);
 }
 
 fn every_tenth_turn_follows_the_last_spot_check(database: &Database) {

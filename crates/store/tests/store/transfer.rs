@@ -35,7 +35,7 @@ pub(crate) fn backup_of(store: &Store) -> String {
 fn a_backup_restores_to_the_same_rows_on_either_database(database: &Database) {
     let original = filled(database);
     let backup = backup_of(&original);
-    let from_windows = format!("\u{feff}{}", backup.replace('\n', "\r\n"));
+    let from_windows = format!("\u{feff}{}", backup.replace('\n', "\r\n\r\n \r\n"));
     for (target, given) in [(Database::sqlite(), &from_windows), (Database::postgres(), &backup)] {
         target.open().restore(given.as_bytes()).unwrap();
         let copy = target.open();

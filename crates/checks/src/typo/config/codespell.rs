@@ -47,18 +47,20 @@ fn toml_options(text: &str) -> Option<HashMap<String, String>> {
     Some(table.iter().map(|(key, value)| (key.clone(), joined(value))).collect())
 }
 
+/// As Python reads it: a key is in any case, and `:` serves as well as `=`.
 fn ini_options(text: &str) -> Option<HashMap<String, String>> {
-    let (_, rest) = text.split_once("[codespell]")?;
+    let mut lines = text.lines();
+    lines.find(|line| line.trim_start().starts_with("[codespell]"))?;
     let mut options: Vec<(String, String)> = Vec::new();
-    for line in rest.lines().take_while(|line| !line.starts_with('[')) {
+    for line in lines.take_while(|line| !line.starts_with('[')) {
         if line.trim_start().starts_with(['#', ';']) {
             continue;
         } else if let Some((_, value)) =
             options.last_mut().filter(|_| line.starts_with([' ', '\t']))
         {
             value.extend(["\n", line.trim()]);
-        } else if let Some((key, value)) = line.split_once('=') {
-            options.push((key.trim().to_owned(), value.trim().to_owned()));
+        } else if let Some((key, value)) = line.split_once(['=', ':']) {
+            options.push((key.trim().to_lowercase(), value.trim().to_owned()));
         }
     }
     Some(options.into_iter().collect())

@@ -3,11 +3,12 @@
 
 use std::net::TcpListener;
 
-use driveby_core::{Digest, FileChange, FileMode, FileVersion, Patch};
+use driveby_core::{Digest, FileChange, FileMode, FileVersion, Hold, Patch};
 use serde_json::{Value, json};
 
 use super::{Answer, Server};
-use crate::world::{Repo, World, id, text, wait_until};
+use crate::forge::Hosted;
+use crate::world::{Repo, TYPO, World, id, text, wait_until};
 
 const CHECK: &str = "[checks.value]\nrun = 'grep -qx 42 \"$DRIVEBY_PATH\"'\n";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -15,6 +16,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 struct Shop {
     server: Server,
     token: String,
+    operator: String,
     world: World,
     _mute_carrier: TcpListener,
 }
@@ -35,13 +37,20 @@ fn nominate(repo: &Repo, number: usize) -> Value {
 
 impl Shop {
     fn open(world: World, config: &str) -> Self {
+        Self::open_as(&Repo::clone(&world), world, config)
+    }
+
+    fn open_as(place: &Repo, world: World, config: &str) -> Self {
         let carrier = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = carrier.local_addr().unwrap();
         world.configure(&format!(
             "{config}\n[agents.fixer]\ncommand = 'false'\n[temporal]\naddress = '{address}'\n"
         ));
-        let server = Server::start(&world);
-        Self { token: server.token("shed", "worker", &[]), server, world, _mute_carrier: carrier }
+        let server = Server::start_as(&world, place);
+        server.wait_until_active();
+        let token = server.token("shed", "worker", &[]);
+        let operator = server.token("boss", "operator", &[]);
+        Self { token, operator, server, world, _mute_carrier: carrier }
     }
 
     fn get_order(&self, attempt: u32) -> Answer {
@@ -71,13 +80,24 @@ impl Shop {
         )
     }
 
-    /// Mends the cited file, and says that the gate called that `verdict`.
     #[track_caller]
-    fn fix(&self, attempt: u32, verdict: &str) {
+    fn fix(&self, attempt: u32) {
         let order = self.order(attempt);
         let path = text(&task_of(&order)["location"]["path"]);
         self.start(attempt, "one").ok();
-        self.hand_in(attempt, "one", 0, &report(&order, (path, "41\n", "42\n"), verdict)).ok();
+        self.hand_in(attempt, "one", 0, &report(&order, (path, "41\n", "42\n"), "review")).ok();
+    }
+
+    /// Reproduces the defect, and finds no fix.
+    #[track_caller]
+    fn give_up(&self, attempt: u32) {
+        let order = self.order(attempt);
+        let mut report = report(&order, ("v1.py", "41\n", "42\n"), "review");
+        let held = json!({"held": {"hold": Hold::NoFix { why: "it is beyond me".into() }}});
+        report["batches"] = json!([]);
+        report["setbacks"] = json!([[task_of(&order)["finding"], held]]);
+        self.start(attempt, "one").ok();
+        self.hand_in(attempt, "one", 0, &report).ok();
     }
 
     #[track_caller]
@@ -88,9 +108,7 @@ impl Shop {
 
     /// Until a round has begun and ended.
     fn settle(&self) {
-        let operator =
-            self.server.token(&format!("boss-{}", self.server.log().len()), "operator", &[]);
-        self.server.post("/v1/run", &operator, &json!({"all_repos": true})).ok();
+        self.server.post("/v1/run", &self.operator, &json!({"all_repos": true})).ok();
     }
 }
 
@@ -232,6 +250,56 @@ fn every_delivery_is_charged_before_it_can_spend() {
 }
 
 #[test]
+fn an_attempt_that_has_waited_a_day_needs_a_new_reservation_from_its_repositorys_budget() {
+    let world = world_with(2);
+    world.git(&["remote", "add", "origin", "https://git.example/acme/app.git"]);
+    let budget = "[repos.'git.example/acme/*']\nbudget = { per_attempt = 700, per_day = 700 }";
+    let mut shop = Shop::open(world, budget);
+    let findings = [1, 2].map(|number| nominate(&shop.world, number));
+    assert_eq!(shop.order(1)["spec"]["tokens"], 700);
+    shop.settle();
+    shop.get_order(2).fails(404, "not-found");
+
+    shop.server.place = shop.server.place.later("+2d");
+    shop.server.restart();
+    shop.order(2);
+    shop.start(1, "one").fails(409, "wrong-state");
+    assert_eq!(shop.start(2, "one").ok()["body"]["tokens"], 700);
+    shop.wait_for(&findings[0], "queued");
+}
+
+#[test]
+fn removing_a_repository_calls_off_its_attempts() {
+    let hosted = Hosted::with(&[("a.md", TYPO)]);
+    let finding = hosted.nominate("a.md:1", &["--check", "typo"]);
+    hosted.ok(&["release", &id(&finding)]);
+    let shop = Shop::open_as(&Repo::clone(&hosted), hosted.world, "");
+    let repo = shop.order(1)["repo"].take();
+    shop.start(1, "one").ok();
+    shop.server.post("/v1/repos/remove", &shop.operator, &json!({"repo": repo})).ok();
+    shop.wait_for(&finding, "queued");
+    shop.get_order(1).fails(409, "wrong-state");
+}
+
+#[test]
+fn rechecks_of_held_findings_leave_places_for_fixes() {
+    let (shop, other) = (Shop::open(world_with(2), "[workers]\nattempts = 2"), world_with(1));
+    let repos = [Repo::clone(&shop.world), other.with_env("DRIVEBY_HOME", shop.world.home())];
+    for (attempt, repo) in (1..).zip(&repos) {
+        let finding = nominate(repo, 1);
+        shop.give_up(attempt);
+        shop.wait_for(&finding, "held");
+    }
+    for repo in &repos {
+        repo.commit_files(&[("later.txt", "later\n")]);
+    }
+    assert!(shop.order(3)["work"]["recheck-command"].is_object());
+    shop.settle();
+    let urgent = nominate(&shop.world, 2);
+    assert_eq!(task_of(&shop.order(4))["finding"], urgent["id"]);
+}
+
+#[test]
 fn a_pause_calls_off_for_free_what_has_not_begun() {
     let shop = Shop::open(world_with(2), "[budget]\nper_attempt = 1000\nrepo_per_day = 2000");
     let findings = [1, 2].map(|number| nominate(&shop.world, number));
@@ -255,11 +323,11 @@ fn repositories_take_turns_and_the_room_holds_with_several_attempts_out() {
     shop.settle();
     shop.get_order(3).fails(404, "not-found");
 
-    shop.fix(1, "review");
+    shop.fix(1);
     assert_ne!(shop.order(3)["repo"], busy);
-    shop.fix(3, "review");
+    shop.fix(3);
     assert_eq!(shop.order(4)["repo"], busy);
-    shop.fix(2, "review");
+    shop.fix(2);
     wait_until("two are proposed", || shop.world.branches().len() == 2);
     shop.settle();
     // A place is free, but attempt 4 has the last of the room.

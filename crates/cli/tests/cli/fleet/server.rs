@@ -15,6 +15,8 @@ use crate::world::{Repo, World, text, wait_until};
 /// It is killed, at the latest, when its test ends.
 pub(crate) struct Server {
     pub url: String,
+    /// The link that logs in to its dashboard.
+    pub login: Option<String>,
     /// Where it runs, with its environment. Commands given here go straight to its store.
     pub place: Repo,
     child: Child,
@@ -43,7 +45,7 @@ impl Server {
         command.stdout(File::create(&out).unwrap());
         command.stderr(File::options().create(true).append(true).open(log).unwrap());
         let child = command.spawn().unwrap();
-        let mut server = Self { url: String::new(), place, child, output };
+        let mut server = Self { url: String::new(), login: None, place, child, output };
         let mut said = Value::Null;
         wait_until("the server listens", || {
             let has_exited = server.has_exited();
@@ -52,6 +54,7 @@ impl Server {
         });
         assert!(said["url"].is_string(), "{said}\n{}", server.log());
         server.url = text(&said["url"]).into();
+        server.login = said["login"].as_str().map(Into::into);
         server
     }
 
@@ -62,6 +65,11 @@ impl Server {
     /// `HOST:PORT`.
     pub(crate) fn address(&self) -> &str {
         self.url.trim_start_matches("http://")
+    }
+
+    /// The document that it printed when it began to listen.
+    pub(crate) fn announcement(&self) -> Value {
+        serde_json::from_slice(&fs::read(self.output.with_extension("out")).unwrap()).unwrap()
     }
 
     /// All that it has written to stderr, over all restarts.
@@ -144,6 +152,7 @@ impl Server {
         body: &[u8],
     ) -> Answer {
         let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false);
+        let config = config.max_redirects(0);
         let agent = config.timeout_global(Some(Duration::from_secs(120))).build().new_agent();
         let mut request = Request::builder().method(method).uri(format!("{}{path}", self.url));
         if let Some(token) = token {

@@ -6,7 +6,9 @@ use std::path::Path;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::world::{TYPO, World, text, wait_until};
+use super::work_process::TOOK;
+use crate::forge::Hosted;
+use crate::world::{TYPO, id, text, wait_until};
 
 /// Stops the trial as Ctrl-C does, even if the test fails.
 struct Trial(std::process::Child);
@@ -29,12 +31,15 @@ fn at_work_in(dir: &str) -> Vec<String> {
 }
 
 #[test]
-fn one_command_brings_up_a_fleet_and_ctrl_c_leaves_nothing() {
-    let world = World::with(&[("a.md", TYPO)]);
+fn one_command_brings_up_a_fleet_that_fixes_a_typo_and_ctrl_c_leaves_nothing() {
+    let hosted = Hosted::unconnected(&[("a.md", TYPO)]);
+    let world = &hosted.world;
     let output = world.outside("trial.out");
     let file = File::create(&output).unwrap();
-    let mut script = world.command(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/trial"));
+    let mut script = hosted.command(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/trial"));
     script.env("DRIVEBY", env!("CARGO_BIN_EXE_driveby")).process_group(0);
+    // Those of the user's real fleet must play no part.
+    script.env("DRIVEBY_TEMPORAL_ADDRESS", "no address").env("DRIVEBY_TEMPORAL_API_KEY", "a key");
     let mut trial = Trial(script.stderr(file.try_clone().unwrap()).stdout(file).spawn().unwrap());
     let said = || fs::read_to_string(&output).unwrap();
     wait_until("it is up", || {
@@ -52,6 +57,14 @@ fn one_command_brings_up_a_fleet_and_ctrl_c_leaves_nothing() {
     assert!(tokens.contains("worker-1") && tokens.contains("worker-2"), "{tokens}");
     let refused = agent.call(&["token", "list"]).exits(2).json();
     assert_eq!(text(&refused["error"]["code"]), "forbidden");
+
+    operator.ok(&["connect"]);
+    let finding = agent.nominate("a.md:1", &["--check", "typo"]);
+    operator.ok(&["release", &id(&finding)]);
+    wait_until("it is proposed", || agent.show(&finding)["state"] == "proposed");
+    hosted.only_pull();
+    let log_of = |worker| fs::read_to_string(format!("{logs}/worker-{worker}.log")).unwrap();
+    assert!((log_of(1) + &log_of(2)).contains(TOOK));
 
     let dir = logs.strip_suffix("/logs").unwrap();
     let running = at_work_in(dir);

@@ -132,6 +132,34 @@ fn a_worker_that_thaws_stops_the_attempt_that_another_has_taken_over() {
 }
 
 #[test]
+fn a_worker_completes_a_fetch_that_was_cut_short_and_stops_once_its_token_is_revoked() {
+    let fleet = Fleet::start("");
+    let mut worker = fleet.worker();
+    let fix = |file| {
+        let finding = fleet.nominate(file);
+        worker.wait_until_paused();
+        worker.go_on();
+        fleet.wait_until_proposed(&finding);
+    };
+    fix("a.value");
+
+    // Git unpacks a commit before its files.
+    fleet.world.commit_files(&[("c.value", "41\n")]);
+    let head = fleet.world.git(&["rev-parse", "HEAD"]);
+    let object = format!("objects/{}/{}", &head[..2], &head[2..]);
+    let commit = fs::read(fleet.world.dir.join(".git").join(&object)).unwrap();
+    write(&worker.only_clone().join(object), &commit);
+    fix("b.value");
+
+    fleet.world.ok(&["token", "revoke", "hands"]);
+    let greeting = || fleet.server.get("/v1/attempts", Some(&fleet.kit.token));
+    wait_until("the server knows of it", || greeting().status == 401);
+    fleet.nominate("c.value");
+    assert_eq!(worker.wait(), Some(2));
+    assert!(worker.log().contains("ask its operator for a new one"), "{}", worker.log());
+}
+
+#[test]
 fn a_worker_says_what_it_lacks_before_it_takes_any_work() {
     let Fleet { mut server, kit, temporal, world } = Fleet::start("");
     let nominator = server.token("agent", "nominator", &[]);

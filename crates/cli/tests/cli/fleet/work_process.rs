@@ -70,6 +70,11 @@ impl WorkProcess {
         checkouts.map(|it| it.path().join("home/paused")).filter(|it| it.exists()).collect()
     }
 
+    /// The git directory of its one clone.
+    pub(super) fn only_clone(&self) -> PathBuf {
+        fs::read_dir(self.home.join("cache/clones")).unwrap().next().unwrap().unwrap().path()
+    }
+
     pub(super) fn go_on(&self) -> usize {
         self.pauses().iter().filter(|file| fs::remove_file(file).is_ok()).count()
     }

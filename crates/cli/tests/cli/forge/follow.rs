@@ -1,6 +1,6 @@
 //! What people and CI do to a pull request, and what comes of it.
 
-use driveby_testkit::{GiteaRepo, Who};
+use driveby_testkit::{Fault, GiteaRepo, Who};
 use serde_json::{Value, json};
 
 use super::pulls::FAILING;
@@ -64,6 +64,27 @@ fn a_pull_request_that_a_person_pushed_to_is_never_rewritten_or_closed() {
 }
 
 #[test]
+fn a_commit_that_a_person_pushes_while_the_fix_is_redone_is_not_forced_away() {
+    let hosted = Hosted::unconnected(&[("a.md", TYPO)]);
+    let proxy = hosted.connect_through_a_proxy(0);
+    hosted.sweep();
+    let branch = hosted.only_pull()["head"]["ref"].clone();
+    hosted.advance(&[("a.md", "You will recieve a reply soon.\n")]);
+    let theirs = json!({"branch": branch, "content": "TWluZS4K"});
+    let mut person =
+        Some(GiteaRepo { gitea: hosted.gitea.gitea, project: hosted.gitea.project.clone() });
+    proxy.script(move |request| {
+        let person = person.take_if(|_| request.path.ends_with("service=git-receive-pack"))?;
+        person.api(Who::Writer, "POST", "contents/mine.md", theirs.clone());
+        None
+    });
+    hosted.run_once();
+    let pull = hosted.run_and_reread();
+    assert_eq!(hosted.file_on(head(&pull), "mine.md"), "Mine.\n");
+    assert_eq!(hosted.pulls("all").len(), 1);
+}
+
+#[test]
 fn a_fix_that_a_person_takes_out_before_merging_is_declined() {
     let hosted = Hosted::with(&[("a.md", TYPO), ("b.md", TYPO)]);
     hosted.sweep();
@@ -87,6 +108,47 @@ fn a_closed_pull_request_is_declined_until_retry() {
     hosted.ok(&["retry", &id(&finding)]);
     hosted.run_once();
     assert_eq!((hosted.pulls("open").len(), hosted.pulls("all").len()), (1, 2));
+}
+
+#[test]
+fn a_no_holds_however_the_repositorys_name_is_capitalised() {
+    let hosted = Hosted::unconnected(&[("a.md", TYPO)]);
+    let (project, (_, name)) =
+        (&hosted.gitea.project, hosted.gitea.project.split_once('/').unwrap());
+    hosted.gitea.api(Who::Boss, "PATCH", "", json!({"name": name.to_uppercase()}));
+    let proxy = hosted.connect_through_a_proxy(0);
+    // So the pull request has to be recognised among those that the forge lists.
+    proxy.script(|it| {
+        (it.method == "POST" && it.path.ends_with("/pulls")).then_some(Fault::DropReply)
+    });
+    hosted.call(&["sweep"]).fails(2, "fault");
+    proxy.calm();
+    let pull = hosted.only_pull();
+    assert_eq!(pull["base"]["repo"]["name"], name.to_uppercase());
+    hosted.close(&pull);
+
+    for spelling in [project.clone(), project.to_uppercase()] {
+        hosted.git(&["remote", "set-url", "origin", &format!("{}/{spelling}.git", proxy.url())]);
+        hosted.later("+1m").sweep();
+        assert_eq!((hosted.states(), hosted.pulls("all").len()), (vec!["declined".into()], 1));
+    }
+}
+
+#[test]
+fn neither_a_new_title_nor_a_new_style_brings_a_pull_request_again() {
+    let (hosted, _) = Hosted::with_a_pull();
+    let pull = hosted.only_pull();
+    let reworded = json!({"title": "Spelling", "body": "In my own words."});
+    hosted.gitea.api(Who::Writer, "PATCH", &format!("pulls/{}", number(&pull)), reworded);
+    hosted.configure("[style]\ncommit = '{Summary}'\nbranch = 'tidy/{id}'");
+    hosted.sweep();
+    assert_eq!((hosted.states(), hosted.pulls("all").len()), (vec!["proposed".into()], 1));
+
+    hosted.close(&pull);
+    hosted.configure("[style]\ntitle = 'chore({class}): {summary}'\nbranch = 'chore/{id}'");
+    hosted.advance(&[("b.md", "More.\n")]);
+    hosted.sweep();
+    assert_eq!((hosted.states(), hosted.pulls("all").len()), (vec!["declined".into()], 1));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::world::{Repo, TYPO, World, text};
 
 const ADMIN: &str = FakeGithub::ADMIN;
 
-fn on_github(files: &[(&str, &str)]) -> (World, FakeGithub, Repo) {
+pub(super) fn on_github(files: &[(&str, &str)]) -> (World, FakeGithub, Repo) {
     let (world, github) = (World::with(files), FakeGithub::start());
     world.git(&["push", "-qf", github.git_dir().to_str().unwrap(), "main"]);
     world.git(&["remote", "add", "origin", &github.clone_url()]);
@@ -105,4 +105,63 @@ fn a_fix_is_enqueued_and_a_pause_takes_it_out_again() {
     github.run_queue();
     repo.run_once();
     assert_eq!(repo.states(), ["landed"; 31]);
+}
+
+#[test]
+fn at_a_rate_limit_no_process_asks_again_until_it_has_lifted() {
+    let (_world, github, repo) = on_github(&[("a.md", TYPO)]);
+    repo.ok(&["connect", "--kind", "github"]);
+    repo.sweep();
+    github.limit_rate(1800);
+    github.take_requests();
+    for command in [&["run", "--once"][..], &["sweep"], &["run", "--once"]] {
+        repo.call(command).exits(2).says("rate limit");
+    }
+    let statuses: Vec<_> = github.take_requests().iter().map(|it| it.status).collect();
+    assert_eq!(statuses, [403]);
+
+    github.limit_rate(0);
+    github.merge(ADMIN, github.pulls()[0].number, "squash");
+    repo.later("+31m").run_once();
+    assert_eq!(repo.states(), ["landed"]);
+}
+
+#[test]
+fn our_comment_is_found_on_a_later_page_even_by_a_new_store_and_edited_in_place() {
+    let (world, github, repo) = on_github(&[("a.md", TYPO)]);
+    github.configure(|it| it.largest_page = 2);
+    let issue = github.open_issue(ADMIN, "It could be better", "Somehow.", &["auto-improve"]);
+    (0..5).for_each(|_| github.comment(ADMIN, issue, "Any news?"));
+    repo.ok(&["connect", "--kind", "github"]);
+    repo.run_once();
+    let ours = || {
+        let comments = github.item(issue).comments.into_iter();
+        comments.filter(|it| it.author == FakeGithub::BOT).map(|it| it.body).collect::<Vec<_>>()
+    };
+    assert!(matches!(&ours()[..], [only] if only.contains("names no file")), "{:#?}", ours());
+
+    let forgetful = repo.with_env("DRIVEBY_HOME", world.outside("another"));
+    forgetful.ok(&["connect", "--kind", "github"]);
+    github.take_requests();
+    forgetful.run_once();
+    let requests = github.take_requests();
+    let mut about_issues = requests.iter().filter(|it| it.path.contains("/issues"));
+    assert!(about_issues.all(|it| it.method == "GET"), "{requests:#?}");
+
+    github.edit(ADMIN, issue, None, Some("Location: a.md:1"));
+    forgetful.run_once();
+    assert!(matches!(&ours()[..], [only] if only.contains("proposed fix")), "{:#?}", ours());
+}
+
+#[test]
+fn workflows_that_await_approval_are_named_as_the_cause_once() {
+    let (_world, github, repo) = on_github(&[("a.md", TYPO)]);
+    github.configure(|it| it.require_checks(&["ci"]));
+    repo.ok(&["connect", "--kind", "github"]);
+    repo.sweep();
+    github.hold_workflow(&head_of(&github, &repo, 0), "CI");
+    repo.later("+1h").run_once();
+    repo.later("+2h").run_once();
+    let comments = &github.pulls()[0].comments;
+    assert!(matches!(&comments[..], [only] if only.body.contains("approve")), "{comments:#?}");
 }

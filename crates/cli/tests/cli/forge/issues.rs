@@ -2,6 +2,7 @@
 
 mod filed;
 mod labelled;
+mod once;
 
 use std::ops::Deref;
 use std::time::Duration;

@@ -1,6 +1,7 @@
 //! The real binary against a real Gitea.
 
 mod afternoon;
+mod bots;
 mod chaos;
 mod connect;
 mod follow;

@@ -1,6 +1,7 @@
 //! Test sessions on a real Gitea, with commands for agents.
 
 mod admission;
+mod dashboard;
 mod hosts;
 mod rulings;
 mod session;

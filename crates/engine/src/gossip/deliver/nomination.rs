@@ -48,18 +48,17 @@ pub(super) fn deliver(
         Err(error) => return never(&error.message),
     };
     let configured = RepoConfig::read(&project.tree).map(|config| project.config = config);
-    let limits = project.limits(operator);
     let triaged = configured.and_then(|()| cited.triage(&project));
     let entered = triaged.and_then(|mut triaged| {
         once(store, record, |store, nominator| {
             triaged.sighting.nominator = nominator;
-            triaged.enter(store, &project, known.id, limits).map(drop)
+            triaged.enter(store, &project, known.id, operator).map(drop)
         })
     });
     // If it was the store that failed, this fails too.
     entered.or_else(|error| {
         once(store, record, |store, nominator| {
-            cited.bounce(store, (known.id, limits), &nominator, &error).map(drop)
+            cited.bounce(store, &project, known.id, operator, &nominator, &error).map(drop)
         })
     })
 }

@@ -1,0 +1,59 @@
+//! What driveby has earned, and what it has cost.
+
+use askama::Template;
+use driveby_core::Class;
+use driveby_engine::Command;
+use driveby_engine::commands::boards::{ShowSpend, Spend};
+use driveby_engine::commands::{Autonomy, AutonomyReport, ClassStanding};
+
+use super::Answer;
+use crate::render::revert_rate;
+use crate::serve::dashboard::chart::Chart;
+use crate::serve::dashboard::frame::{Frame, Section};
+use crate::serve::dashboard::visit::Visit;
+use crate::serve::dashboard::words;
+
+#[derive(Template)]
+#[template(path = "autonomy.html")]
+struct AutonomyPage {
+    frame: Frame,
+    report: AutonomyReport,
+}
+
+pub(in crate::serve::dashboard) async fn autonomy(visit: Visit) -> Answer {
+    let page = visit.show(Section::Autonomy, |engine, caller, frame| {
+        Ok(AutonomyPage { frame, report: Autonomy.execute(engine, caller)? })
+    });
+    page.await
+}
+
+impl AutonomyPage {
+    fn classes(&self, can_graduate: bool) -> impl Iterator<Item = (&Class, &ClassStanding)> {
+        let classes = self.report.classes.iter();
+        classes.filter(move |(class, _)| Class::CAN_GRADUATE.contains(class) == can_graduate)
+    }
+
+    fn reverts(standing: &ClassStanding) -> String {
+        revert_rate(standing.revert_rate)
+    }
+}
+
+#[derive(Template)]
+#[template(path = "spend.html")]
+struct SpendPage {
+    frame: Frame,
+    spend: Spend,
+}
+
+pub(in crate::serve::dashboard) async fn spend(visit: Visit) -> Answer {
+    let page = visit.show(Section::Spend, |engine, caller, frame| {
+        Ok(SpendPage { frame, spend: ShowSpend.execute(engine, caller)? })
+    });
+    page.await
+}
+
+impl SpendPage {
+    fn is_nothing(&self) -> bool {
+        self.spend.days.iter().all(|day| day.tokens == 0)
+    }
+}
