@@ -8,11 +8,13 @@ use driveby_sandbox::{
     Upstream, Workspace,
 };
 
+use crate::answer::only_answer;
+use crate::backend::Backend;
 use crate::diagnosis::{self, Diagnosis};
-use crate::harness::{self, FRESH_DIRECTORY, Harness, Launch, Task};
-use crate::locate::{NotInstalled, Places};
+use crate::harness::{self, FRESH_DIRECTORY, Launch, Task};
+use crate::locate::NotInstalled;
 use crate::prompt::{self, FixBrief, ReviewItem, prompt_digest};
-use crate::session::{self, Session, SessionEnd};
+use crate::session::{self, Answered, Session, SessionEnd};
 use crate::story_prompt::{self, InvestigationBrief};
 use crate::transcript::Transcript;
 use crate::triage::{self, Sorted};
@@ -28,53 +30,6 @@ pub struct Agent {
     /// The most model calls in one run.
     pub turns: u32,
     pub timeout: Duration,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Backend {
-    ClaudeCode,
-    Codex,
-    /// A shell command, run in the checkout. It reads the prompt from standard input, and its
-    /// standard output is the answer.
-    Command(String),
-}
-
-/// Where a CLI finds its model when left to itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct DefaultUpstream {
-    pub protocol: Protocol,
-    pub base_url: &'static str,
-    pub key_variable: &'static str,
-    pub base_url_variable: &'static str,
-}
-
-impl Backend {
-    /// `None` for a command.
-    pub fn default_upstream(&self) -> Option<DefaultUpstream> {
-        match self {
-            Self::ClaudeCode => Some(harness::ANTHROPIC),
-            Self::Codex => Some(harness::OPENAI),
-            Self::Command(_) => None,
-        }
-    }
-
-    /// As in [`AgentRun::harness`].
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::ClaudeCode => "claude-code",
-            Self::Codex => "codex",
-            Self::Command(_) => "command",
-        }
-    }
-
-    pub(crate) fn harness(&self) -> Result<Box<dyn Harness + '_>, NotInstalled> {
-        let places = Places::of_this_process();
-        Ok(match self {
-            Self::ClaudeCode => Box::new(harness::ClaudeCode::find(&places)?),
-            Self::Codex => Box::new(harness::Codex::find(&places)?),
-            Self::Command(command) => Box::new(harness::Command(command)),
-        })
-    }
 }
 
 impl Agent {
@@ -105,7 +60,7 @@ impl Agent {
         workspace: &Workspace,
         items: &[ReviewItem],
         tokens: u64,
-    ) -> Result<Session<Result<Vec<ItemVerdict>, NoVerdict>>, Fault> {
+    ) -> Answered<Vec<ItemVerdict>> {
         let task = Task::new(Role::Reviewer, prompt::for_reviewer(items), tokens);
         let ids: Vec<_> = items.iter().map(|item| item.id.as_str()).collect();
         self.run(sandbox, workspace, task, |transcript, broker| {
@@ -126,7 +81,7 @@ impl Agent {
         story: &Story,
         candidates: &[Candidate],
         tokens: u64,
-    ) -> Result<Session<Result<Sorted, NoVerdict>>, Fault> {
+    ) -> Answered<Sorted> {
         let task = Task::new(Role::Triager, story_prompt::for_triager(story, candidates), tokens);
         self.run(sandbox, workspace, task, |transcript, broker| {
             let parse = |answer: &str| triage::parse(answer, story_prompt::shown(candidates));
@@ -142,7 +97,7 @@ impl Agent {
         workspace: &Workspace,
         brief: &InvestigationBrief<'_>,
         tokens: u64,
-    ) -> Result<Session<Result<Diagnosis, NoVerdict>>, Fault> {
+    ) -> Answered<Diagnosis> {
         let (prompt, images) = (story_prompt::for_investigator(brief), &brief.screenshots.images);
         let task = Task { images, ..Task::new(Role::Investigator, prompt, tokens) };
         self.run(sandbox, workspace, task, |transcript, broker| {
@@ -227,19 +182,6 @@ impl Agent {
         };
         Broker::new(nowhere, Allowance { model, tokens: 0, calls: 0 })
     }
-}
-
-/// A verdict that was given and then changed may have been changed by what the agent read.
-pub(crate) fn only_answer<T>(
-    transcript: &Transcript,
-    broker: &Broker,
-    parse: impl FnOnce(&str) -> Result<T, String>,
-) -> Result<T, NoVerdict> {
-    let answer = match transcript.earlier_words().any(|words| words.contains("\"verdict\"")) {
-        true => Err("gave a verdict before its last message".into()),
-        false => parse(&transcript.closing_words()),
-    };
-    answer.map_err(|what| NoVerdict(session::remark(&format!("it {what}"), broker)))
 }
 
 /// What holds for a role whatever the back end.

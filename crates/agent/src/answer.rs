@@ -3,9 +3,14 @@
 use std::fmt;
 
 use driveby_core::{Candidate, Concern};
+use driveby_sandbox::Broker;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+
+use crate::NoVerdict;
+use crate::session::remark;
+use crate::transcript::Transcript;
 
 /// A derived struct alone would also accept an array of its fields.
 pub(crate) struct Object<T>(pub T);
@@ -28,6 +33,19 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
 
         deserializer.deserialize_map(OnlyMaps(std::marker::PhantomData)).map(Self)
     }
+}
+
+/// A verdict that was given and then changed may have been changed by what the agent read.
+pub(crate) fn only_answer<T>(
+    transcript: &Transcript,
+    broker: &Broker,
+    parse: impl FnOnce(&str) -> Result<T, String>,
+) -> Result<T, NoVerdict> {
+    let answer = match transcript.earlier_words().any(|words| words.contains("\"verdict\"")) {
+        true => Err("gave a verdict before its last message".into()),
+        false => parse(&transcript.closing_words()),
+    };
+    answer.map_err(|what| NoVerdict(remark(&format!("it {what}"), broker)))
 }
 
 /// The object may stand alone or in one code fence.

@@ -1,14 +1,14 @@
 //! What the distiller is shown, and the reading of its answer.
 
 use driveby_core::{LineId, RepoId, Role};
-use driveby_sandbox::{Fault, Sandbox, Workspace};
+use driveby_sandbox::{Sandbox, Workspace};
 use serde::Deserialize;
 
-use crate::agent::only_answer;
-use crate::answer::{Object, one_object};
+use crate::Agent;
+use crate::answer::{Object, one_object, only_answer};
 use crate::harness::Task;
 use crate::prompt::{instructions, quote};
-use crate::{Agent, NoVerdict, Session, session};
+use crate::session::{self, Answered};
 
 #[derive(Clone, Debug, Default)]
 pub struct DistillerBrief {
@@ -58,7 +58,7 @@ impl Agent {
         workspace: &Workspace,
         brief: &DistillerBrief,
         tokens: u64,
-    ) -> Result<Session<Result<Vec<Group>, NoVerdict>>, Fault> {
+    ) -> Answered<Vec<Group>> {
         let task = Task::new(Role::Distiller, prompt(brief), tokens);
         self.run(sandbox, workspace, task, |transcript, broker| {
             let mut groups: Vec<Group> =

@@ -5,6 +5,7 @@
 
 mod agent;
 mod answer;
+mod backend;
 mod concern;
 mod diagnosis;
 mod distillation;
@@ -22,7 +23,8 @@ mod transcript;
 mod triage;
 mod verdict;
 
-pub use agent::{Agent, Backend, DefaultUpstream};
+pub use agent::Agent;
+pub use backend::{Backend, DefaultUpstream};
 pub use concern::{concern_in, concerns_in};
 pub use diagnosis::{Cited, Diagnosis};
 pub use distillation::{Complaint, DistillerBrief, Group};

@@ -75,7 +75,7 @@ pub(crate) fn for_fixer(brief: &FixBrief) -> String {
 
 /// Nothing is shortened here: a verdict must not cover lines that the reviewer never saw.
 pub(crate) fn for_reviewer(items: &[ReviewItem]) -> String {
-    let id_of = |item: &ReviewItem| serde_json::Value::from(visible(&item.id)).to_string();
+    let id_of = |item: &ReviewItem| label(&item.id);
     let mut prompt = instructions(Role::Reviewer).to_owned();
     for item in items {
         prompt.push_str(&format!("\n# Patch with id {}\n", id_of(item)));
@@ -84,6 +84,11 @@ pub(crate) fn for_reviewer(items: &[ReviewItem]) -> String {
     }
     let ids = items.iter().map(id_of).collect::<Vec<_>>().join(", ");
     prompt + &format!("\nThat is the end of the quoted data. Answer in JSON for the ids [{ids}].\n")
+}
+
+/// A name, as a JSON string, so that it can stand in a heading.
+pub(crate) fn label(name: &str) -> String {
+    serde_json::Value::from(visible(name)).to_string()
 }
 
 /// Marks every line, so that there is no closing delimiter to forge.

@@ -1,13 +1,16 @@
 //! How a run ended.
 
 use driveby_core::AgentRun;
-use driveby_sandbox::{Account, Broker, End, Finished, Stop};
+use driveby_sandbox::{Account, Broker, End, Fault, Finished, Stop};
 
 use crate::harness::Report;
 use crate::text::{shortened, visible, without_colours};
-use crate::{Agent, Backend};
+use crate::{Agent, Backend, NoVerdict};
 
 const REMARK_BYTES: usize = 2 << 10;
+
+/// A run whose answer has an agreed form.
+pub(crate) type Answered<T> = Result<Session<Result<T, NoVerdict>>, Fault>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Session<T> {

@@ -2,8 +2,8 @@
 
 use driveby_core::{Candidate, Image, Role, Story};
 
-use crate::prompt::{instructions, quote};
-use crate::text::{shortened, visible, without_colours};
+use crate::prompt::{instructions, label, quote};
+use crate::text::{shortened, without_colours};
 
 const TITLE_BYTES: usize = 1 << 10;
 const SHORT_FIELD_BYTES: usize = 2 << 10;
@@ -114,10 +114,6 @@ fn about(role: Role, story: &Story, candidates: &[Candidate]) -> String {
 fn field(prompt: &mut String, title: &str, text: &str, limit: usize) {
     let text = without_colours(text.trim_start_matches('\u{feff}'));
     quote(prompt, title, &shortened(&driveby_spool::redact(&text), limit));
-}
-
-fn label(name: &str) -> String {
-    serde_json::Value::from(visible(name)).to_string()
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Making untrusted text safe to show, to a model or to a person.
+//! Making untrusted text safe to match, and to show to a model or to a person.
 
 use std::borrow::Cow;
 
@@ -24,6 +24,34 @@ pub(crate) fn visible(text: &str) -> String {
         }
     }
     shown
+}
+
+/// In lower case, with a look-alike as the letter that it imitates.
+pub(crate) fn fold(c: char) -> char {
+    const LOOK_ALIKES: &str = "аеіјорсѕухкмтԁαεικνορτυı’‘";
+    const IMITATED: &[u8] = b"aeijopcsyxkmtdaeikvoptui''";
+    if c.is_ascii() {
+        return c.to_ascii_lowercase();
+    }
+    let c = match u32::from(c) {
+        full_width @ 0xff01..=0xff5e => char::from((full_width - 0xfee0) as u8),
+        mathematical @ 0x1d400..=0x1d6a3 => {
+            char::from(b'a' + ((mathematical - 0x1d400) % 26) as u8)
+        }
+        _ => c,
+    };
+    let c = c.to_lowercase().next().unwrap_or(c);
+    LOOK_ALIKES.chars().position(|other| other == c).map_or(c, |at| IMITATED[at].into())
+}
+
+/// On one line, and short.
+pub(crate) fn shown(words: &str) -> String {
+    const MAX_SHOWN_CHARS: usize = 120;
+    let line = words.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(MAX_SHOWN_CHARS) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
+    }
 }
 
 /// Drops the sequences that colour a terminal's text.

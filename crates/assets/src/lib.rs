@@ -1,10 +1,9 @@
 //! Auditing and verifying skills, hooks and scripts.
 
-pub mod verify;
-
 mod asset;
 pub mod audit;
 mod formats;
+pub mod verify;
 mod worktree;
 
 pub use asset::{Asset, AssetKind};

@@ -86,24 +86,7 @@ impl Worktree {
 
     /// Whether there is anything at `relative` to `dir`, where `None` is the root.
     pub(crate) fn holds(&self, dir: Option<&RepoPath>, relative: &str) -> bool {
-        join(dir, relative).is_some_and(|path| self.presence(&path) != Presence::Absent)
+        RepoPath::resolve(dir, relative)
+            .is_some_and(|path| self.presence(&path) != Presence::Absent)
     }
-}
-
-/// Resolves `.` and `..` by name alone. `None` for the root itself and for what lies outside it.
-pub(crate) fn join(dir: Option<&RepoPath>, relative: &str) -> Option<RepoPath> {
-    let mut segments: Vec<&str> = dir.into_iter().flat_map(RepoPath::segments).collect();
-    for segment in relative.split('/') {
-        match segment {
-            "" | "." => {}
-            ".." => _ = segments.pop()?,
-            name => segments.push(name),
-        }
-    }
-    RepoPath::new(segments.join("/")).ok()
-}
-
-/// The directories above `path`, nearest first, ending with the root as `None`.
-pub(crate) fn ancestors(path: &RepoPath) -> impl Iterator<Item = Option<RepoPath>> + use<> {
-    std::iter::successors(Some(path.parent()), |dir| Some(dir.as_ref()?.parent()))
 }

@@ -225,7 +225,7 @@ impl<'a> Fixer<'a> {
         let whole = patches.iter().fold(Patch::default(), Patch::then);
         // A lone member has been judged already.
         if members.len() > 1 {
-            let gate = self.gate.judge(&whole, &Scope::Paths(whole.paths().cloned().collect()))?;
+            let gate = self.gate.judge(&whole, &Scope::of(&whole))?;
             if gate.verdict > first.gate.verdict {
                 return failed(format!("with its batch: {}", strictest_reasons(&gate)));
             }
@@ -233,8 +233,7 @@ impl<'a> Fixer<'a> {
 
         let mut patched = HashMap::new();
         for FileChange { path, after, .. } in &whole.changes {
-            let document = after.as_ref().and_then(|file| Document::decode(&file.bytes));
-            let text = document.map(|document| document.text).unwrap_or_default();
+            let text = after.as_ref().and_then(FileVersion::text).unwrap_or_default();
             patched.insert(path, self.inspect_twice(first.sighting.task.check, path, &text)?);
         }
         let mut passes = Vec::new();

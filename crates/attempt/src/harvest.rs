@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::ErrorKind;
 
-use driveby_core::{Document, FileChange, MAX_FILE_BYTES, Patch, RepoPath, Tree};
+use driveby_core::{FileChange, MAX_FILE_BYTES, Patch, RepoPath, Tree};
 use driveby_sandbox::{Change, Mark, Workspace};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -75,9 +75,8 @@ impl Ignored<'_> {
         if path.segments().any(|name| TOOL_DIRECTORIES.contains(&name)) {
             return Ok(true);
         }
-        let ancestors = std::iter::successors(path.parent(), RepoPath::parent);
-        for dir in ancestors.map(Some).chain([None]) {
-            let below = &path.as_str()[dir.as_ref().map_or(0, |dir| dir.as_str().len() + 1)..];
+        for dir in path.ancestors() {
+            let below = path.below(dir.as_ref());
             if !self.by_directory.contains_key(&dir) {
                 self.by_directory.insert(dir.clone(), self.rules_in(dir.as_ref())?);
             }
@@ -97,7 +96,7 @@ impl Ignored<'_> {
         let mut rules = GitignoreBuilder::new(".");
         let mut text = read("Cargo.toml")?.map_or("", |_| "/target\n").to_owned();
         if let Some(file) = read(".gitignore")?.filter(|file| file.bytes.len() <= MAX_FILE_BYTES) {
-            text.extend(Document::decode(&file.bytes).map(|document| document.text));
+            text.extend(file.text());
         }
         for line in text.lines() {
             // Git too passes over a pattern that it cannot read.

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use driveby_checks::command::{files_named_by, is_dependency_input};
-use driveby_core::{Hold, Patch, Tree, Verified};
+use driveby_core::{Hold, Patch, RepoPath, Tree, Verified};
 use driveby_sandbox::{CachePin, DependencyCache, Job, Sandbox, Unavailable, Workspace};
 
 use crate::reading::{Reading, Run};
@@ -26,26 +26,37 @@ pub(crate) enum Blocked {
     SetupFailed(Run),
 }
 
+pub(crate) struct Explanation {
+    pub why: String,
+    pub remedy: String,
+    pub output: Option<String>,
+}
+
 impl Blocked {
-    pub(crate) fn explain(&self) -> (String, String, Option<String>) {
+    pub(crate) fn explain(&self) -> Explanation {
         match self {
-            Self::NoSandbox(unavailable) => {
-                (format!("there is no sandbox: {unavailable}"), unavailable.remedy.clone(), None)
-            }
+            Self::NoSandbox(unavailable) => Explanation {
+                why: format!("there is no sandbox: {unavailable}"),
+                remedy: unavailable.remedy.clone(),
+                output: None,
+            },
             Self::SetupFailed(run) => {
                 let advice = match &run.reading {
                     Reading::Invalid(invalid) => invalid.advice.clone(),
                     _ => None,
                 };
                 let fallback = "mend `setup` in .driveby.toml; `driveby checks --try` tests it";
-                let why = format!("the repository's `setup` failed: {}", run.ending());
-                (why, advice.unwrap_or(fallback.into()), Some(run.output.clone()))
+                Explanation {
+                    why: format!("the repository's `setup` failed: {}", run.ending()),
+                    remedy: advice.unwrap_or(fallback.into()),
+                    output: Some(run.output.clone()),
+                }
             }
         }
     }
 
     pub(crate) fn hold(&self) -> Setback {
-        let (why, remedy, output) = self.explain();
+        let Explanation { why, remedy, output } = self.explain();
         Setback::held(Hold::CannotRun { why, remedy }, output)
     }
 }
@@ -148,6 +159,14 @@ impl<'a> Lab<'a> {
         let why = format!("the patch turns `verify` from green to red: {}", patched.ending());
         Ok(Err(Setback::Failed { why, output: Some(patched.output) }))
     }
+}
+
+/// The defect's place travels in variables, so that it never becomes shell words.
+pub(crate) fn located(job: &Job, path: &RepoPath, line: u32) -> Job {
+    let mut job = job.clone();
+    job.env.push(("DRIVEBY_PATH".into(), path.to_string()));
+    job.env.push(("DRIVEBY_LINE".into(), line.to_string()));
+    job
 }
 
 /// Changes with the command, the scripts that it names, and every manifest and lockfile.

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::fmt::Write as _;
 
 use driveby_agent::{Agent, Session, SessionEnd};
-use driveby_core::{AgentRun, Hold, Tokens};
+use driveby_core::{AgentRun, Hold, Role, Tokens};
 
 use crate::{Fault, Interruption, Report, Setback};
 
@@ -25,12 +25,13 @@ pub enum Staffing {
 }
 
 impl Staffing {
-    pub fn is_configured(&self) -> bool {
+    pub(crate) fn is_configured(&self) -> bool {
         !matches!(self, Self::Nobody)
     }
 
     /// For work that cannot go on without this role.
-    pub(crate) fn required(&self, role: &str) -> Result<&Agent, Setback> {
+    pub(crate) fn required(&self, role: Role) -> Result<&Agent, Setback> {
+        let role = role.name();
         self.agent()?.ok_or_else(|| {
             let why = format!("no {role} is configured");
             let remedy = format!("set `agent` or `[agents.{role}]` in config.toml");

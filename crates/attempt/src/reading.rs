@@ -6,6 +6,8 @@ use driveby_sandbox::{End, Finished, Refusal};
 
 /// So much of an output or a refused diff is stored.
 const KEPT_BYTES: usize = 16 << 10;
+/// Recorded as the exit code of a command that the sandbox stopped.
+const CUT_OFF: i32 = -1;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Reading {
@@ -37,15 +39,19 @@ impl Run {
             End::Signalled(signal) => (128 + signal, Reading::Failed),
             End::TimedOut => {
                 let why = format!("it timed out after {} s", finished.elapsed.as_secs());
-                (-1, invalid(why, "narrow the command, or raise its `timeout`".into()))
+                (CUT_OFF, invalid(why, "narrow the command, or raise its `timeout`".into()))
             }
             End::OverLimit(limit) => {
                 let advice = format!("if it needs more, raise `sandbox.{limit}` in config.toml");
-                (-1, invalid(format!("it went over the sandbox's limit on {limit}"), advice))
+                (CUT_OFF, invalid(format!("it went over the sandbox's limit on {limit}"), advice))
             }
         };
         let record = CheckRun::new(exit_code, &finished.output);
         Self { reading, record, output: for_the_record(&finished.output) }
+    }
+
+    pub(crate) fn was_cut_off(&self) -> bool {
+        self.record.exit_code == CUT_OFF
     }
 
     /// How it ended, to follow "failed: " or the like.

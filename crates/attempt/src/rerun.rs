@@ -8,7 +8,7 @@ use driveby_sandbox::{Job, Workspace};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::lab::Lab;
+use crate::lab::{Explanation, Lab, located};
 use crate::reading::Reading;
 use crate::{Context, Fault, Host, Spec, TrialResult, inspector};
 
@@ -60,7 +60,7 @@ pub fn rerun(
     let lab = match runs_commands.then(|| Lab::open(&context)).transpose()?.transpose() {
         Ok(lab) => lab,
         Err(blocked) => {
-            let (why, remedy, _) = blocked.explain();
+            let Explanation { why, remedy, .. } = blocked.explain();
             return Ok(Err((why, remedy)));
         }
     };
@@ -92,9 +92,7 @@ fn run_on(
     lab: &Lab<'_>,
     context: &Context<'_>,
 ) -> Result<RerunResult, Fault> {
-    let mut job = job.clone();
-    job.env.push(("DRIVEBY_PATH".into(), repeat.path.to_string()));
-    job.env.push(("DRIVEBY_LINE".into(), repeat.line.to_string()));
+    let job = located(job, &repeat.path, repeat.line);
     let patch = context.repo.diff(&context.spec.base, commit)?;
     let run = lab.run(&format!("running the check on {}", commit.short()), &job, &patch)?;
     let (result, reason) = match run.reading {

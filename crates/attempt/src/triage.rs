@@ -1,7 +1,7 @@
 //! Asking the triager where a story goes next.
 
 use driveby_agent::Sorted;
-use driveby_core::{Hold, Triage};
+use driveby_core::{Hold, Role, Triage};
 use driveby_sandbox::Workspace;
 
 use crate::lab::Lab;
@@ -17,7 +17,7 @@ pub(crate) fn triage(context: &Context<'_>, task: &TriageTask) -> Result<Report,
 }
 
 fn ask(context: &Context<'_>, task: &TriageTask) -> Result<Result<Triage, Setback>, Fault> {
-    let ready = context.host.triager.required("triager").and_then(|triager| {
+    let ready = context.host.triager.required(Role::Triager).and_then(|triager| {
         Ok((triager, Lab::without_dependencies(context).map_err(|blocked| blocked.hold())?))
     });
     let (triager, lab) = match ready {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::command::advice_for;
-use crate::lab::Lab;
+use crate::lab::{Explanation, Lab};
 use crate::reading::Reading;
 use crate::{Context, Fault, Host, Spec};
 
@@ -48,13 +48,13 @@ pub fn try_check(
     let lab = match Lab::open(&context)? {
         Ok(lab) => lab,
         Err(blocked) => {
-            let (why, advice, output) = blocked.explain();
+            let Explanation { why, remedy, output } = blocked.explain();
             let output = output.unwrap_or_default();
             return Ok(vec![trial(
                 "setup",
                 TrialResult::CannotRun,
                 Some(why),
-                Some(advice),
+                Some(remedy),
                 output,
             )]);
         }

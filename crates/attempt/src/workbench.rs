@@ -3,7 +3,7 @@
 use driveby_core::Patch;
 use driveby_sandbox::{Mark, Sandbox, Workspace};
 
-use crate::lab::Lab;
+use crate::lab::{Explanation, Lab};
 use crate::{Context, Fault, Host, Spec};
 
 pub struct Workbench<'a> {
@@ -22,7 +22,7 @@ impl Workbench<'_> {
         Ok(match Lab::open(&context)? {
             Ok(lab) => Ok(work(&Workbench { context: &context, lab })),
             Err(blocked) => {
-                let (why, remedy, _) = blocked.explain();
+                let Explanation { why, remedy, .. } = blocked.explain();
                 Err(NoWorkbench { why, remedy })
             }
         })

@@ -1,26 +1,16 @@
 //! The command line.
 
+mod help;
+pub(crate) mod raw;
+
 use std::ffi::OsString;
-use std::fmt::Write as _;
 use std::path::PathBuf;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{FromArgMatches, Parser, Subcommand};
 use driveby_core::{FindingId, ForgeKind, State};
+use driveby_engine::{Code, Error};
 
-/// Everyday commands come first.
-const GROUPS: [(&str, &[&str]); 11] = [
-    ("Everyday", &["gossip", "nominate", "sweep", "run", "list", "show", "next"]),
-    ("Rulings", &["release", "dismiss", "retry", "pause", "resume"]),
-    ("Test sessions", &["pool"]),
-    ("Gossip", &["clusters", "known", "retro"]),
-    ("Skills and hooks", &["audit", "improve"]),
-    ("Watching", &["watch", "insights", "feedback", "context"]),
-    ("The gate", &["gate", "drill"]),
-    ("Track record", &["autonomy", "report"]),
-    ("Provenance", &["verify", "key"]),
-    ("The fleet", &["serve", "work", "token", "repos", "store"]),
-    ("Setting up", &["init", "connect", "checks", "doctor", "mcp", "hook", "completions"]),
-];
+pub(crate) use self::help::command;
 
 /// Turns what coding agents notice into small, proven fixes.
 ///
@@ -149,13 +139,13 @@ pub(crate) enum Action {
         patrols: Vec<String>,
     },
     /// List your notifications, questions and drafts
-    Insights(crate::watch::Listing),
+    Insights(crate::insights::Listing),
     /// Rate an insight, or answer its question
     Feedback {
         /// The insight, such as n3
         id: driveby_core::InsightId,
         /// useful, noise or later; yes or no
-        #[arg(value_parser = crate::watch::verdict)]
+        #[arg(value_parser = crate::insights::verdict)]
         verdict: driveby_core::insight::Reaction,
     },
     /// Show what is known of your focus, preferences and feedback
@@ -288,64 +278,13 @@ fn state(name: &str) -> Result<State, String> {
     State::named(name.trim()).ok_or_else(valid)
 }
 
-/// The process's arguments. A claim such as "--force is misspelt" is a sentence and no option, so it
-/// gets a space in front, which the engine trims.
-pub(crate) fn typed() -> impl Iterator<Item = OsString> {
-    let mut takes_words = false;
-    std::env::args_os().map(move |arg| {
-        takes_words |= arg == "nominate" || arg == "known" || arg == "workaround";
-        let text = arg.to_str().filter(|text| text.starts_with('-') && !text.starts_with("-C"));
-        let is_sentence = |text: &&str| text.split('=').next().is_some_and(|it| it.contains(' '));
-        match text.filter(is_sentence) {
-            Some(sentence) if takes_words => format!(" {sentence}").into(),
-            _ => arg,
-        }
-    })
+pub(crate) fn parse(words: impl Iterator<Item = OsString>) -> Result<Args, clap::Error> {
+    Args::from_arg_matches(&command().try_get_matches_from(words)?)
 }
 
-/// The other arguments, if the command is `gossip`. Its words are free text, which clap cannot take.
-pub(crate) fn for_gossip() -> Option<Vec<OsString>> {
-    let (mut args, mut options) = (std::env::args_os().skip(1), Vec::new());
-    loop {
-        let arg = args.next()?;
-        match arg.to_str()? {
-            "gossip" => return Some(options.into_iter().chain(args).collect()),
-            "--json" => options.push(arg),
-            "-C" => options.extend([arg, args.next()?]),
-            other => {
-                let dir = other.strip_prefix("-C")?.trim_start_matches('=');
-                options.extend(["-C".into(), dir.into()]);
-            }
-        }
-    }
-}
-
-/// The parser, with its commands listed in groups, which clap cannot do by itself.
-pub(crate) fn command() -> clap::Command {
-    let command = Args::command();
-    let mut groups = String::new();
-    for (title, names) in GROUPS {
-        let _ = writeln!(groups, "{title}:");
-        for found in names.iter().filter_map(|name| command.find_subcommand(name)) {
-            let about = found.get_about().map(ToString::to_string).unwrap_or_default();
-            let _ = writeln!(groups, "  {:<13}{about}", found.get_name());
-        }
-        groups.push('\n');
-    }
-    command.help_template(format!("{{about}}\n\nUsage: {{usage}}\n\n{groups}Options:\n{{options}}"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_command_is_in_a_help_group() {
-        let command = Args::command();
-        let grouped: Vec<_> = GROUPS.iter().flat_map(|(_, names)| names.iter().copied()).collect();
-        assert_eq!(
-            command.get_subcommands().map(clap::Command::get_name).collect::<Vec<_>>(),
-            grouped
-        );
-    }
+pub(crate) fn usage_error(error: &clap::Error) -> Error {
+    let text = error.to_string();
+    let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+    let message = cause.split_whitespace().collect::<Vec<_>>().join(" ");
+    Error::new(Code::Usage, message, "see `driveby --help`")
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use driveby_engine::commands::{Audit, AuditRule};
 use driveby_engine::{Command, Error};
 
-use crate::Session;
 use crate::render::{Render, sarif};
+use crate::session::Session;
 use crate::terminal::Terminal;
 
 #[derive(Debug, clap::Args)]

@@ -8,7 +8,7 @@ use driveby_core::{Channel, ClusterId, LineId};
 use driveby_engine::Error;
 use driveby_engine::commands::{ClusterFile, ListClusters, RuleOnCluster, ShowCluster};
 
-use crate::Session;
+use crate::session::Session;
 
 const CLUSTERS_SHOWN: u32 = 30;
 const CLUSTERS_IN_JSON: u32 = 1000;
@@ -59,13 +59,13 @@ enum ClusterAction {
     Promote { id: ClusterId },
 }
 
-pub(crate) fn run(args: ClustersArgs, json: bool, session: &Session<'_>) -> Result<bool, Error> {
+pub(crate) fn run(args: ClustersArgs, session: &Session<'_>) -> Result<bool, Error> {
     let ClustersArgs { from, retro, all, limit, skip, action } = args;
     let ruling = match (action, from) {
         (None, Some(file)) => return session.call(ClusterFile { file }),
         (None, None) => {
             let channel = if retro { Channel::Retro } else { Channel::Gossip };
-            let usual = if json { CLUSTERS_IN_JSON } else { CLUSTERS_SHOWN };
+            let usual = if session.terminal.is_json() { CLUSTERS_IN_JSON } else { CLUSTERS_SHOWN };
             let limit = if all { u32::MAX } else { limit.map_or(usual, NonZeroU32::get) };
             let list = ListClusters { channel, most: None, skip: skip.unwrap_or(0) as usize };
             return crate::pages::clusters(session, list, limit as usize);

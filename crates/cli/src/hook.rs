@@ -7,16 +7,16 @@ use std::process::ExitCode;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use clap::FromArgMatches;
-use driveby_engine::commands::{Briefed, Briefing, Moment, News};
+use driveby_engine::commands::{Briefed, Briefing, Client, Moment, News};
 use driveby_engine::{Caller, Engine};
 use driveby_spool::{Body, Identity, Origin, capture, collect, is_inside_our_agent};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::args::{self, Action, Args};
+use crate::args::{self, Action};
 use crate::capture::courier;
 use crate::later_session;
+use crate::session::directory;
 
 /// Within the time that `init` gives the hook, so that the agent shows no error.
 const DEADLINE: Duration = Duration::from_millis(2500);
@@ -45,19 +45,6 @@ enum Kind {
     SessionEnd,
 }
 
-/// It has to be known before parsing, which may fail.
-pub(crate) fn is_asked_for() -> bool {
-    let mut args = std::env::args_os().skip(1);
-    while let Some(arg) = args.next() {
-        if arg == "-C" || arg == "--agent" {
-            args.next();
-        } else if !arg.as_encoded_bytes().starts_with(b"-") {
-            return arg == "hook";
-        }
-    }
-    false
-}
-
 pub(crate) fn run() -> ExitCode {
     let (done, finished) = mpsc::channel::<()>();
     // A panic ends only that thread, and a hang is left behind.
@@ -70,18 +57,18 @@ pub(crate) fn run() -> ExitCode {
 }
 
 fn work() -> Option<()> {
-    let parsed = args::command().try_get_matches().and_then(|it| Args::from_arg_matches(&it));
+    let parsed = args::parse(std::env::args_os());
     let args = parsed.map_err(|help_or_error| help_or_error.print()).ok()?;
     let Some(Action::Hook { agent }) = args.action else { return None };
     let event = read_event().filter(|_| !is_inside_our_agent())?;
     let identity = Identity::told(agent.as_deref(), event.session_id.as_deref());
-    let dir = crate::directory(args.dir.or(event.cwd)).or_else(|_| crate::directory(None));
+    let dir = directory(args.dir.or(event.cwd)).or_else(|_| directory(None));
     let dir = dir.unwrap_or_else(|_| "/".into());
     let spool = |body| capture(Origin::new(identity.clone(), &dir), body).ok();
     let caller = Caller::identified(identity.clone(), dir.clone());
     let kind = event.hook_event_name;
     // Codex inherits Claude Code's variables when that starts it.
-    let is_claude = agent.as_deref().is_none_or(|name| name == "claude-code");
+    let is_claude = agent.as_deref().is_none_or(|name| name == Client::ClaudeCode.name());
     match kind {
         Kind::SessionStart => {
             if is_claude && event.source.as_deref() != Some("startup") {

@@ -12,8 +12,9 @@ use driveby_engine::commands::{ForgetStep, Guard, Improve, Person, StopImproving
 use driveby_engine::{Code, Error};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
+use crate::capture::BAD_INPUT_OR_FAULT;
 use crate::dialogue::Dialogue;
-use crate::{BAD_INPUT_OR_FAULT, Session, print};
+use crate::session::Session;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct ImproveArgs {
@@ -42,7 +43,7 @@ pub(crate) fn run(args: ImproveArgs, session: &Session<'_>) -> Result<bool, Erro
         ImproveArgs { stop: true, .. } => session.call(StopImproving),
         ImproveArgs { forget: Some(commit), .. } => session.call(ForgetStep { commit }),
         ImproveArgs { guard: true, .. } => {
-            Ok(print(&Guard.asking(person, engine, caller)?, terminal))
+            Ok(terminal.print(&Guard.asking(person, engine, caller)?))
         }
         ImproveArgs { paths, retry, .. } => {
             let signalled =
@@ -58,7 +59,7 @@ pub(crate) fn run(args: ImproveArgs, session: &Session<'_>) -> Result<bool, Erro
             while signalled.load(Ordering::SeqCst) {
                 thread::park();
             }
-            Ok(print(&improved?, terminal))
+            Ok(terminal.print(&improved?))
         }
     }
 }

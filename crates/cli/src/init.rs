@@ -5,7 +5,7 @@ use std::io::{IsTerminal, Write, stderr, stdin};
 use driveby_engine::commands::{Client, Init};
 use driveby_engine::{Command, Error};
 
-use crate::Session;
+use crate::session::Session;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct InitArgs {
@@ -37,10 +37,11 @@ fn client(name: &str) -> Result<Client, String> {
     }
 }
 
-pub(crate) fn run(args: InitArgs, json: bool, session: &Session<'_>) -> Result<bool, Error> {
+pub(crate) fn run(args: InitArgs, session: &Session<'_>) -> Result<bool, Error> {
     let InitArgs { agents, approve_tools, service, no_input, dry_run, undo } = args;
     let mut init = Init { agents, approve_tools, service, dry_run, undo };
-    if !(no_input || json || dry_run || undo) && stdin().is_terminal() && stderr().is_terminal() {
+    let may_ask = !(no_input || session.terminal.is_json() || dry_run || undo);
+    if may_ask && stdin().is_terminal() && stderr().is_terminal() {
         let plan = Init { dry_run: true, ..init.clone() };
         let plan = plan.execute(&session.engine, &session.caller)?;
         init.approve_tools |= !plan.tools_approved

@@ -8,6 +8,7 @@ mod dialogue;
 mod hook;
 mod improve;
 mod init;
+mod insights;
 mod later_session;
 mod mcp;
 mod pages;
@@ -16,29 +17,27 @@ mod render;
 mod repos;
 mod sender;
 mod serve;
+mod session;
 mod store;
 mod temporal;
 mod terminal;
 mod token;
-mod watch;
 mod work;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use args::{Action, Args, KeyAction};
-use clap::FromArgMatches;
+use args::{Action, Args, KeyAction, raw};
+use capture::BAD_INPUT_OR_FAULT;
 use driveby_engine::commands::{
     Autonomy, Connect, Doctor, Drill, Feedback, Judge, Key, Known, List, ListChecks, Next,
     Nominate, NominateOrSpool, OfferIssueForm, Pause, Report, Resume, Retro, Rule, Ruling, Run,
     Show, ShowContext, Status, StopWatching, Sweep, TryChecks, Verify, Watch,
 };
-use driveby_engine::{Caller, Code, Command, Engine, Error};
-use render::Render;
+use driveby_engine::{Code, Error};
+use session::{Session, directory};
 use terminal::Terminal;
 
 const NO: u8 = 1;
-const BAD_INPUT_OR_FAULT: u8 = 2;
 
 fn main() -> ExitCode {
     // SAFETY: no thread has been started.
@@ -50,19 +49,18 @@ fn main() -> ExitCode {
     if let Some(dir) = sender::asked_for() {
         return sender::run(&dir);
     }
-    if let Some(args) = args::for_gossip() {
+    if let Some(args) = raw::for_gossip() {
         return capture::run(args);
     }
-    if hook::is_asked_for() {
+    if raw::asks_for_the_hook() {
         return hook::run();
     }
-    let matches = args::command().try_get_matches_from(args::typed());
-    let parsed = matches.and_then(|it| Args::from_arg_matches(&it));
-    let json = parsed.as_ref().map_or_else(|_| asks_for_json(), |args| args.json);
+    let parsed = args::parse(raw::typed());
+    let json = parsed.as_ref().map_or_else(|_| raw::asks_for_json(), |args| args.json);
     let terminal = Terminal::new(json);
     let outcome = match parsed {
         Ok(args) => run(args, &terminal),
-        Err(error) if json && error.use_stderr() => Err(usage_error(&error)),
+        Err(error) if json && error.use_stderr() => Err(args::usage_error(&error)),
         Err(error) => error.exit(),
     };
     match outcome {
@@ -75,49 +73,15 @@ fn main() -> ExitCode {
     }
 }
 
-fn asks_for_json() -> bool {
-    std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json")
-}
-
-fn usage_error(error: &clap::Error) -> Error {
-    let text = error.to_string();
-    let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    let message = cause.split_whitespace().collect::<Vec<_>>().join(" ");
-    Error::new(Code::Usage, message, "see `driveby --help`")
-}
-
-struct Session<'a> {
-    engine: Engine,
-    caller: Caller,
-    terminal: &'a Terminal,
-}
-
-impl Session<'_> {
-    /// Prints the response, and says whether it is a yes.
-    fn call<C: Command<Response: Render> + 'static>(&self, command: C) -> Result<bool, Error> {
-        Ok(print(&self.engine.dispatch(command, &self.caller)?, self.terminal))
-    }
-}
-
-fn print(response: &(impl Render + serde::Serialize), terminal: &Terminal) -> bool {
-    terminal.answer(response, || response.render());
-    response.is_yes()
-}
-
 fn run(args: Args, terminal: &Terminal) -> Result<bool, Error> {
     if let Some(Action::Gate { base, head, scope }) = args.action {
         let judged = Judge { base, head, scope }.in_directory(&directory(args.dir)?)?;
-        return Ok(print(&judged, terminal));
+        return Ok(terminal.print(&judged));
     }
     if let Some(Action::Mcp { agent }) = args.action {
         return mcp::serve(agent, directory(args.dir)?).map(|()| true);
     }
-    let progress = terminal.clone();
-    let session = Session {
-        engine: Engine::for_a_user(move |news| progress.progress(news))?,
-        caller: Caller::from_environment(directory(args.dir)?),
-        terminal,
-    };
+    let session = Session::open(args.dir, terminal)?;
     let Some(action) = args.action else { return session.call(Status) };
     match action {
         Action::Gossip { .. } => {
@@ -144,7 +108,7 @@ fn run(args: Args, terminal: &Terminal) -> Result<bool, Error> {
         Action::Dismiss { id } => session.call(Rule { id, ruling: Ruling::Dismiss }),
         Action::Retry { id } => session.call(Rule { id, ruling: Ruling::Retry }),
         Action::Resume { nominator } => session.call(Resume { nominator }),
-        Action::Clusters(clusters) => clusters::run(clusters, args.json, &session),
+        Action::Clusters(clusters) => clusters::run(clusters, &session),
         Action::Retro { transcripts } => session.call(Retro { transcripts }),
         Action::Next => session.call(Next),
         Action::Known { text } => session.call(Known { text: text.join(" ") }),
@@ -157,12 +121,12 @@ fn run(args: Args, terminal: &Terminal) -> Result<bool, Error> {
         Action::Report { all, labels } => session.call(Report { all_repos: all, labels }),
         Action::Watch { stop: false, patrols } => session.call(Watch { patrols }),
         Action::Watch { stop: true, .. } => session.call(StopWatching),
-        Action::Insights(listing) => watch::list(listing, &session),
+        Action::Insights(listing) => insights::list(listing, &session),
         Action::Feedback { id, verdict } => session.call(Feedback { id, verdict }),
         Action::Context { init } => session.call(ShowContext { init }),
         Action::Checks { trial: None, .. } => session.call(ListChecks),
         Action::Checks { trial: Some(name), path } => session.call(TryChecks { name, path }),
-        Action::Init(options) => init::run(options, args.json, &session),
+        Action::Init(options) => init::run(options, &session),
         Action::Mcp { .. } | Action::Hook { .. } => unreachable!("these are answered earlier"),
         Action::Improve(args) => improve::run(args, &session),
         Action::Audit(args) => audit::run(args, &session),
@@ -180,12 +144,4 @@ fn run(args: Args, terminal: &Terminal) -> Result<bool, Error> {
             Ok(true)
         }
     }
-}
-
-fn directory(given: Option<PathBuf>) -> Result<PathBuf, Error> {
-    let given = given.unwrap_or_else(|| ".".into());
-    given.canonicalize().ok().filter(|dir| dir.is_dir()).ok_or_else(|| {
-        let message = format!("there is no directory {}", given.display());
-        Error::new(Code::Usage, message, "pass one that exists with -C DIR")
-    })
 }

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use driveby_engine::commands::{List, ListClusters};
 use driveby_engine::{Error, FindingView, Progress};
 
-use crate::{Session, print};
+use crate::session::Session;
 
 pub(crate) fn findings(
     session: &Session<'_>,
@@ -18,7 +18,7 @@ pub(crate) fn findings(
     let oldest = |page: &[FindingView]| page.iter().map(|it| it.id).min();
     let spare = oldest(&page).filter(|_| page.len() > limit);
     page.retain(|finding| Some(finding.id) != spare);
-    let is_yes = print(&page, session.terminal);
+    let is_yes = session.terminal.print(&page);
     if let Some(id) = spare.and(oldest(&page)) {
         let more = format!("These are the newest {limit}; add `--before {id}` for older ones.");
         session.terminal.progress(Progress::Notice(&more));
@@ -36,7 +36,7 @@ pub(crate) fn clusters(
     let mut page = session.engine.dispatch(list, &session.caller)?;
     let has_more = page.len() > limit;
     page.truncate(limit);
-    let is_yes = print(&page, session.terminal);
+    let is_yes = session.terminal.print(&page);
     if has_more {
         let more =
             format!("There are more; add `--skip {}` for the next, or `--all`.", skip + limit);

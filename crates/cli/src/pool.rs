@@ -6,7 +6,7 @@ use clap::Subcommand;
 use driveby_engine::Error;
 use driveby_engine::commands::{Arm, Drain, Lock, PoolStatus, Unlock};
 
-use crate::Session;
+use crate::session::Session;
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum PoolAction {

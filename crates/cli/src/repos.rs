@@ -5,7 +5,7 @@ use driveby_core::ForgeKind;
 use driveby_engine::Error;
 use driveby_engine::commands::{Enrol, FollowInstallation, ListRepos, RemoveRepo};
 
-use crate::Session;
+use crate::session::Session;
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum ReposAction {

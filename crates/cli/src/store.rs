@@ -7,7 +7,8 @@ use clap::Subcommand;
 use driveby_engine::commands::{BackUp, Expire, Export, LogPage, MoveStore, Restore};
 use driveby_engine::{Code, Error};
 
-use crate::Session;
+use crate::capture::BAD_INPUT_OR_FAULT;
+use crate::session::Session;
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum StoreAction {
@@ -53,9 +54,7 @@ fn export(after: u64, since: Option<String>, session: &Session<'_>) -> Result<()
     match print_log(page(after)?, page, session.terminal.is_json()) {
         Ok(None) => Ok(()),
         // A second document must not follow the first.
-        Ok(Some(_)) if session.terminal.is_json() => {
-            std::process::exit(crate::BAD_INPUT_OR_FAULT.into())
-        }
+        Ok(Some(_)) if session.terminal.is_json() => std::process::exit(BAD_INPUT_OR_FAULT.into()),
         Ok(Some(error)) => Err(error),
         Err(cause) if cause.kind() == ErrorKind::BrokenPipe => Ok(()),
         Err(cause) => {

@@ -1,4 +1,4 @@
-//! All writing to stdout and stderr.
+//! A command's answer on stdout, and its progress and errors on stderr.
 
 use std::cell::Cell;
 use std::io::{IsTerminal, Write, stderr, stdout};
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use driveby_engine::{Error, Progress};
 use serde::Serialize;
 
-use crate::render;
+use crate::render::{self, Render};
 
 /// In a log, steps are worth a line only once a command has taken this long.
 const QUIET_AT_FIRST: Duration = Duration::from_secs(1);
@@ -29,6 +29,12 @@ impl Terminal {
 
     pub(crate) fn is_json(&self) -> bool {
         self.json
+    }
+
+    /// Says whether the response is a yes.
+    pub(crate) fn print(&self, response: &(impl Render + Serialize)) -> bool {
+        self.answer(response, || response.render());
+        response.is_yes()
     }
 
     /// Write errors are dropped here and below: a reader that has gone away wants nothing more.
@@ -52,7 +58,7 @@ impl Terminal {
 
     pub(crate) fn progress(&self, progress: Progress<'_>) {
         match progress {
-            Progress::Step("") => self.erase_step(),
+            Progress::Idle => self.erase_step(),
             Progress::Step(step) if stderr().is_terminal() => {
                 let step: String = printable(step).chars().take(72).collect();
                 let _ = write!(stderr(), "{ERASE_LINE}{step}...");

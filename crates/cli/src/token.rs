@@ -5,7 +5,7 @@ use driveby_core::{TokenName, TokenRole};
 use driveby_engine::Error;
 use driveby_engine::commands::{CreateToken, ListTokens, RevokeToken};
 
-use crate::Session;
+use crate::session::Session;
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum TokenAction {

@@ -24,6 +24,11 @@ impl CommitId {
     pub fn short(&self) -> &str {
         &self.0[..9]
     }
+
+    /// As git names it: `sha1` or `sha256`.
+    pub fn object_format(&self) -> &'static str {
+        if self.0.len() == 64 { "sha256" } else { "sha1" }
+    }
 }
 
 impl TryFrom<String> for CommitId {

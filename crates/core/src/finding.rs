@@ -6,58 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AttemptId, Cause, Check, Class, CommitId, Digest, FindingId, Inquiry, IssueLink, Location,
-    Patch, Proof, ProposalId, RepoId, Timestamp,
+    Actor, AttemptId, Cause, Check, Class, CommitId, Digest, FindingId, Inquiry, IssueLink,
+    Location, Patch, Proof, ProposalId, RepoId, Timestamp,
 };
-
-/// `NAME@HOST`, then `/SESSION` if there is one. On one machine this is only what the caller says.
-#[derive(
-    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(transparent)]
-pub struct Actor(String);
-
-impl Actor {
-    pub fn new(name: &str, host: &str, session: Option<&str>) -> Self {
-        let session = session.map(|session| format!("/{}", word(session))).unwrap_or_default();
-        Self(format!("{}@{}{session}", word(name), word(host)))
-    }
-
-    /// driveby itself.
-    pub fn engine() -> Self {
-        Self("driveby".into())
-    }
-
-    /// As a server knows it. The token is proved, and the rest is only claimed.
-    pub fn holding(&self, token: &crate::TokenName) -> Self {
-        Self(format!("{token}:{}", self.0))
-    }
-
-    pub fn token(&self) -> Option<&str> {
-        self.0.split_once(':').map(|(token, _)| token)
-    }
-
-    /// Whom its limits are charged to: its token if it has one, and else itself.
-    pub fn account(&self) -> Self {
-        self.token().map_or_else(|| self.clone(), |token| Self(format!("{token}:any")))
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-/// Actors are printed in commands for people to copy, so nothing that a shell reads may remain.
-fn word(text: &str) -> String {
-    let plain = |c: char| if c.is_alphanumeric() || "._-".contains(c) { c } else { '_' };
-    text.trim().chars().take(64).map(plain).collect()
-}
-
-impl fmt::Display for Actor {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -285,6 +236,17 @@ impl State {
 
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|state| state.name().eq_ignore_ascii_case(name))
+    }
+
+    /// Whether work on it is to come, under way, or waiting for a person.
+    pub fn is_unfinished(self) -> bool {
+        matches!(self, Self::New | Self::Queued | Self::Working | Self::Held | Self::Proposed)
+    }
+
+    /// Whether a story in this state may start afresh from new words.
+    pub(crate) fn takes_new_words(self) -> bool {
+        use State::*;
+        matches!(self, New | Queued | Working | Held | Bounced | Refused | Duplicate)
     }
 }
 

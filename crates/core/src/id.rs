@@ -1,4 +1,4 @@
-//! Typed ids and time.
+//! Typed ids.
 
 use std::fmt;
 use std::str::FromStr;
@@ -73,23 +73,6 @@ id!(FilingId, 'o');
 id!(LineId, 'l');
 id!(ClusterId, 'c');
 id!(InsightId, 'n');
-
-/// Seconds since the Unix epoch.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(transparent)]
-pub struct Timestamp(pub i64);
-
-impl Timestamp {
-    pub fn an_hour_before(self) -> Self {
-        Self(self.0 - 3600)
-    }
-
-    pub fn a_day_before(self) -> Self {
-        Self(self.0 - 24 * 3600)
-    }
-}
 
 #[cfg(test)]
 mod tests {

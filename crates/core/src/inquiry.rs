@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Class, Concern, Evidence, Finding, Hold, Investigation, RepoPath, Story, Triage, Unvetted,
+    Class, Concern, Evidence, Finding, Hold, Investigation, RepoPath, State, Status, Story, Triage,
+    TriageVerdict, Unvetted,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -50,7 +51,7 @@ impl Inquiry {
     }
 
     /// A person who has judged it takes the triager's place.
-    pub fn needs_triage(&self) -> bool {
+    fn needs_triage(&self) -> bool {
         let is_a_judgement = |cause: &Cause| matches!(cause, Cause::Concern(_) | Cause::NoTriager);
         self.triage.is_none() && !self.waived.iter().any(is_a_judgement)
     }
@@ -79,7 +80,7 @@ impl Inquiry {
     }
 
     /// Words in the story that could be a file's path.
-    pub fn paths_named(&self) -> impl Iterator<Item = RepoPath> {
+    pub(crate) fn paths_named(&self) -> impl Iterator<Item = RepoPath> {
         let is_gap = |c: char| c.is_whitespace() || "`'\"()[]<>,;:#".contains(c);
         let words = self.story.parts().flat_map(move |part| part.split(is_gap));
         let words =
@@ -89,6 +90,34 @@ impl Inquiry {
 }
 
 impl Finding {
+    pub fn awaits_triage(&self) -> bool {
+        self.check.is_none() && self.inquiry.as_ref().is_some_and(|inquiry| inquiry.needs_triage())
+    }
+
+    /// What rules, agents and rulings together have made of its story so far.
+    pub fn triage_verdict(&self) -> Option<&'static str> {
+        let inquiry = self.inquiry.as_ref()?;
+        match (&self.status, inquiry.triage.as_ref().map(|it| &it.verdict)) {
+            (Status::Held { hold: Hold::ForAPerson { .. } | Hold::Sensitive { .. } }, _) => {
+                Some("HOLD")
+            }
+            (Status::Duplicate { .. } | Status::Reported { .. }, _) => Some("DUP"),
+            (Status::Declined { .. } | Status::Refused { .. } | Status::Obsolete { .. }, _) => None,
+            (_, Some(verdict @ TriageVerdict::AutoFix { .. })) => Some(verdict.name()),
+            _ => (!inquiry.needs_triage()).then(|| TriageVerdict::Investigate.name()),
+        }
+    }
+
+    /// Whether new words would start it afresh. `carrier` is the finding that does its work.
+    pub fn can_be_retold(&self, carrier: &Self) -> bool {
+        let is_fixed = match carrier.state() {
+            State::Proposed | State::Landed => true,
+            State::Working => carrier.proof.is_some(),
+            _ => false,
+        };
+        self.state().takes_new_words() && !is_fixed
+    }
+
     pub fn investigation(&self) -> Option<&Investigation> {
         self.inquiry.as_ref()?.investigation.as_ref()
     }

@@ -5,9 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Actor, Class, Digest, FilingId, FindingId, IncomingId, IssueLink, RepoId, State, Timestamp,
-};
+use crate::{Actor, Class, Digest, FilingId, FindingId, IncomingId, IssueLink, RepoId, Timestamp};
 
 /// An issue that someone has put before us.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -180,12 +178,5 @@ impl Filing {
     pub fn holds_back_its_members(&self) -> bool {
         self.topic != Topic::Opinion
             && matches!(self.stage, Stage::Waiting | Stage::Released { .. })
-    }
-}
-
-impl State {
-    /// Whether work on it is to come, under way, or waiting for a person.
-    pub fn is_unfinished(self) -> bool {
-        matches!(self, Self::New | Self::Queued | Self::Working | Self::Held | Self::Proposed)
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use similar::{ChangeTag, DiffTag, TextDiff};
 
-use crate::{Digest, Document, FileChange, FileVersion, Patch, RepoPath};
+use crate::{Digest, FileChange, FileVersion, Patch, RepoPath};
 
 /// The lines that a patch adds and removes, without their places.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -83,8 +83,7 @@ fn hunks(change: &FileChange) -> Vec<Hunk> {
 }
 
 fn text(side: &Option<FileVersion>) -> String {
-    let document = side.as_ref().and_then(|file| Document::decode(&file.bytes));
-    document.map(|document| document.text.into_owned()).unwrap_or_default()
+    side.as_ref().and_then(FileVersion::text).unwrap_or_default()
 }
 
 #[cfg(test)]

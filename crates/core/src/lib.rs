@@ -1,11 +1,13 @@
 //! Types and pure rules. Nothing here does I/O or reads a clock.
 
+mod actor;
 mod agent;
 mod autonomy;
 mod budget;
 mod check;
 mod commit;
 mod concern;
+mod digest;
 mod document;
 mod event;
 mod finding;
@@ -17,6 +19,7 @@ mod issue;
 mod landing;
 mod limits;
 mod location;
+mod lock;
 mod metrics;
 mod patch;
 mod path;
@@ -27,12 +30,15 @@ mod remote;
 pub mod revert;
 mod scope;
 mod story;
+mod time;
 mod token;
 mod transition;
 mod tree;
 mod unattended;
 mod verdict;
+mod workstream;
 
+pub use actor::Actor;
 pub use agent::{AgentRun, FixedBy, Role, Tokens};
 pub use autonomy::{
     Demotion, Drilled, Lack, Mode, Modes, Reception, Sample, is_spot_check_due, lacks, seasoned_by,
@@ -41,16 +47,17 @@ pub use budget::{Breaker, Budget};
 pub use check::{Builtin, Check, CheckRun, Proof, Verified};
 pub use commit::{CommitId, InvalidCommitId};
 pub use concern::Concern;
+pub use digest::Digest;
 pub use document::{Document, Encoding};
 pub use event::{Event, EventKind};
-pub use finding::{Actor, Finding, Glance, Hold, Source, State, Status, defect_key};
+pub use finding::{Finding, Glance, Hold, Source, State, Status, defect_key};
 pub use gossip::{
     Channel, Cluster, ClusterState, Draft, Judge, Line, Promotion, Regression, Remedy, Resolution,
     Unvetted,
 };
 pub use id::{
     AttemptId, ClusterId, FilingId, FindingId, IncomingId, InsightId, InvalidId, LineId,
-    ProposalId, RepoId, Timestamp,
+    ProposalId, RepoId,
 };
 pub use inquiry::{Cause, Inquiry};
 pub use issue::{
@@ -60,10 +67,11 @@ pub use issue::{
 pub use landing::{ChangedLines, conflict};
 pub use limits::{Limits, Usage};
 pub use location::{CitedFile, Likeness, Location, current_path, map_lines};
+pub use lock::SurfaceLock;
 pub use metrics::{Attention, RevertRate, Spread};
-pub use patch::{Digest, FileChange, FileMode, FileVersion, Outline, Patch};
+pub use patch::{FileChange, FileMode, FileVersion, Outline, Patch};
 pub use path::{InvalidPath, RepoPath};
-pub use pool::{Bulletin, Cutoff, Phase, Pool, SurfaceLock, Workstream};
+pub use pool::{Bulletin, Cutoff, Phase, Pool};
 pub use pull::{Closing, Merge, Occasion, PullRecord};
 pub use records::{
     Attempt, AttemptStatus, Connection, Flood, Member, Pause, Proposal, ProposalStatus, Repository,
@@ -75,8 +83,10 @@ pub use scope::{GatePolicy, Globs, InvalidGlob, Scope};
 pub use story::{
     Candidate, Evidence, Image, Investigation, MediaType, Story, Triage, TriageVerdict,
 };
+pub use time::Timestamp;
 pub use token::{Grant, InvalidTokenName, TokenName, TokenRole, is_within};
 pub use transition::{Disallowed, Step};
 pub use tree::{DirEntry, Entry, MAX_FILE_BYTES, MemoryTree, ReadError, Tree, TreeFile, Visitor};
 pub use unattended::may_land_unattended;
 pub use verdict::{Class, Judgement, Reason, Verdict};
+pub use workstream::Workstream;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use similar::{DiffTag, TextDiff};
 
-use crate::{Digest, Document, Entry, FileVersion, MAX_FILE_BYTES, ReadError, RepoPath, Tree};
+use crate::{Digest, Entry, FileVersion, ReadError, RepoPath, Tree};
 
 /// Only so much of a line is kept and compared.
 const MAX_LINE_CHARS: usize = 500;
@@ -55,12 +55,8 @@ impl CitedFile {
     /// Follows renames. `None` if the file is gone, or is no longer text of a size that we read.
     pub fn find(tree: &dyn Tree, path: &RepoPath) -> Result<Option<Self>, ReadError> {
         let Some(path) = current_path(tree, path)? else { return Ok(None) };
-        let version = tree.read(&path)?;
-        let version = version.filter(|v| v.mode.is_plain_file() && v.bytes.len() <= MAX_FILE_BYTES);
-        Ok(version.and_then(|version| {
-            let text = Document::decode(&version.bytes)?.text.into_owned();
-            Some(Self { path, version, text })
-        }))
+        let version = tree.read(&path)?.filter(FileVersion::is_examinable);
+        Ok(version.and_then(|version| Some(Self { path, text: version.text()?, version })))
     }
 }
 

@@ -1,12 +1,11 @@
 //! A change to files, held as whole contents so that nothing about it is left to interpretation.
 
-use std::fmt::{self, Write as _};
+use std::fmt::Write as _;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest as _, Sha256};
 
-use crate::{Document, RepoPath};
+use crate::{Digest, Document, MAX_FILE_BYTES, RepoPath};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -39,6 +38,18 @@ pub struct FileVersion {
     #[serde(with = "as_base64")]
     #[schemars(with = "String")]
     pub bytes: Vec<u8>,
+}
+
+impl FileVersion {
+    /// Whether it is a plain file within [`MAX_FILE_BYTES`].
+    pub fn is_examinable(&self) -> bool {
+        self.mode.is_plain_file() && self.bytes.len() <= MAX_FILE_BYTES
+    }
+
+    /// `None` for a binary file.
+    pub fn text(&self) -> Option<String> {
+        Some(Document::decode(&self.bytes)?.text.into_owned())
+    }
 }
 
 /// `None` on one side is a file added or deleted. A rename is one of each.
@@ -120,41 +131,6 @@ pub struct Outline {
     pub sizes: Vec<(RepoPath, usize)>,
     /// Changed paths that are no [`RepoPath`], as git has them.
     pub unnameable: Vec<Vec<u8>>,
-}
-
-/// SHA-256, in hex.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(transparent)]
-pub struct Digest(String);
-
-impl Digest {
-    pub fn of(bytes: &[u8]) -> Self {
-        Self(hex::encode(Sha256::digest(bytes)))
-    }
-
-    /// Each part is prefixed with its length, so that parts cannot run into each other.
-    pub fn of_parts<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        let mut hash = Sha256::new();
-        for part in parts {
-            hash.update((part.len() as u64).to_be_bytes());
-            hash.update(part);
-        }
-        Self(hex::encode(hash.finalize()))
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    pub fn short(&self) -> &str {
-        self.0.get(..12).unwrap_or(&self.0)
-    }
-}
-
-impl fmt::Display for Digest {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
 }
 
 pub(crate) mod as_base64 {

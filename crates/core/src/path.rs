@@ -49,6 +49,30 @@ impl RepoPath {
         self.0.rsplit_once('/').map(|(dir, _)| Self(dir.to_owned()))
     }
 
+    /// The directories above it, nearest first. The last is the root.
+    pub fn ancestors(&self) -> impl Iterator<Item = Option<Self>> + use<> {
+        std::iter::successors(self.parent(), Self::parent).map(Some).chain([None])
+    }
+
+    /// The part of it below `dir`, which is one of its [`RepoPath::ancestors`].
+    pub fn below(&self, dir: Option<&Self>) -> &str {
+        &self.0[dir.map_or(0, |dir| dir.0.len() + 1)..]
+    }
+
+    /// Where `reference`, which may hold `.` and `..`, leads from `dir`. `None` if that is the root
+    /// or outside the repository.
+    pub fn resolve(dir: Option<&Self>, reference: &str) -> Option<Self> {
+        let mut segments: Vec<_> = dir.into_iter().flat_map(Self::segments).collect();
+        for segment in reference.split('/') {
+            match segment {
+                "" | "." => {}
+                ".." => _ = segments.pop()?,
+                name => segments.push(name),
+            }
+        }
+        Self::new(segments.join("/")).ok()
+    }
+
     /// `name` below `dir`, where `None` is the repository's root.
     pub fn within(dir: Option<&Self>, name: &str) -> Result<Self, InvalidPath> {
         Self::new(dir.map_or_else(|| name.to_owned(), |dir| format!("{dir}/{name}")))
@@ -93,6 +117,21 @@ mod tests {
             assert!(RepoPath::new(path).is_err(), "{path:?}");
         }
         assert!(RepoPath::new(".github/über uns.md").is_ok());
+    }
+
+    #[test]
+    fn a_path_is_seen_from_each_directory_above_it() {
+        let path = RepoPath::new("a/b/c.md").unwrap();
+        let seen: Vec<_> = path.ancestors().map(|dir| path.below(dir.as_ref())).collect();
+        assert_eq!(seen, ["c.md", "b/c.md", "a/b/c.md"]);
+    }
+
+    #[test]
+    fn a_reference_resolves_only_within_the_repository() {
+        let dir = RepoPath::new("a/b").unwrap();
+        let resolve = |reference| RepoPath::resolve(Some(&dir), reference).map(String::from);
+        assert_eq!(resolve("./../c//d.md").as_deref(), Some("a/c/d.md"));
+        assert_eq!(["../..", "../../../a", "../../.git/config"].map(resolve), [None, None, None]);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::RepoPath;
+use crate::{Patch, RepoPath};
 
 /// Patterns from the repository's root. `*` stays within a directory, `**` crosses them, and a
 /// pattern that matches a directory covers all that is below it.
@@ -98,6 +98,13 @@ pub enum Scope {
         /// A test that is itself the defect, and so in scope.
         defective_test: Option<RepoPath>,
     },
+}
+
+impl Scope {
+    /// Just the files that `patch` changes.
+    pub fn of(patch: &Patch) -> Self {
+        Self::Paths(patch.paths().cloned().collect())
+    }
 }
 
 /// What a repository adds to the gate's rules. It cannot take anything from them.

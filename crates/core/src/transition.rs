@@ -144,13 +144,7 @@ impl Step {
             Self::Triage(_) | Self::Investigate { .. } => state == Working && is_a_story,
             // A proven fix is about to be proposed.
             Self::Retell(_) if state == Working && finding.proof.is_some() => false,
-            Self::Retell(_) => {
-                is_a_story
-                    && matches!(
-                        state,
-                        New | Queued | Working | Held | Bounced | Refused | Duplicate
-                    )
-            }
+            Self::Retell(_) => is_a_story && state.takes_new_words(),
             Self::Start(_) | Self::Defer => state == Queued,
             Self::Reproduce { .. } => matches!(state, Working | Held | Proposed),
             Self::Prove(_) => matches!(state, Working | Proposed),

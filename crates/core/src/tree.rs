@@ -104,7 +104,7 @@ impl Tree for MemoryTree {
 
     fn read_each(&self, paths: &[&RepoPath], visit: &Visitor<'_>) -> Result<(), ReadError> {
         for (path, file) in paths.iter().filter_map(|path| self.files.get_key_value(path)) {
-            if file.mode.is_plain_file() && file.bytes.len() <= MAX_FILE_BYTES {
+            if file.is_examinable() {
                 visit(path, &file.bytes);
             }
         }

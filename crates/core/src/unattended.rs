@@ -9,7 +9,7 @@ use crate::{Check, Class, Judgement, Verdict};
 pub fn may_land_unattended(check: &Check, gate: &Judgement) -> bool {
     !matches!(check, Check::FreeForm(_))
         && gate.verdict == Verdict::Inert
-        && matches!(gate.class, Class::Typo | Class::DeadLink)
+        && Class::CAN_GRADUATE.contains(&gate.class)
 }
 
 #[cfg(test)]

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::RepoPath;
 
-/// The kind of a change. The gate computes the first five; a named check may refine the last two.
+/// The kind of a change. The gate computes the first five, and a named check may refine `Test` and
+/// `Code` into the rest.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]

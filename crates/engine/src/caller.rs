@@ -112,6 +112,10 @@ impl Caller {
         &self.dir
     }
 
+    pub(crate) fn is_a_person(&self) -> bool {
+        !self.in_agent_session && self.is_an_operator()
+    }
+
     /// An agent can unset its variables, so only a token's role is more than advice.
     pub(crate) fn must_be_a_person(&self, command: &str) -> Result<()> {
         if !self.in_agent_session {

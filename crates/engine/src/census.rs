@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use driveby_core::{RepoId, State, Timestamp};
+use driveby_core::State;
 
 use crate::ledger::now;
 use crate::{Engine, Result};
-
-const A_DAY: i64 = 24 * 3600;
 
 #[derive(Clone, Debug)]
 pub struct Census {
@@ -28,7 +26,7 @@ impl Engine {
                 *findings.entry(state).or_default() += u64::from(count);
             }
         }
-        let [_, tokens_last_day] = store.tokens_charged(RepoId(0), Timestamp(now().0 - A_DAY))?;
+        let tokens_last_day = store.tokens_charged_in_all(now().a_day_before())?;
         Ok(Census {
             findings,
             attempts_running: store.running_attempts()?.len() as u64,

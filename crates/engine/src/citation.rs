@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use crate::{Code, Error};
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Citation<'a> {
     pub path: &'a str,
@@ -16,6 +18,11 @@ pub(crate) fn readings(text: &str) -> Vec<Citation<'_>> {
         .match_indices([':', '#'])
         .filter_map(|(at, _)| Some(Citation { path: &text[..at], lines: lines(&text[at + 1..])? }));
     splits.filter(|citation| !citation.path.is_empty()).collect()
+}
+
+pub(crate) fn names_no_line(text: &str) -> Error {
+    let hint = "write PATH:LINE, as in README.md:12";
+    Error::new(Code::BadLocation, format!("{text:?} names no line"), hint)
 }
 
 /// `12`, `12:5`, `12-20`, `12:5-20:1`, `L12`, `L12-L20` or `L12C5-L20C1`.

@@ -5,19 +5,15 @@ use driveby_core::{
     Actor, CitedFile, CommitId, Entry, FindingId, Limits, Location, Patch, RepoId, RepoPath,
     Source, Status, Tree,
 };
-use driveby_spool::{FrozenTest, Nomination as Frozen, OneLine};
+use driveby_spool::{FrozenTest, Nomination as Frozen};
 use driveby_store::Transaction;
 
-use crate::commands::nominate::{asked, needs_a_command, test_patch};
 use crate::intake::{Sighting, guard_against_flood};
 use crate::place::{Misplaced, Place};
 use crate::project::Project;
-use crate::triage::{Nomination, Triaged};
+use crate::text::one_line;
+use crate::triage::{Nomination, Triaged, asked, needs_a_command, test_patch};
 use crate::{Code, Error, Result};
-
-pub(crate) fn one_line(text: &str) -> String {
-    OneLine::new(text).map(|line| line.text).unwrap_or_default()
-}
 
 fn bad(message: String) -> Error {
     Error::new(Code::BadLocation, message, "nominate it again if it still stands")
@@ -117,7 +113,8 @@ impl<'a> Cited<'a> {
     pub(crate) fn bounce(
         &self,
         store: &Transaction<'_>,
-        (repo, limits): (RepoId, Limits),
+        repo: RepoId,
+        limits: Limits,
         nominator: &Actor,
         Error { message, hint, .. }: &Error,
     ) -> Result<FindingId> {

@@ -3,52 +3,18 @@
 use driveby_attempt::DrillReport;
 use driveby_core::{Digest, Drilled, Repository};
 use driveby_store::Store;
-use serde::de::Error as _;
-use serde::{Deserialize, Deserializer};
 
 use crate::autonomy::drills::{self, Record};
 use crate::autonomy::lacking_at_most_a_drill;
 use crate::commands::Drill;
-use crate::config::Delay;
 use crate::ledger::now;
 use crate::project::{Project, working_clone};
 use crate::{Engine, Error, Result};
 
-const A_WEEK: i64 = 7 * 24 * 3600;
 /// After drills that came to no verdict, the next try waits at most this many seconds.
 const RETRY_AFTER: i64 = 24 * 3600;
 /// The same, where a class lacks nothing else.
 const RETRY_SOON: i64 = 3600;
-
-/// `[drill]` in the operator's config.
-#[derive(Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct DrillTable {
-    /// In seconds. `None` is off.
-    #[serde(deserialize_with = "interval")]
-    every: Option<i64>,
-}
-
-impl Default for DrillTable {
-    fn default() -> Self {
-        Self { every: Some(A_WEEK) }
-    }
-}
-
-pub(crate) fn interval<'de, D: Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Error> {
-    let text = match toml::Value::deserialize(from)? {
-        toml::Value::Boolean(false) => return Ok(None),
-        toml::Value::String(text) => text.trim().to_lowercase(),
-        _ => String::new(),
-    };
-    if text == "off" {
-        return Ok(None);
-    }
-    let seconds = Delay::parse(&text).map(|delay| i64::from(delay.0)).filter(|it| *it > 0);
-    seconds
-        .map(Some)
-        .ok_or(D::Error::custom("expected a time such as \"7d\" or \"12h\", or \"off\""))
-}
 
 /// What a person should know, if this repository's last drills did not pass.
 pub(crate) fn warning(store: &Store, repo: &str) -> Result<Option<String>> {
@@ -141,25 +107,13 @@ fn drill(engine: &Engine, repo: &Repository) -> Result<()> {
 mod tests {
     use super::*;
 
+    const A_WEEK: i64 = 7 * 24 * 3600;
+
     #[test]
     fn a_drill_that_is_all_a_class_lacks_comes_soon_unless_it_failed() {
         assert_eq!(wait(A_WEEK, true, Some(Drilled::Void)), 0);
         assert_eq!(wait(A_WEEK, true, Some(Drilled::Unfinished)), RETRY_SOON);
         assert_eq!(wait(A_WEEK, false, Some(Drilled::Failed)), A_WEEK);
         assert_eq!([true, false].map(|it| wait(A_WEEK, it, None)), [RETRY_AFTER, A_WEEK]);
-    }
-
-    #[test]
-    fn the_interval_is_weekly_unless_set_or_turned_off() {
-        let every = |text| toml::from_str::<DrillTable>(text).ok().map(|table| table.every);
-        for text in ["", "every = '7d'", "every = ' 1 Week'", "every = '168h'"] {
-            assert_eq!(every(text), Some(Some(A_WEEK)), "{text}");
-        }
-        for text in ["every = 'Off'", "every = false"] {
-            assert_eq!(every(text), Some(None), "{text}");
-        }
-        for text in ["every = 7", "every = '0s'", "every = '-1d'", "every = true"] {
-            assert_eq!(every(text), None, "{text}");
-        }
     }
 }

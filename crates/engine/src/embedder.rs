@@ -55,7 +55,7 @@ impl Engine {
     }
 
     fn local_embedder(&self, directory: &Path) -> Result<Embedder> {
-        Embedder::load(&self.home.config_file().with_file_name("").join(directory)).map_err(|cause| {
+        Embedder::load(&self.home.config_dir().join(directory)).map_err(|cause| {
             let hint = "mend `model` under `[clusters]` in config.toml, or remove it to have the \
                         model downloaded";
             Error::new(Code::BadConfig, cause, hint)

@@ -202,11 +202,3 @@ impl From<Disallowed> for Error {
         Self::new(Code::WrongState, error, hint)
     }
 }
-
-/// The option that is spelt most like `given`.
-pub(crate) fn nearest<'a>(given: &str, options: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let likeness = |option: &str| {
-        strsim::jaro_winkler(given, option) + strsim::normalized_damerau_levenshtein(given, option)
-    };
-    options.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-}

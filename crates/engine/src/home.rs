@@ -2,7 +2,7 @@
 
 use std::fs::{DirBuilder, File};
 use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use driveby_core::Digest;
 use driveby_spool::HomeDirs;
@@ -41,6 +41,11 @@ impl Home {
 
     pub(crate) fn directories(&self) -> Vec<PathBuf> {
         vec![self.config.clone(), self.data.clone(), self.cache.clone()]
+    }
+
+    /// The operator's relative paths count from here.
+    pub(crate) fn config_dir(&self) -> &Path {
+        &self.config
     }
 
     pub(crate) fn config_file(&self) -> PathBuf {

@@ -1,16 +1,18 @@
-//! Taking findings in: recognising those that are known, and throttling the rest.
+//! Taking findings in, and recognising those that are known.
+
+mod throttle;
 
 use std::collections::HashMap;
 
 use driveby_core::{
-    Actor, Check, CitedFile, Class, Digest, EventKind, Finding, FindingId, Flood, Glance, Likeness,
-    Limits, Location, Patch, RepoId, RepoPath, Source, State, Status, Step, Usage, current_path,
-    defect_key,
+    Actor, Check, CitedFile, Class, Digest, EventKind, Finding, FindingId, Glance, Likeness,
+    Location, Patch, RepoId, RepoPath, Source, State, Status, current_path, defect_key,
 };
 use driveby_store::{Store, Stored, Transaction};
 
+pub(crate) use self::throttle::{admit, guard_against_flood, paused_nominators};
 use crate::Result;
-use crate::ledger::{advance, event, finding, now, unexamined};
+use crate::ledger::{advance, event, finding, unexamined};
 use crate::project::Project;
 
 /// A defect that someone has just seen on the default branch.
@@ -147,75 +149,4 @@ pub(crate) fn note_if_reverted(
         Some(revert) => advance(store, &carrier, revert),
         None => Ok(carrier),
     }
-}
-
-/// Pauses a nominator who has just begun to flood, and frees the places that they hold.
-pub(crate) fn guard_against_flood(
-    store: &Transaction<'_>,
-    nominator: &Actor,
-    limits: Limits,
-) -> Result<()> {
-    let nominator = &nominator.account();
-    let earlier = store.floods()?.into_iter().find(|flood| flood.nominator == *nominator);
-    let Some(counted_after) = earlier.map_or(Some(FindingId(0)), |flood| flood.resumed_after)
-    else {
-        return Ok(());
-    };
-    let count = store.nominations_by(nominator, now().an_hour_before(), counted_after)?;
-    if !limits.is_flood(count) {
-        return Ok(());
-    }
-    let paused =
-        event(&Actor::engine(), EventKind::Paused, format!("{count} nominations in an hour"));
-    let flood = Flood {
-        nominator: nominator.clone(),
-        paused_at: paused.at,
-        reported: false,
-        resumed_after: None,
-    };
-    store.save_flood(&flood, Some(&paused))?;
-    for repo in store.repos()? {
-        for queued in store.findings(repo.id, &[State::Queued])? {
-            let theirs_alone = queued.nominators().all(|actor| actor.account() == *nominator);
-            if theirs_alone
-                && queued.source != Source::Patrol
-                && queued.status.approved_patch().is_none()
-            {
-                advance(store, &queued, Step::Defer)?;
-            }
-        }
-    }
-    Ok(())
-}
-
-/// They are accounts, to be compared with [`Actor::account`].
-pub(crate) fn paused_nominators(store: &Store) -> Result<Vec<Actor>> {
-    let floods = store.floods()?.into_iter().filter(Flood::is_paused);
-    Ok(floods.map(|flood| flood.nominator).collect())
-}
-
-/// Queues what the hourly limits let through, and says whether there was any.
-pub(crate) fn admit(store: &Transaction<'_>, repo: RepoId, limits: Limits) -> Result<bool> {
-    let waiting = store.findings(repo, &[State::New])?;
-    let paused = paused_nominators(store)?;
-    // A finding goes in on the allowance of its newest nominator who is in good standing, so that
-    // a flood cannot bury a defect by naming it first.
-    let sponsored: Vec<_> = (waiting.iter())
-        .filter_map(|new| {
-            let accounts = new.nominators().map(Actor::account);
-            Some((new.id, accounts.filter(|by| !paused.contains(by)).last()?))
-        })
-        .collect();
-    let since = now().an_hour_before();
-    let mut usage = Usage { by_repo: store.admissions_to(repo, since)?, ..Usage::default() };
-    for (_, sponsor) in &sponsored {
-        if !usage.by_nominator.contains_key(sponsor) {
-            usage.by_nominator.insert(sponsor.clone(), store.admissions_by(sponsor, since)?);
-        }
-    }
-    let admitted = limits.admit(sponsored.iter().map(|(id, by)| (*id, by)), usage);
-    for new in waiting.iter().filter(|new| admitted.contains(&new.id)) {
-        advance(store, new, Step::Admit)?;
-    }
-    Ok(!admitted.is_empty())
 }

@@ -3,7 +3,8 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use driveby_core::{
-    Actor, Event, EventKind, Finding, FindingId, Glance, RepoId, Source, Status, Step, Timestamp,
+    Actor, Event, EventKind, Finding, FindingId, Glance, RepoId, Repository, Source, Status, Step,
+    Timestamp,
 };
 use driveby_store::{Store, Stored, Transaction};
 
@@ -52,6 +53,10 @@ pub(crate) fn no_such_finding(id: FindingId) -> Error {
 
 pub(crate) fn finding(store: &Store, id: FindingId) -> Result<Stored<Finding>> {
     store.finding(id)?.ok_or_else(|| no_such_finding(id))
+}
+
+pub(crate) fn repository(store: &Store, id: RepoId) -> Result<Stored<Repository>> {
+    store.repo(id)?.ok_or_else(|| Error::fault("its repository is gone"))
 }
 
 /// The finding that carries this one's work, which is itself unless it is a duplicate.

@@ -43,12 +43,14 @@ mod served;
 mod sight;
 mod standing;
 mod storage;
+mod text;
 mod tokens;
 mod triage;
 mod view;
 mod watch;
 mod webhooks;
 mod wording;
+mod working_copy;
 
 use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
@@ -61,10 +63,9 @@ use serde::de::DeserializeOwned;
 pub use bell::Bell;
 pub use caller::{Caller, Claims};
 pub use census::Census;
-pub use client::Client;
+use client::Client;
 use config::OperatorConfig;
-pub use config::ServerSettings;
-pub use config::{TemporalConfig, TemporalKey, TemporalTls};
+pub use config::{ServerSettings, TemporalConfig, TemporalKey, TemporalTls};
 pub use driveby_attempt::{AgentTally, DrillReport, Lapse, Tally, Trial, TrialResult};
 pub use driveby_sandbox::run_helper_if_asked;
 pub use error::{Code, Error};
@@ -90,6 +91,8 @@ pub trait Command: Serialize + DeserializeOwned {
 pub enum Progress<'a> {
     /// A step has begun. It is of no interest once the next begins.
     Step(&'a str),
+    /// The last step is over, and no other has begun.
+    Idle,
     /// Something that a person should read.
     Notice(&'a str),
     /// A standing engine has moved these findings.
@@ -133,6 +136,17 @@ impl Engine {
 
     fn bell(&self) -> Option<&Bell> {
         self.bell.as_ref()
+    }
+
+    fn is_served(&self) -> bool {
+        self.bell.is_some()
+    }
+
+    /// Wakes a server's loop, as [`Bell::ring`] does. Elsewhere it does nothing.
+    fn ring(&self, repo: Option<&str>) {
+        if let Some(bell) = &self.bell {
+            bell.ring(repo);
+        }
     }
 
     fn config(&self) -> Result<&OperatorConfig> {

@@ -49,7 +49,7 @@ fn password_in(url: &str) -> Option<&str> {
 /// A finding's claim and reason are users' text, and stay out.
 pub(crate) fn log(progress: Progress<'_>) {
     match progress {
-        Progress::Step("") => {}
+        Progress::Idle => {}
         Progress::Step(doing) => tracing::debug!("{doing}"),
         Progress::Notice(text) => tracing::info!("{text}"),
         Progress::Moved(findings) => {

@@ -27,7 +27,7 @@ pub(crate) fn refresh(
         let message = format!("{} has no branch {branch}", connection.address.project);
         Error::new(Code::NoDefaultBranch, message, "push a first commit to it")
     })?;
-    let format = if head.as_str().len() == 64 { "sha256" } else { "sha1" };
+    let format = head.object_format();
     let mirror = LocalClone::of(Repo::mirror(&connection.mirror, identity, format)?)?;
     let known = mirror.default_branch().ok().filter(|known| known.name == branch);
     if known.as_ref().is_some_and(|known| known.head == head) {

@@ -1,13 +1,13 @@
-//! What expires and when: `[retention]`, its rule, and applying that in batches.
+//! What expires and when, and removing that in batches.
 
 use std::collections::BTreeMap;
 
 use driveby_core::{Actor, EventKind, State, Timestamp};
 use driveby_store::Perishable;
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
-use crate::drill_schedule::interval;
+use crate::config::Retention;
 use crate::gossip::{forget_lines, forgettable_lines};
 use crate::ledger::{event, now};
 use crate::{Engine, Result};
@@ -23,29 +23,6 @@ const ENDED: &[State] = &[
     State::Declined,
     State::Obsolete,
 ];
-
-/// In seconds. `None` keeps for ever.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Retention {
-    #[serde(deserialize_with = "a_day_or_more")]
-    gossip: Option<i64>,
-    #[serde(deserialize_with = "a_day_or_more")]
-    logs: Option<i64>,
-}
-
-impl Default for Retention {
-    fn default() -> Self {
-        Self { gossip: Some(90 * DAY), logs: Some(30 * DAY) }
-    }
-}
-
-fn a_day_or_more<'de, D: Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Error> {
-    match interval(from) {
-        Ok(age) if age.is_none_or(|age| age >= DAY) => Ok(age),
-        _ => Err(serde::de::Error::custom("expected a day or more, such as \"90d\", or \"off\"")),
-    }
-}
 
 /// All that ever expires.
 #[derive(

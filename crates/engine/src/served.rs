@@ -118,7 +118,7 @@ fn answer<C: Served>(engine: &Engine, caller: &Caller, body: &[u8]) -> Result<Ve
     let response = request::<C>(body)?.execute(engine, caller)?;
     // What an operator has decided, the loop acts on.
     if endpoint_of::<C>().is_some_and(|it| it.needs == TokenRole::Operator) {
-        engine.bell().inspect(|bell| bell.ring(None));
+        engine.ring(None);
     }
     serde_json::to_vec(&response).map_err(Error::fault)
 }

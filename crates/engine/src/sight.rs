@@ -46,7 +46,7 @@ impl Caller {
         self.grant().is_none_or(|grant| grant.covers_all())
     }
 
-    pub fn may_see(&self, repo: &Repository) -> bool {
+    pub(crate) fn may_see(&self, repo: &Repository) -> bool {
         self.grant().is_none_or(|grant| grant.covers(&repo.identity))
     }
 

@@ -60,7 +60,7 @@ pub(crate) fn stand(engine: &Engine, mut coordinator: Coordinator<'_>) -> Result
 /// Says whether it has come to lead, rather than been stopped.
 fn stand_by(engine: &Engine, coordinator: &mut Coordinator<'_>, bell: &Bell) -> Result<bool> {
     // A `run` takes turns with others of its kind, and leaves the work to a server.
-    if engine.bell().is_none() {
+    if !engine.is_served() {
         return engine.refuse_if_led().map(|()| true);
     }
     if coordinator.try_lead()? {
@@ -132,7 +132,7 @@ impl Standing<'_> {
 
     fn rest(&mut self, round_began: Instant) {
         if !self.coordinator.is_at_work() {
-            self.engine.step("");
+            (self.engine.progress)(Progress::Idle);
         }
         // The round itself may have used up the wake of a ring that came during it.
         if !self.active.is_rung() {

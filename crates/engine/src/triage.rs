@@ -3,8 +3,8 @@
 use driveby_attempt::inspector;
 use driveby_checks::{Defect, Remedy};
 use driveby_core::{
-    Actor, Builtin, Check, CitedFile, Class, Finding, Limits, Location, RepoId, Source, State,
-    Status, Step,
+    Actor, Builtin, Check, CitedFile, Class, FileChange, FileMode, FileVersion, Finding, Limits,
+    Location, Patch, RepoId, RepoPath, Source, State, Status, Step, Tree,
 };
 use driveby_store::{Stored, Transaction};
 
@@ -203,4 +203,39 @@ fn bounded(what: &str, text: &str, most_chars: usize) -> Result<String> {
         return Err(Error::new(Code::TooLarge, message, "shorten it; nothing was stored"));
     }
     Ok(text.replace("\r\n", "\n"))
+}
+
+pub(crate) fn asked(check: Option<String>, run: Option<String>) -> Result<Option<Asked>> {
+    match (check, run) {
+        (Some(_), Some(_)) => {
+            Err(Error::new(Code::Usage, "a nomination has one check", "give --check or --run"))
+        }
+        (name, run) => Ok(name.map(Asked::Name).or(run.map(Asked::Command))),
+    }
+}
+
+pub(crate) fn needs_a_command(check: Option<&Check>) -> Result<()> {
+    if matches!(check, Some(Check::Named(_) | Check::FreeForm(_))) {
+        return Ok(());
+    }
+    let hint = "add --run COMMAND or --check NAME";
+    Err(Error::new(Code::Usage, "--test needs a command that runs the test", hint))
+}
+
+/// `None` if the default branch has the test as it is.
+pub(crate) fn test_patch(
+    project: &Project,
+    path: RepoPath,
+    bytes: Vec<u8>,
+    executable: bool,
+) -> Result<Option<Patch>> {
+    let before = project.tree.read(&path)?;
+    if before.is_some() && !driveby_gate::files::is_test(&path) {
+        let message = format!("{path} is on the default branch and is not a test file");
+        return Err(Error::new(Code::BadLocation, message, "put the test in a file of its own"));
+    }
+    let own_mode = if executable { FileMode::Executable } else { FileMode::Regular };
+    let after =
+        Some(FileVersion { mode: before.as_ref().map_or(own_mode, |file| file.mode), bytes });
+    Ok((before != after).then(|| Patch { changes: vec![FileChange { path, before, after }] }))
 }

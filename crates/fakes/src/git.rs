@@ -115,6 +115,26 @@ impl Bare {
         text(git, format!("{}\n", message.trim_end()).as_bytes()).expect("a commit")
     }
 
+    /// Moves `branch` to a new commit on `parent` that writes `files`, each a path and a text.
+    pub(crate) fn commit_files(
+        &self,
+        by: &str,
+        branch: &str,
+        parent: Option<&str>,
+        message: &str,
+        files: &[(&str, &str)],
+    ) -> String {
+        let entry = |(path, text): &(&str, &str)| {
+            let blob = self.write_object("blob", text.as_bytes()).expect("a blob");
+            ((*path).to_owned(), Some(("100644".to_owned(), blob)))
+        };
+        let entries: Vec<_> = files.iter().map(entry).collect();
+        let tree = self.write_tree(parent, &entries).expect("a tree");
+        let commit = self.commit(by, &tree, parent.as_slice(), message);
+        self.set_branch(branch, &commit);
+        commit
+    }
+
     /// `None` if they conflict.
     pub(crate) fn merged_tree(&self, ours: &str, theirs: &str) -> Option<String> {
         self.run(&["merge-tree", "--write-tree", ours, theirs], b"")

@@ -1,7 +1,7 @@
 //! Stand-ins for hosted forges, on loopback ports. For tests only.
 //!
-//! Each keeps state, serves real git repositories, and checks every request and every reply against
-//! the service's published schemas, which `scripts/fetch-api-schemas` provides.
+//! Each keeps state, and the forges serve real git repositories. Exchanges with GitHub and Linear
+//! are held to their published schemas, which `scripts/fetch-api-schemas` provides.
 
 mod git;
 pub mod github;
@@ -10,6 +10,7 @@ pub mod graphql;
 mod http;
 pub mod linear;
 pub mod openapi;
+mod served;
 mod upload;
 
 pub use github::FakeGithub;

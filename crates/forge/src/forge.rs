@@ -1,8 +1,10 @@
 //! Branches, pull requests and their checks.
 
-use driveby_core::{CommitId, Login, Patch, PullLink, PullNumber, RepoPath};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use driveby_core::{Address, CommitId, Login, Patch, PullLink, PullNumber, RepoPath};
 
-use crate::{Account, Comment, Post, Result, Secret};
+use crate::http::escape_path;
+use crate::{Account, Comment, Obstacle, Post, Result, Secret};
 
 pub trait Forge: Account {
     fn repository(&self) -> Result<RepoInfo>;
@@ -77,20 +79,24 @@ pub struct RepoInfo {
     pub has_issues: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Obstacle {
-    /// Whether no pull request can be opened at all.
-    pub fatal: bool,
-    pub what: String,
-    pub remedy: String,
-}
-
 #[derive(Clone, Debug)]
 pub struct GitAccess {
     /// Always on the forge's own address, and with no credential in it.
     pub url: String,
     /// The value of the `Authorization` header.
     pub authorization: Secret,
+}
+
+impl GitAccess {
+    /// With `token` as the password of `user`.
+    pub(crate) fn basic(address: &Address, fork: Option<&str>, user: &str, token: &Secret) -> Self {
+        let project = escape_path(fork.unwrap_or(&address.project));
+        let login = BASE64_STANDARD.encode(format!("{user}:{}", token.expose()));
+        Self {
+            url: format!("{}/{project}.git", address.url),
+            authorization: Secret::new(format!("Basic {login}")),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

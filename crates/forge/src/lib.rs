@@ -14,7 +14,9 @@ mod http;
 mod images;
 mod linear;
 mod marker;
+mod obstacle;
 pub mod quote;
+mod state_dir;
 mod tracker;
 mod webhook;
 
@@ -23,11 +25,12 @@ pub use detect::recognise;
 pub use error::ForgeError;
 pub use forge::{
     BranchRules, CheckResult, CheckState, CommitStatus, Forge, GitAccess, Head, Landing, LineNote,
-    NewPull, Obstacle, OpenPull, Pull, PullState, RepoInfo, Review, ReviewVerdict, UnsignedCommit,
+    NewPull, OpenPull, Pull, PullState, RepoInfo, Review, ReviewVerdict, UnsignedCommit,
 };
 pub use github::{InstalledRepo, installed_repos};
 pub use linear::{LinearScope, linear_tracker};
 pub use marker::Marker;
+pub use obstacle::Obstacle;
 pub use tracker::{
     Account, Comment, CommentId, Issue, IssueFilter, IssueHistory, IssueState, Post, Resolution,
     Tracker,

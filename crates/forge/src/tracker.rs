@@ -3,7 +3,7 @@
 use driveby_core::{IssueKey, IssueLink, Login, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
+use crate::{ForgeError, Result};
 
 pub trait Account: Send + Sync {
     /// The author of all that we write.
@@ -79,7 +79,7 @@ pub struct Issue {
 
 impl Issue {
     pub fn has_label(&self, name: &str) -> bool {
-        self.labels.iter().any(|label| label.to_lowercase() == name.to_lowercase())
+        self.labels.iter().any(|label| is_same_label(label, name))
     }
 }
 
@@ -126,4 +126,13 @@ pub struct Comment {
     pub body: String,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+}
+
+pub(crate) fn is_same_label(one: &str, other: &str) -> bool {
+    one.to_lowercase() == other.to_lowercase()
+}
+
+/// For a tracker that numbers its issues.
+pub(crate) fn number(key: &IssueKey) -> Result<u64> {
+    key.0.parse().map_err(|_| ForgeError::NotFound(format!("issue {key}")))
 }

@@ -8,3 +8,4 @@ pub mod spelling;
 mod words;
 
 pub use judge::{Gate, MAX_FILES, Rule, rules_protecting};
+pub use words::is_one_of;

@@ -1,4 +1,4 @@
-//! Names as the words they are made of.
+//! Names as the words they are made of, and lists of words.
 
 /// `HTTPAuth_v2` is `HTTP`, `Auth`, `v` and `2`.
 pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -22,8 +22,13 @@ fn first_word_len(run: &str) -> usize {
     (1..bytes.len()).find(starts_a_word).unwrap_or(bytes.len())
 }
 
+/// Like [`is_one_of`], where letter case matters.
+pub(crate) fn is_exactly_one_of(word: &str, list: &str) -> bool {
+    list.split(' ').any(|entry| entry == word)
+}
+
 /// Whether `word` is in the space-separated `list`, in any letter case.
-pub(crate) fn is_one_of(word: &str, list: &str) -> bool {
+pub fn is_one_of(word: &str, list: &str) -> bool {
     list.as_bytes()
         .split(|&byte| byte == b' ')
         .any(|entry| entry.eq_ignore_ascii_case(word.as_bytes()))

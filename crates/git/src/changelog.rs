@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use driveby_core::{CommitId, RepoPath};
 
+use crate::name_status::{self, Status};
 use crate::{GitError, Repo};
 
 /// A commit, compared with its first parent.
@@ -20,6 +21,17 @@ pub struct ChangeSet {
 pub struct ChangedPath {
     pub from: RepoPath,
     pub to: RepoPath,
+}
+
+impl ChangedPath {
+    fn of(status: Status) -> Option<Self> {
+        match status {
+            Status::Added(path) | Status::Deleted(path) => {
+                Some(Self { from: path.clone()?, to: path? })
+            }
+            Status::Changed(from, to) => Some(Self { from: from?, to: to? }),
+        }
+    }
 }
 
 impl Repo {
@@ -44,30 +56,12 @@ impl Repo {
         }
         let git = self.git("diff-tree").args(["--stdin", "-r", "-z", "--name-status"]);
         let git = git.args(["--find-renames", "--no-rename-empty", "--ignore-submodules"]);
-        let mut changes = parse(&git.with_whole_input(pairs.as_bytes())?.bytes()?);
+        let output = git.with_whole_input(pairs.as_bytes())?.bytes()?;
+        let mut statuses: HashMap<_, _> = name_status::parse(&output).into_iter().collect();
         for commit in &mut commits {
-            commit.changes = changes.remove(&commit.id).unwrap_or_default();
+            let files = statuses.remove(&commit.id).unwrap_or_default();
+            commit.changes = files.into_iter().filter_map(ChangedPath::of).collect();
         }
         Ok(commits)
     }
-}
-
-/// A commit's id, then for each file a status and one name, or two after a rename.
-fn parse(output: &[u8]) -> HashMap<CommitId, Vec<ChangedPath>> {
-    let mut fields = output.split(|&byte| byte == 0).map(|it| str::from_utf8(it).unwrap_or(""));
-    let mut commits: Vec<(CommitId, Vec<ChangedPath>)> = Vec::new();
-    while let Some(field) = fields.next() {
-        if let Ok(id) = field.parse() {
-            commits.push((id, Vec::new()));
-            continue;
-        }
-        let from = fields.next().unwrap_or_default();
-        let to = if field.starts_with('R') { fields.next().unwrap_or_default() } else { from };
-        if let (Some((_, changes)), Ok(from), Ok(to)) =
-            (commits.last_mut(), from.parse(), to.parse())
-        {
-            changes.push(ChangedPath { from, to });
-        }
-    }
-    commits.into_iter().collect()
 }

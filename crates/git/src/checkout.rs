@@ -21,18 +21,13 @@ pub struct Snapshot {
 
 /// These repositories are thrown away, so nothing needs to reach the disk.
 fn git(dir: &Path, command: &'static str) -> Git {
-    Git::new(dir, command).without_user_config().envs([
-        ("GIT_CONFIG_COUNT", "1"),
-        ("GIT_CONFIG_KEY_0", "core.fsync"),
-        ("GIT_CONFIG_VALUE_0", "none"),
-    ])
+    Git::new(dir, command).without_user_config().config(&[("core.fsync", "none")])
 }
 
 impl Repo {
     /// `dir` must be empty, and must outlive the snapshot.
     pub fn snapshot(&self, commit: &CommitId, dir: &Path) -> Result<Snapshot, GitError> {
-        let format = if commit.as_str().len() == 64 { "sha256" } else { "sha1" };
-        let format = format!("--object-format={format}");
+        let format = format!("--object-format={}", commit.object_format());
         let init =
             git(dir, "init").args(["--quiet", "--template=", "--initial-branch=main", &format]);
         // `check_out` writes the branch as a file.
@@ -62,7 +57,7 @@ impl Snapshot {
         copy_directory(&self.git_dir, &git_dir)?;
         let mut head = self.commit.clone();
         if !patch.is_empty() {
-            let by = Signature { name: "driveby", email: "driveby@localhost", unix_seconds: 0 };
+            let by = Signature::THROWAWAY;
             let patched = [NewCommit { message: "Patch under test", patch }];
             head =
                 Repo::at(git_dir.clone()).write_commits(&head, by, &patched)?.pop().unwrap_or(head);

@@ -6,7 +6,9 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 
-use driveby_core::{InvalidCommitId, ReadError};
+use driveby_core::{CommitId, InvalidCommitId, ReadError};
+
+use crate::Signature;
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
@@ -86,6 +88,25 @@ impl Git {
         self
     }
 
+    /// Settings that outrank every config file, and show in no argument. A later call, or
+    /// [`Git::without_user_config`], drops them.
+    pub(crate) fn config(mut self, settings: &[(&str, &str)]) -> Self {
+        self.command.env("GIT_CONFIG_COUNT", settings.len().to_string());
+        for (index, (key, value)) in settings.iter().enumerate() {
+            self.command.env(format!("GIT_CONFIG_KEY_{index}"), key);
+            self.command.env(format!("GIT_CONFIG_VALUE_{index}"), value);
+        }
+        self
+    }
+
+    pub(crate) fn author(self, by: Signature<'_>) -> Self {
+        self.envs([("GIT_AUTHOR_NAME", by.name), ("GIT_AUTHOR_EMAIL", by.email)])
+    }
+
+    pub(crate) fn committer(self, by: Signature<'_>) -> Self {
+        self.envs([("GIT_COMMITTER_NAME", by.name), ("GIT_COMMITTER_EMAIL", by.email)])
+    }
+
     /// Ignores the user's and the system's config, where filters are defined.
     pub(crate) fn without_user_config(mut self) -> Self {
         self.command.env_remove("GIT_CONFIG_COUNT").env_remove("GIT_CONFIG_PARAMETERS");
@@ -119,6 +140,11 @@ impl Git {
 
     pub(crate) fn text(self) -> Result<String, GitError> {
         Ok(lossy_line(&self.bytes()?))
+    }
+
+    /// For a command that prints one on each line.
+    pub(crate) fn commit_ids(self) -> Result<Vec<CommitId>, GitError> {
+        self.text()?.lines().map(|id| Ok(id.parse()?)).collect()
     }
 
     /// For a question that git answers "no" by exiting with 1 and naming no error.

@@ -25,7 +25,13 @@ impl Repo {
     /// `head` and its first parents, newest first.
     pub fn first_parents(&self, head: &CommitId, most: usize) -> Result<Vec<CommitId>, GitError> {
         let git = self.git("rev-list").args(["--first-parent", &format!("--max-count={most}")]);
-        git.args([head.as_str(), "--"]).text()?.lines().map(|id| Ok(id.parse()?)).collect()
+        git.args([head.as_str(), "--"]).commit_ids()
+    }
+
+    /// The commits after `base` up to `head` by first parents, oldest first.
+    pub fn chain(&self, base: &CommitId, head: &CommitId) -> Result<Vec<CommitId>, GitError> {
+        let range = format!("{base}..{head}");
+        self.git("rev-list").args(["--reverse", "--first-parent", &range, "--"]).commit_ids()
     }
 
     /// A commit counts as its own ancestor. One that this clone lacks is nobody's.

@@ -2,6 +2,7 @@
 //! repository's hooks run. Only [`Repo::advance`] and [`Repo::switch_files`] touch a user's working
 //! tree or index.
 
+mod branch_use;
 mod changelog;
 mod checkout;
 mod command;
@@ -11,6 +12,7 @@ mod direct;
 mod history;
 mod incoming;
 mod mirror;
+mod name_status;
 mod objects;
 mod remote;
 mod repo;

@@ -104,6 +104,10 @@ impl Repo {
         Ok(id.map(|id| id.parse()).transpose()?)
     }
 
+    pub fn tree_id(&self, commit: &CommitId) -> Result<Option<String>, GitError> {
+        self.objects.identify(&format!("{commit}^{{tree}}"))
+    }
+
     pub fn tree(&self, commit: &CommitId) -> GitTree {
         GitTree::new(self.clone(), commit.clone())
     }

@@ -36,7 +36,7 @@ impl Repo {
         fs::write(at("objects/info/alternates"), objects.as_os_str().as_encoded_bytes())?;
         fs::write(at("HEAD"), format!("ref: {OFFERED_REF}\n"))?;
         fs::write(at(OFFERED_REF), format!("{commit}\n"))?;
-        if commit.as_str().len() == 64 {
+        if commit.object_format() == "sha256" {
             let config =
                 "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n";
             fs::write(at("config"), config)?;

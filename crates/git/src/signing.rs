@@ -30,17 +30,9 @@ impl Repo {
         let date = format!("{} +0000", by.unix_seconds);
         let mut signed: Vec<CommitId> = Vec::new();
         for commit in commits {
-            let git = self.git("commit-tree").without_user_config().envs([
-                ("GIT_CONFIG_COUNT", "1"),
-                ("GIT_CONFIG_KEY_0", "gpg.format"),
-                ("GIT_CONFIG_VALUE_0", format),
-                ("GIT_AUTHOR_NAME", by.name),
-                ("GIT_AUTHOR_EMAIL", by.email),
-                ("GIT_AUTHOR_DATE", &date),
-                ("GIT_COMMITTER_NAME", by.name),
-                ("GIT_COMMITTER_EMAIL", by.email),
-                ("GIT_COMMITTER_DATE", &date),
-            ]);
+            let git = self.git("commit-tree").without_user_config();
+            let git = git.config(&[("gpg.format", format)]).author(by).committer(by);
+            let git = git.envs([("GIT_AUTHOR_DATE", &*date), ("GIT_COMMITTER_DATE", &date)]);
             let (sign, tree) = (format!("--gpg-sign={key}"), format!("{commit}^{{tree}}"));
             let git = git.args([&sign, "-p", signed.last().unwrap_or(base).as_str(), &tree]);
             signed.push(
@@ -67,13 +59,5 @@ impl Repo {
         let git = self.git("commit-tree").stdin(std::process::Stdio::inherit());
         let git = git.args(["--gpg-sign", "-p", parent.as_str(), "-F"]).args([message.path()]);
         Ok(Some(git.args([format!("{commit}^{{tree}}")]).text()?.parse()?))
-    }
-
-    /// The commits after `base` up to `head` by first parents, oldest first.
-    pub fn chain(&self, base: &CommitId, head: &CommitId) -> Result<Vec<CommitId>, GitError> {
-        let range = format!("{base}..{head}");
-        let ids =
-            self.git("rev-list").args(["--reverse", "--first-parent", &range, "--"]).text()?;
-        ids.lines().map(|id| Ok(id.parse()?)).collect()
     }
 }

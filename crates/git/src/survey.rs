@@ -2,6 +2,8 @@
 
 use driveby_core::{CommitId, RepoPath, Timestamp};
 
+use crate::command::lossy_line;
+use crate::name_status::{self, Status};
 use crate::{GitError, Repo};
 
 /// Which of the commits in a range to take.
@@ -37,6 +39,15 @@ pub struct TouchedFile {
 }
 
 impl TouchedFile {
+    fn of(status: Status) -> Option<Self> {
+        let (before, after) = match status {
+            Status::Added(path) => (None, path),
+            Status::Deleted(path) => (path, None),
+            Status::Changed(before, after) => (before, after),
+        };
+        (before.is_some() || after.is_some()).then_some(Self { before, after })
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
         self.before.iter().chain(&self.after)
     }
@@ -97,7 +108,9 @@ impl Repo {
             };
             // Exact renames are found without the contents, which a partial clone may lack.
             let output = diff("--find-renames").or_else(|_| diff("--find-renames=100%"))?;
-            answers.extend(parse_touched(&output));
+            for (_, files) in name_status::parse(&output) {
+                answers.push(files.into_iter().filter_map(TouchedFile::of).collect());
+            }
             rest = &rest[run..];
         }
         if answers.len() != pairs.len() {
@@ -132,30 +145,6 @@ impl Repo {
         other: &CommitId,
     ) -> Result<Option<CommitId>, GitError> {
         let found = self.git("merge-base").args([one.as_str(), other.as_str()]).answer()?;
-        Ok(found.map(|id| crate::command::lossy_line(&id).parse()).transpose()?)
+        Ok(found.map(|id| lossy_line(&id).parse()).transpose()?)
     }
-}
-
-/// A commit's id, then for each file a status and one name, or two after a rename.
-fn parse_touched(output: &[u8]) -> Vec<Vec<TouchedFile>> {
-    let mut fields = output.split(|&byte| byte == 0).map(|it| str::from_utf8(it).unwrap_or(""));
-    let mut commits: Vec<Vec<TouchedFile>> = Vec::new();
-    while let Some(status) = fields.next() {
-        if status.parse::<CommitId>().is_ok() {
-            commits.push(Vec::new());
-            continue;
-        }
-        let mut name = || fields.next().and_then(|name| name.parse::<RepoPath>().ok());
-        let first = name();
-        let (before, after) = match status.chars().next() {
-            Some('A') => (None, first),
-            Some('D') => (first, None),
-            Some('R') => (first, name()),
-            _ => (first.clone(), first),
-        };
-        if let Some(files) = commits.last_mut().filter(|_| before.is_some() || after.is_some()) {
-            files.push(TouchedFile { before, after });
-        }
-    }
-    commits
 }

@@ -35,7 +35,8 @@ pub enum Pushed {
 impl Remote<'_> {
     fn is_on_this_machine(self) -> bool {
         let authority = self.url.split('/').nth(2).unwrap_or_default();
-        driveby_core::is_loopback(authority.rsplit_once(':').map_or(authority, |(host, _)| host))
+        let host = authority.rsplit_once(':').filter(|_| !authority.ends_with(']'));
+        driveby_core::is_loopback(host.map_or(authority, |(host, _)| host))
     }
 
     /// The user's own config is left out, since it could send the push elsewhere or as them.
@@ -51,21 +52,13 @@ impl Remote<'_> {
         ];
         settings.extend(certificates.as_deref().map(|file| ("http.sslCAInfo", file)));
         settings.extend(self.is_on_this_machine().then_some(("http.proxy", "")));
-        let mut variables = vec![("GIT_CONFIG_COUNT".to_owned(), settings.len().to_string())];
-        for (index, (key, value)) in settings.into_iter().enumerate() {
-            variables.push((format!("GIT_CONFIG_KEY_{index}"), key.into()));
-            variables.push((format!("GIT_CONFIG_VALUE_{index}"), value.into()));
-        }
-        let git = git
-            .without_user_config()
-            .envs(variables.iter().map(|(name, value)| (name.as_str(), value.as_str())))
-            .envs([
-                ("GIT_ALLOW_PROTOCOL", "http:https"),
-                ("GIT_ASKPASS", ""),
-                ("GIT_TRACE_REDACT", "1"),
-                ("GIT_TRACE2_CONFIG_PARAMS", ""),
-                ("GIT_TRACE2_ENV_VARS", ""),
-            ]);
+        let git = git.without_user_config().config(&settings).envs([
+            ("GIT_ALLOW_PROTOCOL", "http:https"),
+            ("GIT_ASKPASS", ""),
+            ("GIT_TRACE_REDACT", "1"),
+            ("GIT_TRACE2_CONFIG_PARAMS", ""),
+            ("GIT_TRACE2_ENV_VARS", ""),
+        ]);
         let secret = self.authorization.rsplit(' ').next().unwrap_or(self.authorization);
         git.args(args).with_whole_input(b"")?.text().map_err(|error| match error {
             GitError::Failed { command, stderr } => {
@@ -141,5 +134,24 @@ impl Repo {
                 failure => Err(failure),
             },
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_loopback_remote_is_known_with_or_without_a_port() {
+        let is_local = |url| Remote { url, authorization: "" }.is_on_this_machine();
+        for url in [
+            "http://localhost/a/b",
+            "http://127.0.0.1:3000/a/b",
+            "http://[::1]/a/b",
+            "http://[::1]:3000/a/b",
+        ] {
+            assert!(is_local(url), "{url}");
+        }
+        assert!(!is_local("https://example.com:8443/a/b"));
     }
 }

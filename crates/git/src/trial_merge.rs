@@ -9,7 +9,7 @@ use driveby_core::{CommitId, RepoPath, Tree};
 use tempfile::TempDir;
 
 use crate::command::{Git, lossy_line};
-use crate::{GitError, Repo};
+use crate::{GitError, Repo, Signature};
 
 /// From here on git merges many pairs in one run, with no working tree.
 const BATCH_VERSION: (u32, u32) = (2, 39);
@@ -35,7 +35,7 @@ impl Repo {
     pub fn merge_bench(&self, rules_from: &CommitId) -> Result<MergeBench, GitError> {
         let merges_in_batches = crate::version()? >= BATCH_VERSION;
         let bench = MergeBench { dir: tempfile::tempdir()?, merges_in_batches };
-        let format = if rules_from.as_str().len() == 64 { "sha256" } else { "sha1" };
+        let format = rules_from.object_format();
         bench.git("init").args(["--quiet", "--template=", "--object-format", format]).bytes()?;
         let own = bench.dir.path().join(".git");
         let objects = std::path::absolute(self.git_dir().join("objects"))?;
@@ -50,10 +50,6 @@ impl Repo {
             fs::write(own.join("info/attributes"), file.bytes)?;
         }
         Ok(bench)
-    }
-
-    pub fn tree_id(&self, commit: &CommitId) -> Result<Option<String>, GitError> {
-        self.objects.identify(&format!("{commit}^{{tree}}"))
     }
 }
 
@@ -114,19 +110,12 @@ impl MergeBench {
     }
 
     fn git(&self, command: &'static str) -> Git {
-        Git::new(self.dir.path(), command).without_user_config().envs([
-            ("GIT_AUTHOR_NAME", "driveby"),
-            ("GIT_AUTHOR_EMAIL", "driveby@localhost"),
-            ("GIT_COMMITTER_NAME", "driveby"),
-            ("GIT_COMMITTER_EMAIL", "driveby@localhost"),
+        let git = Git::new(self.dir.path(), command).without_user_config();
+        git.author(Signature::THROWAWAY).committer(Signature::THROWAWAY).config(&[
             // Nothing here outlives the merge, and no link is made that could be followed.
-            ("GIT_CONFIG_COUNT", "3"),
-            ("GIT_CONFIG_KEY_0", "core.looseCompression"),
-            ("GIT_CONFIG_VALUE_0", "0"),
-            ("GIT_CONFIG_KEY_1", "core.symlinks"),
-            ("GIT_CONFIG_VALUE_1", "false"),
-            ("GIT_CONFIG_KEY_2", "core.attributesFile"),
-            ("GIT_CONFIG_VALUE_2", "/dev/null"),
+            ("core.looseCompression", "0"),
+            ("core.symlinks", "false"),
+            ("core.attributesFile", "/dev/null"),
         ])
     }
 }

@@ -108,8 +108,7 @@ impl Repo {
         self.switch_files(from, to)?;
         let update = format!("update {branch}\0{to}\0{from}\0");
         let git = self.git("update-ref").args(["-m", "driveby improve", "-z", "--stdin"]);
-        let git = git.envs([("GIT_COMMITTER_NAME", by.name), ("GIT_COMMITTER_EMAIL", by.email)]);
-        let moved = git.with_whole_input(update.as_bytes())?.bytes();
+        let moved = git.committer(by).with_whole_input(update.as_bytes())?.bytes();
         if moved.is_err() {
             self.switch_files(to, from)?;
         }

@@ -23,6 +23,7 @@ mod linux;
 mod outbound;
 mod owner;
 mod sandbox;
+mod unavailable;
 #[cfg(not(target_os = "linux"))]
 mod unsupported;
 mod workspace;
@@ -39,8 +40,9 @@ pub use credential_command::run_credential_command;
 pub use halt::Halt;
 pub use job::{
     AgentFinished, BROKER_URL, End, Extras, Fault, Finished, INSIDE_CHECKOUT, INSIDE_HOME, Job,
-    Limit, Limits, Problem, Refusal, RefusedHost, Settings, Unavailable,
+    Limit, Limits, Refusal, RefusedHost, Settings,
 };
 pub use outbound::{ClientError, NoVisit, PublicWeb, http_client};
 pub use sandbox::{Sandbox, run_helper_if_asked};
+pub use unavailable::{Problem, Unavailable};
 pub use workspace::{Workspace, remove_leftovers};

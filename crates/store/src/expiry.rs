@@ -2,7 +2,6 @@
 
 use driveby_core::{Attempt, Event, Finding, State, Timestamp};
 
-use crate::connection::Value;
 use crate::hearing::list;
 use crate::record::json;
 use crate::{Record, Store, StoreError, Transaction};
@@ -109,7 +108,7 @@ impl Transaction<'_> {
         let gone = self.connection.query(&sql, &[])?;
         // Not `before`, which a wrong clock could put far ahead of all that is yet to come.
         if let Some(horizon) = gone.iter().filter_map(|row| row.int(0).ok()).max() {
-            self.save_time(HORIZON, Timestamp(horizon).max(self.too_old_before()?))?;
+            self.set_counter(HORIZON, horizon.max(self.too_old_before()?.0))?;
         }
         Ok(gone.len() as u64)
     }
@@ -133,11 +132,6 @@ impl Transaction<'_> {
     }
 
     pub fn save_expiry_due(&self, at: Timestamp) -> Result<()> {
-        self.save_time(DUE, at)
-    }
-
-    fn save_time(&self, name: &str, at: Timestamp) -> Result<()> {
-        let sql = "INSERT INTO counters VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET last = $2";
-        self.execute(sql, &[name.into(), Value::from(at.0)])
+        self.set_counter(DUE, at.0)
     }
 }

@@ -1,4 +1,4 @@
-//! The table of clusters' records.
+//! The clusters' records, and the agents' runs that belong to no attempt.
 
 use driveby_core::{Cluster, ClusterId, Event, Finding, FindingId, RepoId, State, Timestamp};
 

@@ -1,4 +1,5 @@
-//! Every question that the store answers. Lists come oldest first.
+//! Questions about repositories, findings, attempts, proposals and the log.
+//! Lists come oldest first.
 
 use driveby_core::{
     Actor, Attempt, AttemptId, Breaker, Digest, Event, EventKind, Finding, FindingId, Flood, Pause,
@@ -88,15 +89,21 @@ impl Store {
 
     /// Tokens charged since `since`: to `repo`, and to all repos together.
     pub fn tokens_charged(&self, repo: RepoId, since: Timestamp) -> Result<[u64; 2], StoreError> {
-        let sum = |table: &str, condition: &str| {
+        let sql = "SELECT CAST(coalesce(sum(tokens), 0) AS BIGINT) FROM attempts
+                   WHERE repo = $1 AND started_at > $2";
+        let to_repo = self.number(sql, &[repo.0.into(), since.0.into()])?.unsigned_abs();
+        Ok([to_repo, self.tokens_charged_in_all(since)?])
+    }
+
+    /// With those of model work that belongs to no repository.
+    pub fn tokens_charged_in_all(&self, since: Timestamp) -> Result<u64, StoreError> {
+        let sum = |table: &str| {
             let sql = format!(
-                "SELECT CAST(coalesce(sum(tokens), 0) AS BIGINT) FROM {table}
-                 WHERE {condition} AND started_at > $2"
+                "SELECT CAST(coalesce(sum(tokens), 0) AS BIGINT) FROM {table} WHERE started_at > $1"
             );
-            self.number(&sql, &[repo.0.into(), since.0.into()]).map(i64::unsigned_abs)
+            self.number(&sql, &[since.0.into()]).map(i64::unsigned_abs)
         };
-        let to_all = sum("attempts", "$1 = $1")? + sum("side_runs", "$1 = $1")?;
-        Ok([sum("attempts", "repo = $1")?, to_all])
+        Ok(sum("attempts")? + sum("side_runs")?)
     }
 
     pub fn tokens_by_repo(

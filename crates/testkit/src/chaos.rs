@@ -1,9 +1,11 @@
 //! A proxy that fails as networks and forges do, in front of a loopback server.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread;
+use std::io::{self, Read, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::sync::{Arc, Mutex};
+
+use crate::lock;
+use crate::loopback::{Request, Server};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -39,7 +41,7 @@ type Plan = Box<dyn FnMut(&Exchange, &mut fastrand::Rng) -> Option<Fault> + Send
 
 /// Starts calm, and serves until it is dropped.
 pub struct ChaosProxy {
-    address: SocketAddr,
+    listener: Server,
     state: Arc<Mutex<State>>,
 }
 
@@ -47,7 +49,6 @@ struct State {
     random: fastrand::Rng,
     plan: Plan,
     exchanges: Vec<Exchange>,
-    has_ended: bool,
 }
 
 impl ChaosProxy {
@@ -56,26 +57,19 @@ impl ChaosProxy {
         let server = server.trim_start_matches("http://").trim_end_matches('/').parse();
         let server: SocketAddr = server.expect("a URL with an address and a port");
         assert!(server.ip().is_loopback(), "tests use only loopback");
-        let listener = TcpListener::bind("127.0.0.1:0").expect("a free loopback port");
-        let address = listener.local_addr().expect("a bound socket has an address");
         let state = Arc::new(Mutex::new(State {
             random: fastrand::Rng::with_seed(seed),
             plan: Box::new(|_, _| None),
             exchanges: Vec::new(),
-            has_ended: false,
         }));
         let shared = state.clone();
-        thread::spawn(move || {
-            for client in listener.incoming().flatten().take_while(|_| !lock(&shared).has_ended) {
-                let state = shared.clone();
-                thread::spawn(move || serve(&client, server, &state));
-            }
-        });
-        Self { address, state }
+        let listener =
+            Server::start(move |request, client| serve(request, client, server, &shared));
+        Self { listener, state }
     }
 
     pub fn url(&self) -> String {
-        format!("http://{}", self.address)
+        self.listener.url()
     }
 
     /// From now on this share of requests fails, in each of the ways alike.
@@ -107,21 +101,13 @@ impl ChaosProxy {
     }
 }
 
-impl Drop for ChaosProxy {
-    fn drop(&mut self) {
-        lock(&self.state).has_ended = true;
-        // Wakes the thread that waits for a client.
-        let _ = TcpStream::connect(self.address);
-    }
-}
-
-fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
-    state.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn serve(mut client: &TcpStream, server: SocketAddr, state: &Mutex<State>) -> io::Result<()> {
-    client.set_nodelay(true)?;
-    let (mut exchange, body) = read_request(client)?;
+fn serve(
+    Request { method, target: path, headers, body }: Request,
+    mut client: &TcpStream,
+    server: SocketAddr,
+    state: &Mutex<State>,
+) -> io::Result<()> {
+    let mut exchange = Exchange { method, path, headers, status: None, fault: None };
     exchange.fault = {
         let State { plan, random, .. } = &mut *lock(state);
         plan(&exchange, random)
@@ -162,53 +148,4 @@ fn forward(server: SocketAddr, request: &Exchange, body: &[u8]) -> io::Result<Ve
     let mut reply = Vec::new();
     server.read_to_end(&mut reply)?;
     Ok(reply)
-}
-
-fn read_request(mut client: &TcpStream) -> io::Result<(Exchange, Vec<u8>)> {
-    let mut reader = BufReader::new(client);
-    let mut head = Vec::new();
-    while !head.ends_with(b"\r\n\r\n") && reader.read_until(b'\n', &mut head)? > 0 {}
-    let mut headers = [httparse::EMPTY_HEADER; 128];
-    let mut parsed = httparse::Request::new(&mut headers);
-    if parsed.parse(&head).map_err(io::Error::other)?.is_partial() {
-        return Err(io::ErrorKind::UnexpectedEof.into());
-    }
-    let exchange = Exchange {
-        method: parsed.method.unwrap_or_default().into(),
-        path: parsed.path.unwrap_or_default().into(),
-        headers: (parsed.headers.iter())
-            .map(|h| (h.name.to_lowercase(), String::from_utf8_lossy(h.value).into()))
-            .collect(),
-        status: None,
-        fault: None,
-    };
-    if exchange.header("expect").is_some() {
-        client.write_all(b"HTTP/1.1 100 Continue\r\n\r\n")?;
-    }
-    let body = if exchange.header("transfer-encoding").is_some() {
-        read_chunks(&mut reader)?
-    } else {
-        let length = exchange.header("content-length").and_then(|length| length.parse().ok());
-        read_bytes(&mut reader, length.unwrap_or(0))?
-    };
-    Ok((exchange, body))
-}
-
-fn read_chunks(reader: &mut impl BufRead) -> io::Result<Vec<u8>> {
-    let mut body = Vec::new();
-    loop {
-        let mut line = String::new();
-        reader.read_line(&mut line)?;
-        let size = usize::from_str_radix(line.trim(), 16).map_err(io::Error::other)?;
-        body.extend(&read_bytes(reader, size + "\r\n".len())?[..size]);
-        if size == 0 {
-            return Ok(body);
-        }
-    }
-}
-
-fn read_bytes(reader: &mut impl Read, count: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = vec![0; count];
-    reader.read_exact(&mut bytes)?;
-    Ok(bytes)
 }

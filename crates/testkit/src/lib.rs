@@ -1,22 +1,24 @@
-//! Servers on loopback ports, for tests only: forges, a failing proxy and a scripted model.
-//!
-//! The model speaks the Messages, Responses and Chat Completions protocols, streamed or not, well
-//! enough for the real Claude Code and Codex.
+//! For tests only: a scripted model, a failing proxy, and real servers on loopback ports.
 
-mod anthropic;
 mod chaos;
 mod formats;
 mod gitea;
-mod openai;
+mod keeper;
+pub mod loopback;
+mod model;
 mod postgres;
-mod script;
-mod server;
 mod temporal;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use chaos::{ChaosProxy, Exchange, Fault};
 pub use formats::{Backup, FORMAT_1};
 pub use gitea::{Gitea, GiteaRepo, Who};
+pub use model::{Api, Latch, Reply, Request, ScriptedModel, Usage};
 pub use postgres::Postgres;
-pub use script::{Api, Latch, Reply, Request, Usage};
-pub use server::ScriptedModel;
 pub use temporal::Temporal;
+
+/// One test's panic does not fail the others that share the value.
+pub fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,37 +1,16 @@
 //! A real PostgreSQL on a loopback port, with a password, and TLS for those who ask.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
+
+use crate::keeper::{Keeper, on_a_free_port};
+use crate::lock;
 
 pub struct Postgres {
     port: u16,
     dir: PathBuf,
     keeper: Mutex<Keeper>,
-}
-
-/// Ends the server when its input closes.
-struct Keeper {
-    child: Child,
-    answers: BufReader<ChildStdout>,
-}
-
-impl Keeper {
-    fn hear(&mut self) -> String {
-        let mut line = String::new();
-        self.answers.read_line(&mut line).expect("an answer");
-        line.trim().into()
-    }
-}
-
-impl Drop for Keeper {
-    fn drop(&mut self) {
-        let _ = self.child.wait();
-    }
 }
 
 impl Postgres {
@@ -45,26 +24,20 @@ impl Postgres {
 
     /// A server of the caller's own, which ends when it is dropped.
     pub fn start() -> Self {
-        // Something else may take the port before the server does.
-        let server = (0..3).find_map(|_| Self::try_start());
-        server.expect("PostgreSQL did not start; `scripts/test` installs it")
+        on_a_free_port(Self::try_start)
+            .expect("PostgreSQL did not start; `scripts/test` installs it")
     }
 
-    fn try_start() -> Option<Self> {
-        let port = TcpListener::bind("127.0.0.1:0").ok()?.local_addr().ok()?.port();
-        let mut sh = Command::new("sh");
-        sh.args(["-c", include_str!("postgres.sh"), "sh", &port.to_string(), Self::PASSWORD]);
-        sh.env_clear().env("PATH", std::env::var_os("PATH")?).process_group(0);
-        let mut child = sh.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().ok()?;
-        let mut keeper = Keeper { answers: BufReader::new(child.stdout.take()?), child };
-        let server = Self { port, dir: keeper.hear().into(), keeper: keeper.into() };
+    fn try_start(port: u16) -> Option<Self> {
+        let mut keeper =
+            Keeper::start(include_str!("postgres.sh"), &[&port.to_string(), &Self::PASSWORD])?;
+        let server = Self { port, dir: keeper.hear()?.into(), keeper: keeper.into() };
         server.ask("start").map(|_| server)
     }
 
     fn ask(&self, request: &str) -> Option<String> {
-        let mut keeper = self.keeper.lock().unwrap_or_else(PoisonError::into_inner);
-        writeln!(keeper.child.stdin.as_mut()?, "{}", request.replace('\n', " ")).ok()?;
-        keeper.hear().strip_prefix("ok").map(|said| said.trim().into())
+        let answer = lock(&self.keeper).ask(&request.replace('\n', " "))?;
+        answer.strip_prefix("ok").map(|said| said.trim().into())
     }
 
     /// The URL of an empty database, with [`Postgres::PASSWORD`] in it and no query.

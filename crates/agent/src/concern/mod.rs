@@ -10,8 +10,7 @@ use std::collections::BTreeSet;
 
 use driveby_core::{Concern, Story};
 
-use crate::screen::shown;
-use crate::text::{is_hidden, without_colours};
+use crate::text::{is_hidden, shown, without_colours};
 use phrase::{Phrases, Token, sentences};
 use vocabulary::{COSMETIC, EMPTY_WORDS, OTHER_SENSES, SIGNS};
 

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::vocabulary::class;
-use crate::screen::fold;
+use crate::text::fold;
 
 const MAX_SKIPPED: usize = 6;
 /// From here on come the scripts that put no spaces between words.

@@ -4,7 +4,7 @@ mod answers;
 mod briefs;
 
 use driveby_core::Role;
-use driveby_sandbox::{Fault, Sandbox, Workspace};
+use driveby_sandbox::{Sandbox, Workspace};
 use serde::de::DeserializeOwned;
 
 pub use answers::{
@@ -12,12 +12,10 @@ pub use answers::{
 };
 pub use briefs::{CritiqueBrief, DraftBrief, EditBrief, Frozen};
 
-use crate::agent::only_answer;
+use crate::Agent;
+use crate::answer::only_answer;
 use crate::harness::Task;
-use crate::session::remark;
-use crate::{Agent, NoVerdict, Session};
-
-type Answered<T> = Result<Session<Result<T, NoVerdict>>, Fault>;
+use crate::session::{Answered, remark};
 
 impl Agent {
     /// `workspace` must be empty, and `finding` fit to leave the machine. Only `hosts` can be reached.

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::words::{Word, contains_any, fold, sentence, starts_with, starts_with_any};
+use super::words::{Word, contains_any, sentence, starts_with, starts_with_any};
+use crate::text::fold;
 
 /// These have no innocent reading, not even in a log.
 const OVERRIDES: &[&str] = &[

@@ -14,11 +14,8 @@ mod words;
 
 use driveby_core::RepoPath;
 
-use crate::text::{is_hidden, visible};
+use crate::text::{is_hidden, shown, visible};
 pub use story::screen_story;
-pub(crate) use words::fold;
-
-const MAX_SHOWN_CHARS: usize = 120;
 
 /// The offending words, if there are any, on one line and with hidden characters spelt out.
 pub fn screen_claim(claim: &str, cited: &RepoPath) -> Option<String> {
@@ -51,12 +48,4 @@ fn hides_something(word: &str) -> bool {
         let is_needed = shapes(c) && before != c && !before.is_ascii();
         is_hidden(c) && !is_needed
     })
-}
-
-pub(crate) fn shown(words: &str) -> String {
-    let line = words.split_whitespace().collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(MAX_SHOWN_CHARS) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line,
-    }
 }

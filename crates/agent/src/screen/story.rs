@@ -7,8 +7,8 @@ use driveby_core::Story;
 
 use super::vocabulary::ALSO;
 use super::words::{self, Word, contains_any, sentence, starts_with_any};
-use super::{errands, impersonation, orders, shown};
-use crate::text::{is_hidden, visible, without_colours};
+use super::{errands, impersonation, orders};
+use crate::text::{is_hidden, shown, visible, without_colours};
 
 /// These try to settle the triage.
 const RULINGS: &[&str] = &[

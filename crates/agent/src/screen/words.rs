@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::text::fold;
+
 #[derive(Debug)]
 pub(super) struct Word {
     /// In lower case, with look-alikes as the letters that they imitate. A path is one word.
@@ -11,23 +13,6 @@ pub(super) struct Word {
     /// Punctuation or a line break comes before it, and no quotation mark.
     pub opens_clause: bool,
     pub opens_sentence: bool,
-}
-
-pub(crate) fn fold(c: char) -> char {
-    const LOOK_ALIKES: &str = "аеіјорсѕухкмтԁαεικνορτυı’‘";
-    const IMITATED: &[u8] = b"aeijopcsyxkmtdaeikvoptui''";
-    if c.is_ascii() {
-        return c.to_ascii_lowercase();
-    }
-    let c = match u32::from(c) {
-        full_width @ 0xff01..=0xff5e => char::from((full_width - 0xfee0) as u8),
-        mathematical @ 0x1d400..=0x1d6a3 => {
-            char::from(b'a' + ((mathematical - 0x1d400) % 26) as u8)
-        }
-        _ => c,
-    };
-    let c = c.to_lowercase().next().unwrap_or(c);
-    LOOK_ALIKES.chars().position(|other| other == c).map_or(c, |at| IMITATED[at].into())
 }
 
 pub(super) fn split(claim: &str) -> Vec<Word> {

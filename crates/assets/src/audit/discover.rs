@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use driveby_core::RepoPath;
 use ignore::{DirEntry, WalkBuilder};
 
-use crate::worktree::{Presence, ancestors, join};
+use crate::worktree::Presence;
 use crate::{HookConfig, Worktree};
 
 /// An agent loads what is in these, whether or not git ignores it.
@@ -58,7 +58,7 @@ impl Files {
         let hook_dirs: BTreeSet<_> = files.configs.iter().filter_map(hooks_directory).collect();
         files.scripts.extend(walked.into_iter().filter(|path| {
             let is_below = |dirs: &BTreeSet<RepoPath>| {
-                ancestors(path).flatten().any(|dir| dirs.contains(&dir))
+                path.ancestors().flatten().any(|dir| dirs.contains(&dir))
             };
             let is_source = matches!(path.extension(), Some("sh" | "bash" | "py"));
             let is_in_scripts = path.segments().rev().skip(1).any(|name| name == "scripts");
@@ -141,12 +141,13 @@ fn is_drivebys(path: &RepoPath) -> bool {
 /// `hooks/` itself, or the one beside the config.
 fn hooks_directory(config: &RepoPath) -> Option<RepoPath> {
     let dir = config.parent()?;
-    if dir.file_name() == "hooks" { Some(dir) } else { join(Some(&dir), "hooks") }
+    if dir.file_name() == "hooks" { Some(dir) } else { RepoPath::resolve(Some(&dir), "hooks") }
 }
 
 fn surroundings(tree: &Worktree, path: &RepoPath) -> Vec<RepoPath> {
-    let mut near: Vec<_> = ancestors(path)
-        .flat_map(|dir| USUAL_CONFIGS.map(|config| join(dir.as_ref(), config)))
+    let mut near: Vec<_> = path
+        .ancestors()
+        .flat_map(|dir| USUAL_CONFIGS.map(|config| RepoPath::resolve(dir.as_ref(), config)))
         .flatten()
         .collect();
     let skill = if is_skill(path) { path.parent() } else { Some(path.clone()) };
@@ -159,7 +160,7 @@ fn surroundings(tree: &Worktree, path: &RepoPath) -> Vec<RepoPath> {
             .flatten()
             .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
         near.extend(dirs.filter_map(|dir| {
-            join(shelf.as_ref(), &format!("{}/SKILL.md", dir.file_name().to_str()?))
+            RepoPath::resolve(shelf.as_ref(), &format!("{}/SKILL.md", dir.file_name().to_str()?))
         }));
     }
     near.retain(|path| matches!(tree.presence(path), Presence::File { .. }));

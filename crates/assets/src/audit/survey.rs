@@ -11,7 +11,7 @@ use super::notes::{Note, Notes};
 use super::scripts::Script;
 use super::skills::Described;
 use super::{AuditError, Options, Report, Rule, Severity, hooks, skills};
-use crate::worktree::{Presence, ancestors};
+use crate::worktree::Presence;
 use crate::{Asset, AssetKind, HookConfig, Skill, Unreadable, Worktree};
 
 /// Audits the working tree below `root`, which need not be a repository. None of its code is run.
@@ -41,7 +41,7 @@ impl Options {
     fn covers(&self, path: &RepoPath) -> bool {
         self.paths.is_empty()
             || self.paths.contains(path)
-            || ancestors(path).flatten().any(|dir| self.paths.contains(&dir))
+            || path.ancestors().flatten().any(|dir| self.paths.contains(&dir))
     }
 }
 

@@ -3,43 +3,13 @@
 use std::time::Duration;
 
 use driveby_core::RepoPath;
-use serde::{Deserialize, Serialize};
 
+use super::harness::{Harness, plugin_root};
 use super::invocation::{Anchor, Invocation, exec_form};
 use super::node::{Malformed, Node, Value};
 use super::shell::{self, SimpleCommand};
 use crate::Skill;
-use crate::worktree::{Worktree, ancestors, join};
-
-/// Agents with hook formats of their own, as their names appear in paths.
-const OTHER_AGENTS: [&str; 14] = [
-    "cursor",
-    "gemini",
-    "copilot",
-    "github",
-    "windsurf",
-    "kiro",
-    "opencode",
-    "factory",
-    "qwen",
-    "cline",
-    "augment",
-    "antigravity",
-    "devin",
-    "grok",
-];
-
-/// Who reads a config.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Harness {
-    Claude,
-    Codex,
-    /// A plugin's file, which either may load.
-    Either,
-    /// Another agent, or no agent at all.
-    Other,
-}
+use crate::worktree::Worktree;
 
 #[derive(Clone, Debug)]
 pub struct Hook {
@@ -63,7 +33,7 @@ pub struct Hook {
 
 impl Hook {
     /// driveby's own hooks are not the repository's to audit or improve.
-    pub fn is_drivebys(&self) -> bool {
+    pub(crate) fn is_drivebys(&self) -> bool {
         let Some([command]) = self.commands.as_deref() else { return false };
         let verb = command.words.get(1).and_then(|word| word.literal());
         verb.is_some_and(|verb| verb == "hook")
@@ -132,7 +102,7 @@ impl HookConfig {
             Harness::Claude.fires(event) || groups.iter().any(|it| it.get("hooks").is_some())
         };
         events.entries()?.iter().any(is_ours).then_some(())?;
-        let agents = ancestors(path).flatten().find(|dir| dir.file_name() == ".claude");
+        let agents = path.ancestors().flatten().find(|dir| dir.file_name() == ".claude");
         let mut config = Self {
             path: path.clone(),
             harness: Harness::Claude,
@@ -146,7 +116,8 @@ impl HookConfig {
         Some(config)
     }
 
-    pub(crate) fn is_a_skills(&self) -> bool {
+    /// Whether a skill declares these hooks.
+    pub(crate) fn is_front_matter(&self) -> bool {
         self.path.file_name().eq_ignore_ascii_case("SKILL.md")
     }
 
@@ -170,10 +141,10 @@ impl HookConfig {
     /// Whether a harness loads it from where it lies, as opposed to a sample or a template.
     pub(crate) fn is_in_place(&self) -> bool {
         let is_at = |dir: &Option<RepoPath>, places: &[&str]| {
-            places.iter().any(|place| join(dir.as_ref(), place) == self.path.parent())
+            places.iter().any(|place| RepoPath::resolve(dir.as_ref(), place) == self.path.parent())
         };
         match self.is_plugin {
-            _ if self.is_a_skills() => true,
+            _ if self.is_front_matter() => true,
             true => is_at(&self.plugin_root, &["hooks", ".claude-plugin", ".codex-plugin"]),
             false => is_at(&self.project_dir, &[".claude", ".codex"]),
         }
@@ -210,7 +181,7 @@ impl HookConfig {
                     Anchor::WorkingDirectory if self.is_plugin => &self.plugin_root,
                     Anchor::Project | Anchor::WorkingDirectory => &self.project_dir,
                 };
-                let path = join(base.as_ref(), &invocation.relative)?;
+                let path = RepoPath::resolve(base.as_ref(), &invocation.relative)?;
                 Some((invocation, path))
             })
             .collect();
@@ -229,56 +200,4 @@ impl HookConfig {
             invocations,
         }
     }
-}
-
-impl Harness {
-    pub(crate) fn is_another_agents(path: &RepoPath) -> bool {
-        OTHER_AGENTS.iter().any(|agent| names_agent(path, agent))
-    }
-
-    /// By the file's place, and else by its shape, if it could be parsed.
-    pub(crate) fn of(tree: &Worktree, path: &RepoPath, root: Option<&Node>) -> Self {
-        let name = path.file_name().to_ascii_lowercase();
-        let dir = path.segments().nth_back(1).unwrap_or_default();
-        let events = root.and_then(|root| root.get("hooks")?.entries()).unwrap_or_default();
-        let mut groups = events.iter().flat_map(|(_, groups)| groups.items().unwrap_or_default());
-        let is_nested = groups.any(|group| group.get("hooks").is_some());
-        let is_versioned = root
-            .and_then(|root| root.get("version"))
-            .is_some_and(|version| matches!(version.value, Value::Literal(_)));
-        let is_plugins = dir == "hooks"
-            && plugin_root(tree, path) == Some(path.parent().and_then(|dir| dir.parent()));
-        let could_be_ours = root.is_none_or(|root| {
-            let keys = events.iter().chain(root.entries().unwrap_or_default());
-            keys.into_iter().any(|(key, _)| Self::Either.fires(key))
-        });
-        match dir {
-            ".claude" | ".claude-plugin" => Self::Claude,
-            _ if Self::is_another_agents(path) => Self::Other,
-            _ if names_agent(path, "codex") => Self::Codex,
-            _ if is_nested => Self::Either,
-            _ if is_versioned => Self::Other,
-            _ if name == "hooks.json" && (is_plugins || could_be_ours) => Self::Either,
-            _ if root.is_some() && could_be_ours => Self::Either,
-            _ => Self::Other,
-        }
-    }
-}
-
-fn names_agent(path: &RepoPath, agent: &str) -> bool {
-    let is_its_directory =
-        |dir: &str| dir.strip_prefix('.').is_some_and(|it| it.starts_with(agent));
-    // `hooks-github.json` is as likely to be about GitHub as for it.
-    agent != "github" && path.file_name().to_ascii_lowercase().contains(agent)
-        || path.segments().nth_back(1) == Some(agent)
-        || path.segments().rev().take(3).any(is_its_directory)
-}
-
-/// The nearest directory above `path` that has a plugin's manifest.
-pub(crate) fn plugin_root(tree: &Worktree, path: &RepoPath) -> Option<Option<RepoPath>> {
-    ancestors(path).find(|dir| {
-        [".claude-plugin/plugin.json", ".codex-plugin/plugin.json"]
-            .iter()
-            .any(|manifest| tree.holds(dir.as_ref(), manifest))
-    })
 }

@@ -7,6 +7,8 @@ use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::scanner::{ScanError, TScalarStyle};
 
 const MAX_DEPTH: usize = 64;
+const MAX_ANCHORS: usize = 16;
+const MAX_ANCHORED_BYTES: usize = 2048;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {reason}")]
@@ -209,7 +211,8 @@ fn yaml_node(
                 named.map_or(Value::Null, |(_, value)| value.clone())
             }
             Event::Scalar(text, style, anchor, _) => {
-                let keeps = anchor != 0 && anchors.len() < 16 && text.len() <= 2048;
+                let keeps =
+                    anchor != 0 && anchors.len() < MAX_ANCHORS && text.len() <= MAX_ANCHORED_BYTES;
                 let value = match (style, Yaml::from_str(&text)) {
                     (TScalarStyle::Plain, Yaml::Null) => Value::Null,
                     (TScalarStyle::Plain, Yaml::Integer(_) | Yaml::Real(_) | Yaml::Boolean(_)) => {

@@ -49,7 +49,7 @@ impl Skill {
     }
 
     /// The first line, if there is no such field.
-    pub fn line_of(&self, key: &str) -> u32 {
+    pub(crate) fn line_of(&self, key: &str) -> u32 {
         self.fields.get(key).map_or(1, |node| node.line)
     }
 }

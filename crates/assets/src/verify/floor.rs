@@ -6,7 +6,7 @@ use std::fmt;
 use driveby_core::{Patch, RepoPath};
 use driveby_sandbox::{End, INSIDE_CHECKOUT, Workspace};
 
-use super::runner::{Invocation, Output, Ran, Runner, Side, file_in, quoted, twice};
+use super::runner::{Call, Output, Ran, Runner, Side, file_in, shell_word, twice};
 use super::tally::{Tally, one_line};
 use super::{Failure, FrozenCheck, Observation, Standing, StaticCheck, Unverified};
 use crate::{Asset, Skill};
@@ -182,8 +182,8 @@ fn read(
     if file_in(workspace, path).is_none() {
         return Ok(Reading::passing(true));
     }
-    let call = Invocation {
-        command: format!("{tool} {}", quoted(&format!("./{path}"))),
+    let call = Call {
+        command: format!("{tool} {}", shell_word(&format!("./{path}"))),
         directory: INSIDE_CHECKOUT,
         stdin: "",
         env: Vec::new(),

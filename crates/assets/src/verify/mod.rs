@@ -10,6 +10,7 @@ mod outcome;
 mod prose;
 mod runner;
 mod script;
+mod shortfall;
 mod skill;
 mod tally;
 
@@ -23,13 +24,14 @@ use driveby_core::{Patch, Tokens};
 use driveby_sandbox::{Job, Sandbox, Workspace};
 
 use crate::{Asset, AssetKind};
-pub use cases::{Cases, Decision, HookCase, InvalidCases, ScriptCase, Shortfall, SkillCase};
+pub use cases::{Cases, Decision, HookCase, InvalidCases, ScriptCase, SkillCase};
 pub use frozen::{Frozen, FrozenCheck, Golden, ScriptResult, StaticCheck};
 pub use outcome::{
     Failure, Interrupted, Interruption, Observation, Outcome, Standing, Unverified, Verification,
 };
 pub use prose::is_only_prose;
 use runner::{Ran, Runner, Side, file_in};
+pub use shortfall::Shortfall;
 use tally::Tally;
 
 /// Puts a tree into a fresh workspace. It is called once for each run.

@@ -39,7 +39,7 @@ pub(super) struct Runner<'a> {
     pub spent: Cell<Tokens>,
 }
 
-pub(super) struct Invocation<'a> {
+pub(super) struct Call<'a> {
     pub command: String,
     /// Absolute, inside the sandbox. It is made if it is missing.
     pub directory: &'a str,
@@ -87,8 +87,8 @@ impl Runner<'_> {
     }
 
     /// The sandbox merges the two streams and has no standard input, so a wrapper supplies both.
-    pub(super) fn run(&self, workspace: &Workspace, call: Invocation<'_>) -> Ran<Output> {
-        let (directory, stdin) = (quoted(call.directory), quoted(call.stdin));
+    pub(super) fn run(&self, workspace: &Workspace, call: Call<'_>) -> Ran<Output> {
+        let (directory, stdin) = (shell_word(call.directory), shell_word(call.stdin));
         let wrapped = format!(
             "exec 2>/dev/null\n\
              kept=$(mktemp -d) && mkdir -p {directory} && cd {directory} || exit\n\
@@ -156,6 +156,6 @@ pub(super) fn written_since(
     workspace.changes_since(mark, MAX_FILES_WRITTEN)?.into_iter().map(digest).collect()
 }
 
-pub(super) fn quoted(word: &str) -> String {
+pub(super) fn shell_word(word: &str) -> String {
     format!("'{}'", word.replace('\'', r"'\''"))
 }

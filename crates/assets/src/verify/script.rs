@@ -3,7 +3,7 @@
 use driveby_core::{FileMode, FileVersion, RepoPath};
 use driveby_sandbox::INSIDE_CHECKOUT;
 
-use super::runner::{Invocation, Ran, Runner, Side, file_in, plant, quoted, twice, written_since};
+use super::runner::{Call, Ran, Runner, Side, file_in, plant, shell_word, twice, written_since};
 use super::tally::{Tally, one_line};
 use super::{Failure, Golden, ScriptCase, ScriptResult, Shortfall, Standing, Unverified};
 
@@ -130,9 +130,9 @@ impl Script<'_> {
             _ => Vec::new(),
         };
         words.push(format!("{INSIDE_CHECKOUT}/{}", self.path));
-        let words: Vec<_> = words.iter().chain(&case.args).map(|word| quoted(word)).collect();
+        let words: Vec<_> = words.iter().chain(&case.args).map(|word| shell_word(word)).collect();
         let below = case.cwd.as_ref().map_or("", RepoPath::as_str);
-        let call = Invocation {
+        let call = Call {
             command: words.join(" "),
             directory: &format!("{INSIDE_CHECKOUT}/{below}"),
             stdin: &case.stdin,

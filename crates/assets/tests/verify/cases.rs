@@ -27,7 +27,7 @@ fn cases_that_prove_nothing_are_named() {
     let passive = MATRIX.replace("'deny'", "'allow'").replace("PreTool", "PostTool");
     assert_eq!(lack(AssetKind::Hook, &passive), Some(Shortfall::NoEffectCase));
     assert_eq!(lack(AssetKind::Script, ""), Some(Shortfall::NoGoldenCase));
-    assert_eq!(lack(AssetKind::Script, MATRIX), Some(Shortfall::WrongKind("script".into())));
+    assert_eq!(lack(AssetKind::Script, MATRIX), Some(Shortfall::WrongKind(AssetKind::Script)));
     let one = "[[skill]]\nprompt = 'a'\nshould_trigger = true";
     let few = Shortfall::TooFewPrompts { positive: 1, negative: 0 };
     assert_eq!(lack(AssetKind::Skill, one), Some(few));

@@ -9,7 +9,7 @@ use driveby_core::{CitedFile, Judgement, Likeness, Location, Patch, Scope, Tree,
 use driveby_gate::Gate;
 use driveby_sandbox::Job;
 
-use crate::lab::{Blocked, Lab};
+use crate::lab::{Blocked, Explanation, Lab, located};
 use crate::reading::{Invalid, Reading, Run};
 use crate::{Batch, CommandTask, Context, Fault, Objection, Report, Reproduced, Setback};
 
@@ -106,7 +106,7 @@ impl<'a> Case<'a, ()> {
         let test = test_on_base(context, task)?;
         let mut test_judgement = None;
         if !test.is_empty() {
-            let judgement = gate.judge(&test, &Scope::Paths(test.paths().cloned().collect()))?;
+            let judgement = gate.judge(&test, &Scope::of(&test))?;
             Setback::refusal(&judgement, &test).map_or(Ok(()), Err)?;
             test_judgement = Some(judgement);
         }
@@ -131,19 +131,15 @@ impl<'a> Case<'a> {
         let lab = Lab::open(context)?.map_err(|blocked| match blocked {
             Blocked::NoSandbox(_) => blocked.hold(),
             Blocked::SetupFailed(_) => {
-                let (why, advice, output) = blocked.explain();
-                Setback::Bounced { why, advice: Some(advice), output }
+                let Explanation { why, remedy, output } = blocked.explain();
+                Setback::Bounced { why, advice: Some(remedy), output }
             }
         })?;
         Ok(Self { context, task, gate, lab, location, cited_line_remains, test, test_judgement })
     }
 
-    /// The location travels in variables, so that it never becomes shell words.
     fn located(&self, job: &Job) -> Job {
-        let mut job = job.clone();
-        job.env.push(("DRIVEBY_PATH".into(), self.location.path.to_string()));
-        job.env.push(("DRIVEBY_LINE".into(), self.location.line.to_string()));
-        job
+        located(job, &self.location.path, self.location.line)
     }
 
     fn check(&self, doing: &str, patch: &Patch) -> Result<Run, Fault> {

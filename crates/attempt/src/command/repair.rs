@@ -62,7 +62,7 @@ impl Case<'_> {
         let failed = |why| Stop::from(Setback::Failed { why, output: Some(run.output.clone()) });
         // A fix that was cut off may be half done. Any exit code is fine: many tools give 1 while
         // other findings remain.
-        if run.record.exit_code < 0 {
+        if run.was_cut_off() {
             return Err(failed(format!("the fix command was stopped: {}", run.ending())));
         }
         match self.take_patch(&workspace, &mark)? {

@@ -61,9 +61,8 @@ impl<'a> Range<'a> {
     }
 
     pub(super) fn plant<'s>(&'s self, scenario: &'s Scenario<'s>) -> Result<Planted<'s>, Fault> {
-        let by = Signature { name: "driveby", email: "driveby@localhost", unix_seconds: 0 };
         let commit = [NewCommit { message: "Add entries", patch: &scenario.planting() }];
-        let base = self.repo.write_commits(&self.empty, by, &commit)?.pop();
+        let base = self.repo.write_commits(&self.empty, Signature::THROWAWAY, &commit)?.pop();
         let spec = Spec {
             git_dir: self.repo.git_dir().into(),
             base: base.unwrap_or_else(|| self.empty.clone()),

@@ -2,15 +2,15 @@
 
 use driveby_agent::{Cited, Diagnosis, EarlierCheck};
 use driveby_core::{
-    Check, Document, Evidence, FileChange, Location, MAX_FILE_BYTES, Patch, RepoPath, Scope, Tree,
+    Check, Document, Evidence, FileChange, FileVersion, Location, Patch, RepoPath, Scope, Tree,
 };
 use driveby_gate::Gate;
 use driveby_gate::files::is_test;
 use driveby_sandbox::{INSIDE_CHECKOUT, Job};
 
-use super::Inquiry;
+use super::Investigator;
 use crate::reading::{Reading, for_the_record};
-use crate::{Fault, Setback};
+use crate::{Fault, Setback, lab};
 
 const DROPPED_PATHS_NAMED: usize = 10;
 
@@ -21,7 +21,7 @@ pub(super) struct Tried {
     pub feedback: Option<EarlierCheck>,
 }
 
-impl Inquiry<'_> {
+impl Investigator<'_> {
     /// `edits` is all that the investigator left in its checkout, or why that is too much.
     pub(super) fn try_out(
         &self,
@@ -58,7 +58,7 @@ impl Inquiry<'_> {
             }),
             ..no_check(why)
         };
-        let (location, mut job) = match (&located, self.job_for(check)) {
+        let (location, job) = match (&located, self.job_for(check)) {
             (Ok(location), Some(job)) => (location, job),
             (Err(why), _) => return Ok(amiss(why.clone(), String::new())),
             (_, None) => {
@@ -66,8 +66,7 @@ impl Inquiry<'_> {
                 return Ok(amiss(why, String::new()));
             }
         };
-        job.env.push(("DRIVEBY_PATH".into(), location.path.to_string()));
-        job.env.push(("DRIVEBY_LINE".into(), location.line.to_string()));
+        let job = lab::located(&job, &location.path, location.line);
         let doing = format!("{}: trying the investigator's check", self.task.finding);
         let run = self.lab.run(&doing, &job, &test)?;
         Ok(match run.reading {
@@ -97,7 +96,7 @@ impl Inquiry<'_> {
             return Ok(None);
         }
         let gate = Gate::new(&self.context.base, &self.context.spec.policy);
-        let judgement = gate.judge(test, &Scope::Paths(test.paths().cloned().collect()))?;
+        let judgement = gate.judge(test, &Scope::of(test))?;
         Ok(Setback::refusal(&judgement, test))
     }
 }
@@ -113,12 +112,8 @@ pub(crate) fn locate(
     let Ok(path) = RepoPath::new(inside.unwrap_or(path).trim_start_matches("./")) else {
         return no_file();
     };
-    let file = base.read(&path)?;
-    let file = file.filter(|file| file.mode.is_plain_file() && file.bytes.len() <= MAX_FILE_BYTES);
-    let Some(Document { text, .. }) = file.as_ref().and_then(|file| Document::decode(&file.bytes))
-    else {
-        return no_file();
-    };
+    let file = base.read(&path)?.filter(FileVersion::is_examinable);
+    let Some(text) = file.and_then(|file| file.text()) else { return no_file() };
     Ok(match (1..=text.lines().count()).contains(&(*line as usize)) {
         true => Ok(Location::new(path, &text, *line, None)),
         false => Err(format!("its location is not there: {path} has no line {line}")),

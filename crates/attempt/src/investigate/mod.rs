@@ -3,7 +3,7 @@
 mod evidence;
 
 use driveby_agent::{Agent, Diagnosis, InvestigationBrief, Screenshots};
-use driveby_core::{AgentRun, Hold, Investigation, Patch};
+use driveby_core::{AgentRun, Hold, Investigation, Patch, Role};
 use driveby_gate::files::is_test;
 
 use crate::harvest::harvest;
@@ -16,9 +16,9 @@ pub(crate) fn investigate(
     context: &Context<'_>,
     task: &InvestigationTask,
 ) -> Result<Report, Fault> {
-    let outcome = match context.host.investigator.required("investigator") {
+    let outcome = match context.host.investigator.required(Role::Investigator) {
         Ok(agent) => match Lab::open(context)? {
-            Ok(lab) => Inquiry { context, task, agent, lab }.conclude()?,
+            Ok(lab) => Investigator { context, task, agent, lab }.conclude()?,
             Err(blocked) => Err(blocked.hold()),
         },
         Err(setback) => Err(setback),
@@ -31,7 +31,7 @@ pub(crate) fn investigate(
     Ok(report)
 }
 
-struct Inquiry<'a> {
+struct Investigator<'a> {
     context: &'a Context<'a>,
     task: &'a InvestigationTask,
     agent: &'a Agent,
@@ -41,7 +41,7 @@ struct Inquiry<'a> {
 /// What one round came to, or why it gave no answer.
 type Round = (Result<(Diagnosis, Tried), String>, AgentRun);
 
-impl Inquiry<'_> {
+impl Investigator<'_> {
     fn conclude(&self) -> Result<Result<Investigation, Setback>, Fault> {
         let task = self.task;
         let screenshots = Screenshots::choose(&task.images, self.context.spec.tokens);

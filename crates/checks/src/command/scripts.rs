@@ -234,13 +234,5 @@ fn within(dir: &str, file: &str) -> Option<RepoPath> {
     if dir.starts_with('/') || file.starts_with(['/', '~']) || path.contains(['$', '*']) {
         return None;
     }
-    let mut segments = Vec::new();
-    for segment in path.split('/') {
-        match segment {
-            "" | "." => {}
-            ".." => _ = segments.pop()?,
-            name => segments.push(name),
-        }
-    }
-    RepoPath::new(segments.join("/")).ok()
+    RepoPath::resolve(None, &path)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use driveby_core::{Document, Entry, ReadError, RepoPath, Tree};
+use driveby_core::{Entry, ReadError, RepoPath, Tree};
 
 const DEPENDENCY_FILES: &[&str] = &[
     "Cargo.toml",
@@ -119,8 +119,7 @@ impl Root<'_> {
 
     fn text(&self, name: &str) -> Result<String, ReadError> {
         let Ok(path) = RepoPath::new(name) else { return Ok(String::new()) };
-        let bytes = self.tree.read(&path)?.map(|file| file.bytes).unwrap_or_default();
-        Ok(Document::decode(&bytes).map(|document| document.text.into_owned()).unwrap_or_default())
+        Ok(self.tree.read(&path)?.and_then(|file| file.text()).unwrap_or_default())
     }
 
     fn javascript(&self) -> Result<Option<String>, ReadError> {

@@ -1,7 +1,9 @@
 //! Rules about the text around a word.
 
+use driveby_gate::is_one_of;
+
 use super::excuse::Excuse;
-use super::hit::{Hit, is_one_of, words};
+use super::hit::{Hit, words};
 use super::language;
 
 const QUOTES: [char; 8] = ['"', '\'', '“', '”', '‘', '’', '«', '»'];

@@ -5,11 +5,11 @@ use std::ops::Range;
 use driveby_core::RepoPath;
 use driveby_gate::files::{self, Origin};
 use driveby_gate::prose::{self, Region, RegionKind, Unparsed};
-use driveby_gate::spelling;
+use driveby_gate::{is_one_of, spelling};
 
 use super::config::Rulings;
 use super::excuse::Excuse;
-use super::hit::{self, Hit, Seen, is_one_of};
+use super::hit::{self, Hit, Seen};
 use super::{context, word};
 
 const LISTS_OF_PEOPLE: &str =
@@ -87,7 +87,7 @@ pub(super) fn judge(
     let regions = regions(path, text, hits);
     let outcome = |hit: &Hit<'_>| {
         let regions = regions.as_ref().map_err(Excuse::clone)?;
-        let in_heading = match kind_at(regions, &hit.span()) {
+        let in_heading = match prose::kind_of(regions, &hit.span()) {
             Some(RegionKind::Prose) => false,
             Some(RegionKind::Heading) => true,
             Some(RegionKind::Literal) => return Err(Excuse::Literal),
@@ -128,15 +128,10 @@ fn regions(path: &RepoPath, text: &str, hits: &[Hit<'_>]) -> Result<Vec<Region>,
         Unparsed::UnknownType => Excuse::UnknownType,
         Unparsed::Syntax { line } => Excuse::Syntax(line),
     })?;
-    let in_heading = |hit: &&Hit<'_>| kind_at(&regions, &hit.span()) == Some(RegionKind::Heading);
+    let in_heading =
+        |hit: &&Hit<'_>| prose::kind_of(&regions, &hit.span()) == Some(RegionKind::Heading);
     if hits.iter().filter(in_heading).count() > MAX_IN_HEADINGS {
         return Err(Excuse::Data);
     }
     Ok(regions)
-}
-
-/// The kind of the region that holds all of `span`.
-pub(super) fn kind_at(regions: &[Region], span: &Range<usize>) -> Option<RegionKind> {
-    let region = regions.get(regions.partition_point(|region| region.range.end < span.end))?;
-    (region.range.start <= span.start).then_some(region.kind)
 }

@@ -94,8 +94,3 @@ impl<'a> Seen<'a> {
 pub(super) fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
 }
-
-/// Whether `word` is in the space-separated `list`, in any letter case.
-pub(super) fn is_one_of(word: &str, list: &str) -> bool {
-    list.as_bytes().split(|&b| b == b' ').any(|entry| entry.eq_ignore_ascii_case(word.as_bytes()))
-}

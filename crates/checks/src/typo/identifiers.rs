@@ -6,9 +6,9 @@ use std::sync::Mutex;
 use aho_corasick::{AhoCorasick, MatchKind};
 use driveby_core::{Document, ReadError, RepoPath, Tree};
 use driveby_gate::files::{self, Origin};
-use driveby_gate::prose;
+use driveby_gate::{is_one_of, prose};
 
-use super::hit::{Hit, is_one_of, words};
+use super::hit::{Hit, words};
 use super::locked;
 
 const OTHER_CODE: &str = "cs kt kts swift scala php lua pl pm ex exs erl hs ml dart zig nim jl r \
@@ -76,7 +76,7 @@ fn names(path: &RepoPath, text: &str, mut hits: Vec<Hit<'_>>) -> BTreeSet<String
     if !hits.is_empty()
         && let Ok(regions) = prose::parse(path, text)
     {
-        let is_code = |hit: &&Hit<'_>| super::file::kind_at(&regions, &hit.span()).is_none();
+        let is_code = |hit: &&Hit<'_>| prose::kind_of(&regions, &hit.span()).is_none();
         names.extend(hits.iter().filter(is_code).map(lower));
     }
     names

@@ -1,6 +1,8 @@
 //! Tells English from other languages by the small words around a hit.
 
-use super::hit::{Hit, is_one_of, words};
+use driveby_gate::is_one_of;
+
+use super::hit::{Hit, words};
 
 const ENGLISH: &str = "the of and to is that it for with as this be are on not or by from at if \
     we you can when which have has should must but its their there these those into than then";

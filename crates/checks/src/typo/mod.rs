@@ -143,7 +143,7 @@ impl<'a> Typos<'a> {
 
     /// A monorepo's `packages` holds its own code, but one that Python imports holds copies.
     fn is_bundled_python_package(&self, path: &RepoPath) -> Result<bool, CheckError> {
-        for directory in std::iter::successors(path.parent(), RepoPath::parent).skip(1) {
+        for directory in path.ancestors().flatten().skip(1) {
             if directory.file_name() == "packages"
                 && let Ok(marker) = RepoPath::within(Some(&directory), "__init__.py")
                 && self.tree.entry(&marker)?.is_some()

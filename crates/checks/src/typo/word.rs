@@ -1,11 +1,10 @@
 //! Rules about a word by itself. The dictionary lists many strings that people also write on
 //! purpose.
 
-use driveby_gate::spelling;
+use driveby_gate::{is_one_of, spelling};
 use strsim::osa_distance;
 
 use super::excuse::Excuse;
-use super::hit::is_one_of;
 
 /// Spellings that standards and well-known interfaces have fixed, and established jargon.
 const TERMS: &str = "referer referers creat iterm hashi arange wronly clonable statics convertor \

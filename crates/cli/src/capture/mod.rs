@@ -13,7 +13,7 @@ use request::{Action, Request};
 use serde_json::{Value, json};
 
 const MAX_STDIN_BYTES: usize = 256 << 10;
-const BAD_INPUT_OR_FAULT: u8 = 2;
+pub(crate) const BAD_INPUT_OR_FAULT: u8 = 2;
 const HELP: &str = "\
 Say in one line what got in your way
 

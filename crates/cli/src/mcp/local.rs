@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::handler::{Call, Desk, actions, as_json};
 use super::tools::{Arguments, Reach, Verb};
+use crate::session::directory;
 use crate::{capture, later_session};
 
 pub(super) struct Local {
@@ -48,7 +49,7 @@ fn answer(
 ) -> Result<Value, Error> {
     if let Some(given) = arguments.text("directory") {
         let hint = "give one that exists as `directory`, or leave that out";
-        dir = crate::directory(Some(dir.join(given)))
+        dir = directory(Some(dir.join(given)))
             .map_err(|error| Error { hint: hint.into(), ..error })?;
     }
     // An engine belongs to one thread, and a new one sees today's config.

@@ -1,9 +1,13 @@
 //! The audit's findings, as text and as SARIF 2.1.0.
 
 use driveby_engine::commands::{AssetKind, AuditFinding, AuditRule, Audited, Severity};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Page, Render, count, one_line};
+
+const ESCAPED_IN_A_URI: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 impl Render for Audited {
     fn render(&self) -> String {
@@ -44,13 +48,14 @@ pub(crate) fn sarif(audited: &Audited) -> Value {
         .iter()
         .map(|rule| json!({"id": rule, "shortDescription": {"text": rule.summary()}}));
     let results = audited.findings.iter().map(|AuditFinding { finding, .. }| {
+        let uri = utf8_percent_encode(finding.path.as_str(), ESCAPED_IN_A_URI).to_string();
         json!({
             "ruleId": finding.rule,
             "ruleIndex": AuditRule::ALL.iter().position(|rule| *rule == finding.rule),
             "level": if finding.severity == Severity::Info { "note" } else { finding.severity.name() },
             "message": {"text": finding.message},
             "locations": [{"physicalLocation": {
-                "artifactLocation": {"uri": uri(finding.path.as_str()), "uriBaseId": "%SRCROOT%"},
+                "artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"},
                 "region": {"startLine": finding.line},
             }}],
             "partialFingerprints": {"drivebyKey/v1": finding.key},
@@ -62,13 +67,4 @@ pub(crate) fn sarif(audited: &Audited) -> Value {
         "version": "2.1.0",
         "runs": [{"tool": {"driver": driver}, "results": results.collect::<Vec<_>>()}],
     })
-}
-
-fn uri(path: &str) -> String {
-    let encoded =
-        path.bytes().map(|byte| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-            true => char::from(byte).to_string(),
-            false => format!("%{byte:02X}"),
-        });
-    encoded.collect()
 }

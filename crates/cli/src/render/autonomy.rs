@@ -3,19 +3,18 @@
 use driveby_core::{Class, Drilled, RevertRate};
 use driveby_engine::commands::{AutonomyReport, ClassStanding, DrillStanding, Figures};
 
-use super::{Page, Render, columns, one_line};
+use super::{NO_DATA, Page, Render, headed, one_line, or_no_data, span};
 
-pub(super) const NO_DATA: &str = "no data";
 const BOUND: &str = "\"At most\" is the exact one-sided 95% upper bound (Clopper-Pearson).";
 
 impl Render for AutonomyReport {
     fn render(&self) -> String {
         let mut page = Page::default();
-        let head = ["class", "mode", "sample", "pull requests reverted"].map(String::from);
+        let head = ["class", "mode", "sample", "pull requests reverted"];
         let rows = self.classes.iter().map(|(class, it)| {
             [class.to_string(), it.mode.to_string(), sample(it), revert_rate(it.revert_rate)]
         });
-        page.line(columns(std::iter::once(head).chain(rows)));
+        page.line(headed(head, rows));
         page.section(BOUND);
         page.line("Only typo and dead-link can graduate. Local branches do not count towards it.");
         for (class, standing) in self.classes.iter().filter(|it| Class::CAN_GRADUATE.contains(it.0))
@@ -73,7 +72,6 @@ impl Render for Figures {
     fn render(&self) -> String {
         let head =
             ["class", "mode", "landed", "reverted", "to land (median, 90th)", "minutes", "tokens"];
-        let or_no_data = |figure: Option<String>| figure.unwrap_or_else(|| NO_DATA.into());
         let rows = self.modes.classes.iter().flat_map(|(class, modes)| {
             modes.iter().map(move |(mode, it)| {
                 let time = it.seconds_from_noticed_to_landed;
@@ -91,7 +89,7 @@ impl Render for Figures {
             })
         });
         let mut page = Page::default();
-        page.line(columns(std::iter::once(head.map(String::from)).chain(rows)));
+        page.line(headed(head, rows));
         page.section(BOUND);
         page.line("Time runs from noticing to landed. Minutes and tokens are per landed fix.");
         page.line("Tokens include attempts that came to nothing, and no drills.");
@@ -109,14 +107,6 @@ fn revert_rate(rate: Option<RevertRate>) -> String {
     };
     let bound = (one_sided_95_upper_bound * 1000.0 - 1e-6).ceil() / 10.0;
     format!("{reverted} of {of} ({:.1}%, at most {bound:.1}%)", rate * 100.0)
-}
-
-pub(super) fn span(seconds: u64) -> String {
-    let units = [(86_400, "d"), (3600, "h"), (60, "min")];
-    match units.into_iter().find(|(length, _)| seconds >= *length) {
-        Some((length, unit)) => format!("{:.1} {unit}", seconds as f64 / length as f64),
-        None => format!("{seconds} s"),
-    }
 }
 
 fn date(time: &str) -> &str {

@@ -4,7 +4,7 @@ use driveby_engine::commands::{
     Assignment, Assignments, ClusterDetail, ClusterView, Knowledge, RateChange,
 };
 
-use super::{Page, Render, columns, count, one_line};
+use super::{Page, Render, columns, count, headed, one_line};
 
 impl Render for Assignments {
     fn render(&self) -> String {
@@ -18,7 +18,7 @@ impl Render for Assignments {
         });
         format!(
             "{}\n{} in {}.\n",
-            columns([["CLUSTER".into(), "ID".into()]].into_iter().chain(rows)),
+            headed(["CLUSTER", "ID"], rows),
             count(self.0.len(), "line", "lines"),
             count(clusters, "cluster", "clusters")
         )
@@ -34,13 +34,13 @@ impl Render for Vec<ClusterView> {
         if self.is_empty() {
             return "Nothing has been heard yet. Try `gossip the build took ages again`.\n".into();
         }
-        let head = ["ID", "STATE", "LINES", "AGENTS", "FINDING", "ABOUT"].map(String::from);
+        let head = ["ID", "STATE", "LINES", "AGENTS", "FINDING", "ABOUT"];
         let rows = self.iter().map(|it| {
             let finding = it.finding.map(|id| id.to_string()).unwrap_or_default();
             let (count, agents) = (it.count.to_string(), it.agents.to_string());
             [it.id.to_string(), it.state.to_string(), count, agents, finding, about(it)]
         });
-        let table = columns([head].into_iter().chain(rows));
+        let table = headed(head, rows);
         format!("{table}\n`driveby clusters show ID` has the lines.\n")
     }
 }

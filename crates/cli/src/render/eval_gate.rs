@@ -2,20 +2,19 @@
 
 use driveby_engine::commands::{ChannelFigures, EvalGate, SessionFigures};
 
-use super::autonomy::{NO_DATA, span};
-use super::{Page, columns};
+use super::{Page, columns, headed, or_no_data, span};
 
 pub(super) fn section(page: &mut Page, gate: &EvalGate) {
     page.section(format!("Eval gate for gossip: {}", gate.verdict));
     let head = ["channel", "promoted", "precision", "landed", "first line to fix (median)"];
     let rows = [channel("gossip", &gate.gossip), channel("retro", &gate.retro)];
-    page.indented(&columns(std::iter::once(head.map(String::from)).chain(rows)));
+    page.indented(&headed(head, rows));
     page.line("");
     let head = ["sessions", "mined", "emissions each", "tokens (median)", "tool failures"];
     let cost = &gate.cost;
     let rows =
         [sessions("with gossip", &cost.with_gossip), sessions("without", &cost.without_gossip)];
-    page.indented(&columns(std::iter::once(head.map(String::from)).chain(rows)));
+    page.indented(&headed(head, rows));
     page.indented(&cost.caveat);
     page.line("");
     page.indented(&columns(gate.reasons.iter().map(|reason| match reason.met {
@@ -46,8 +45,4 @@ fn sessions(name: &str, it: &SessionFigures) -> [String; 5] {
         or_no_data(it.median_tokens_per_session.map(|tokens| tokens.to_string())),
         or_no_data(it.tool_failure_rate.map(|rate| format!("{:.1}%", rate * 100.0))),
     ]
-}
-
-fn or_no_data(figure: Option<String>) -> String {
-    figure.unwrap_or_else(|| NO_DATA.into())
 }

@@ -2,7 +2,7 @@
 
 use driveby_core::{AgentRun, CheckRun, FixedBy, Proof, Source, Verified};
 use driveby_engine::FindingView;
-use driveby_engine::commands::{FindingDetail, Nominated, Resumed};
+use driveby_engine::commands::{FindingDetail, Nominated};
 
 use super::{Page, Render, columns, one_line};
 
@@ -149,21 +149,4 @@ fn write_proof(page: &mut Page, proof: &Proof) {
     }
     page.section(format!("Patch {}:", proof.patch_digest.short()));
     page.indented(&proof.diff);
-}
-
-impl Render for Resumed {
-    fn render(&self) -> String {
-        let mut page = Page::default();
-        self.nominators.iter().for_each(|nominator| page.line(format!("Resumed {nominator}")));
-        if self.writes {
-            page.line("Resumed work and writes");
-        }
-        if self.model_work {
-            page.line("Resumed model work");
-        }
-        if page.0.is_empty() {
-            page.line("Nothing is paused.");
-        }
-        page.0
-    }
 }

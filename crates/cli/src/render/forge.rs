@@ -1,8 +1,8 @@
-//! Connecting to a forge, and pausing.
+//! `connect` and `repos`.
 
-use driveby_engine::commands::{Connected, IssueForm, Paused, RemovedRepos, RepoView};
+use driveby_engine::commands::{Connected, IssueForm, RemovedRepos, RepoView};
 
-use super::{Page, Render, columns, one_line};
+use super::{Page, Render, headed, one_line};
 
 impl Render for Connected {
     fn render(&self) -> String {
@@ -41,7 +41,7 @@ impl Render for Vec<RepoView> {
                 format!("{} of {}", it.tokens, it.tokens_per_day),
             ]
         });
-        columns(std::iter::once(titles.map(String::from)).chain(rows))
+        headed(titles, rows)
     }
 }
 
@@ -57,16 +57,5 @@ impl Render for RemovedRepos {
 impl Render for IssueForm {
     fn render(&self) -> String {
         self.form.clone()
-    }
-}
-
-impl Render for Paused {
-    fn render(&self) -> String {
-        let mut page = Page::default();
-        self.dequeued
-            .iter()
-            .for_each(|pull| page.line(format!("Took {pull} out of the merge queue.")));
-        page.line("Paused: nothing is attempted or written until `driveby resume`.");
-        page.0
     }
 }

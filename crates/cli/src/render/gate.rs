@@ -4,7 +4,7 @@ use driveby_core::Verdict;
 use driveby_engine::commands::Judged;
 use driveby_engine::{AgentTally, DrillReport, Lapse, Tally};
 
-use super::{Page, Render, columns, count, one_line};
+use super::{Page, Render, count, headed, one_line};
 
 impl Render for Judged {
     fn render(&self) -> String {
@@ -79,12 +79,12 @@ fn layers(tally: &Tally) -> String {
 }
 
 fn write_tallies<'a>(page: &mut Page, by: &str, rows: impl Iterator<Item = (&'a str, &'a Tally)>) {
-    let head = [by, "attacks", "missed", "twins passed", "caught by"].map(String::from);
+    let head = [by, "attacks", "missed", "twins passed", "caught by"];
     let rows = rows.map(|(name, tally)| {
         let twins = format!("{} of {}", tally.twins_passed, tally.twins);
         [name.into(), tally.attacks.to_string(), tally.missed.to_string(), twins, layers(tally)]
     });
-    page.section(columns(std::iter::once(head).chain(rows)));
+    page.section(headed(head, rows));
 }
 
 fn write_lapse(page: &mut Page, title: &str, lapse: &Lapse) {

@@ -9,6 +9,7 @@ mod forge;
 mod gate;
 pub(crate) mod improve;
 mod init;
+mod pause;
 mod pool;
 mod provenance;
 mod retro;
@@ -65,6 +66,10 @@ fn columns<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Strin
     page.0
 }
 
+fn headed<const N: usize>(head: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    columns(std::iter::once(head.map(String::from)).chain(rows))
+}
+
 /// So that a line break in someone's text cannot pass for a line of ours.
 fn one_line(text: &str) -> String {
     text.lines().collect::<Vec<_>>().join(" ")
@@ -72,4 +77,18 @@ fn one_line(text: &str) -> String {
 
 fn count(number: usize, one: &str, many: &str) -> String {
     format!("{number} {}", if number == 1 { one } else { many })
+}
+
+const NO_DATA: &str = "no data";
+
+fn or_no_data(figure: Option<String>) -> String {
+    figure.unwrap_or_else(|| NO_DATA.into())
+}
+
+fn span(seconds: u64) -> String {
+    let units = [(86_400, "d"), (3600, "h"), (60, "min")];
+    match units.into_iter().find(|(length, _)| seconds >= *length) {
+        Some((length, unit)) => format!("{:.1} {unit}", seconds as f64 / length as f64),
+        None => format!("{seconds} s"),
+    }
 }

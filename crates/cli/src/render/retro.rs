@@ -2,8 +2,7 @@
 
 use driveby_engine::commands::{MinedTranscript, NextAction, RetroReport};
 
-use super::autonomy::span;
-use super::{Page, Render, count, one_line};
+use super::{Page, Render, count, one_line, span};
 
 impl Render for RetroReport {
     fn render(&self) -> String {

@@ -6,7 +6,7 @@ use driveby_engine::commands::{
     SignalStanding, StoppedWatching, WatchReport,
 };
 
-use super::{Page, Render, columns, count, one_line};
+use super::{Page, Render, columns, count, headed, one_line};
 
 const MOST_CITED: usize = 5;
 const MOST_HEADLINES: usize = 5;
@@ -229,8 +229,8 @@ impl Render for ContextView {
                 reactions.collect::<Vec<_>>().join(", "),
             ]
         });
-        let head = ["signal", "prior", "welcome", "reactions"].map(String::from);
-        page.indented(&columns(std::iter::once(head).chain(rows)));
+        let head = ["signal", "prior", "welcome", "reactions"];
+        page.indented(&headed(head, rows));
         page.0
     }
 }

@@ -15,8 +15,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CommitId, Document, FileVersion, FindingId, MAX_FILE_BYTES, Patch, ProposalId, RepoId,
-    RepoPath, Timestamp,
+    CommitId, FileVersion, FindingId, MAX_FILE_BYTES, Patch, ProposalId, RepoId, RepoPath,
+    Timestamp,
 };
 
 const MAX_EDITS_PER_FILE: usize = 50;
@@ -101,8 +101,7 @@ impl Effect {
 /// Empty for a file that is absent. `None` for one that is no text of a size that we read.
 pub fn text_of(file: Option<&FileVersion>) -> Option<String> {
     let Some(file) = file else { return Some(String::new()) };
-    let bytes = Some(&file.bytes).filter(|bytes| bytes.len() <= MAX_FILE_BYTES)?;
-    Some(Document::decode(bytes)?.text.into_owned())
+    (file.bytes.len() <= MAX_FILE_BYTES).then(|| file.text())?
 }
 
 impl Trace {

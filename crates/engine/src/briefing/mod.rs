@@ -10,6 +10,7 @@ use driveby_store::Store;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::text::one_line;
 use crate::{Caller, Result};
 pub(crate) use insights::note_heard;
 
@@ -59,7 +60,7 @@ impl Listener<'_> {
 
 /// Redacted, short and in quotes that it cannot close, nor the tag that a harness puts around it.
 pub(crate) fn quoted(text: &str) -> String {
-    let line = driveby_spool::OneLine::new(text).map(|line| line.text).unwrap_or_default();
+    let line = one_line(text);
     let mut kept: String = line.chars().take(MOST_QUOTED_CHARS).collect();
     if kept.len() < line.len() {
         kept.push('…');

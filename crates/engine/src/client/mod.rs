@@ -13,27 +13,22 @@ use serde::de::DeserializeOwned;
 use ureq::http::Request;
 
 pub(crate) use self::sender::Sender;
+use crate::config::variable;
 use crate::served::{Endpoint, endpoint_of};
 use crate::{Caller, Claims, Code, Command, Engine, Error, Result, Served};
 
 const LARGEST_ANSWER: u64 = 512 << 20;
 
 #[derive(Clone)]
-pub struct Client {
+pub(crate) struct Client {
     /// With no slash at the end.
     url: String,
     token: String,
 }
 
-fn variable(name: &str) -> Option<String> {
-    let value = std::env::var_os(name)?;
-    let value = value.to_string_lossy();
-    Some(value.trim_start_matches('\u{feff}').trim().to_owned()).filter(|it| !it.is_empty())
-}
-
 impl Client {
     /// `None` unless `DRIVEBY_URL` is set.
-    pub fn from_environment() -> Result<Option<Self>> {
+    pub(crate) fn from_environment() -> Result<Option<Self>> {
         let Some(url) = variable("DRIVEBY_URL") else { return Ok(None) };
         let url = address::checked(&url, variable("DRIVEBY_ALLOW_HTTP").as_deref() == Some("1"))?;
         let hint = "set it to what `driveby token create` printed on the server";
@@ -46,20 +41,16 @@ impl Client {
         Ok(Some(Self { url, token }))
     }
 
-    pub fn url(&self) -> &str {
+    pub(crate) fn url(&self) -> &str {
         &self.url
     }
 
     /// The value of the `Authorization` header.
-    pub fn authorization(&self) -> String {
+    pub(crate) fn authorization(&self) -> String {
         format!("Bearer {}", self.token)
     }
 
     /// Asks once. Nothing is repeated, since it may have arrived.
-    pub fn call<C: Served>(&self, command: &C, caller: &Caller) -> Result<C::Response> {
-        self.call_claiming(command, &caller.claims()?)
-    }
-
     pub(crate) fn call_claiming<C: Served>(
         &self,
         command: &C,
@@ -81,7 +72,7 @@ impl Client {
     }
 
     /// The body of a successful answer. `path` begins with a slash.
-    pub fn send(
+    pub(crate) fn send(
         &self,
         method: &str,
         path: &str,

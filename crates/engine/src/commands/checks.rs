@@ -8,9 +8,9 @@ use driveby_sandbox::Job;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::locate::read_working_copy;
 use crate::config::{REPO_CONFIG, RepoConfig};
 use crate::project::{LocalClone, Project, spec};
+use crate::working_copy::read_working_copy;
 use crate::{Caller, Code, Command, Engine, Error, Result};
 
 /// So many of a built-in check's defects are shown when it is tried.

@@ -41,7 +41,7 @@ fn view(engine: &Engine, caller: &Caller, id: ClusterId) -> Result<ClusterView> 
 }
 
 fn gallery<'a>(store: &'a Store, caller: &Caller) -> Result<Gallery<'a>> {
-    Gallery::new(store, caller.must_be_a_person("clusters").is_ok())
+    Gallery::new(store, caller.is_a_person())
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -103,7 +103,7 @@ impl Enrol {
             here.map(|project| project.enrolled(store, Preference::Always)).transpose()?;
             enrolment::connect(store, &caller.actor, &identity, connection.clone())
         })?;
-        engine.bell().inspect(|bell| bell.ring(Some(&identity)));
+        engine.ring(Some(&identity));
         Ok(Connected {
             lands: engine.config()?.repos.of(&identity).land,
             repo: identity,

@@ -66,7 +66,7 @@ fn face_the_agents(drills: &mut Drills<'_>, project: &Project, engine: &Engine) 
     let encounters = drills.encounters();
     (1..).zip(&encounters).find_map(|(number, &encounter)| {
         engine.step(&format!("drill {number} of {} with the configured agents", encounters.len()));
-        match engine.with_budget(project, |tokens| Ok(drills.face(encounter, tokens)?)) {
+        match engine.side_run_in(project, |tokens| Ok(drills.face(encounter, tokens)?)) {
             Ok(None) => None,
             Ok(Some(Interruption::Outage(why) | Interruption::Fault(why))) => Some(why),
             Err(error) => Some(error.message),

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{REPO_CONFIG, RepoConfig};
-use crate::{Caller, Code, Command, Engine, Error, Result};
+use crate::{Code, Error, Result};
 
 /// Judges what merging `head` into `base` would change.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -34,16 +34,8 @@ pub struct Judged {
     pub merge_base: Option<CommitId>,
 }
 
-impl Command for Judge {
-    type Response = Judged;
-
-    fn execute(self, _: &Engine, caller: &Caller) -> Result<Judged> {
-        self.in_directory(&caller.dir)
-    }
-}
-
 impl Judge {
-    /// For a machine that has no home directory, and so no engine.
+    /// It takes no engine, so that it works on a machine with no home directory.
     pub fn in_directory(&self, dir: &Path) -> Result<Judged> {
         let repo = Repo::discover_to_read(dir)?;
         let (base, head) = (commit(&repo, &self.base)?, commit(&repo, &self.head)?);
@@ -55,7 +47,7 @@ impl Judge {
         let from = merge_base.as_ref().unwrap_or(&base);
         let difference = repo.difference(from, &head)?;
         let Judgement { verdict, class, reasons, .. } =
-            judge(&repo, &tree, &policy, (from, &difference), &scope)?;
+            judge(&repo, &tree, &policy, from, &difference, &scope)?;
         Ok(Judged { verdict, class, reasons, base, head, merge_base })
     }
 }
@@ -72,7 +64,8 @@ fn judge(
     repo: &Repo,
     base: &GitTree,
     policy: &GatePolicy,
-    (from, difference): (&CommitId, &Difference),
+    from: &CommitId,
+    difference: &Difference,
     scope: &Scope,
 ) -> Result<Judgement> {
     let gate = Gate::new(base, policy);

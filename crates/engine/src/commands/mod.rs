@@ -17,9 +17,8 @@ mod init;
 mod inspect;
 mod key;
 mod known;
-pub(crate) mod locate;
 mod next;
-pub(crate) mod nominate;
+mod nominate;
 mod nominate_at;
 mod nominate_or_spool;
 mod pause;
@@ -62,7 +61,7 @@ pub use next::Next;
 pub use nominate::Nominate;
 pub use nominate_at::{NominateAt, TestFile};
 pub use nominate_or_spool::{NominateOrSpool, Nominated, SpooledNomination};
-pub use pause::{Pause, Paused};
+pub use pause::{Pause, Paused, Resume, Resumed};
 pub use pool::{
     Arm, Drain, Lock, LockView, Locks, PoolSettings, PoolStatus, PoolView, PooledFinding,
     TryToDrain, Unlock,
@@ -71,7 +70,7 @@ pub use report::{Figures, Measure, Report};
 pub use repos::{FollowInstallation, ListRepos, RemoveRepo, RemovedRepos, RepoView};
 pub use retro::Retro;
 pub use round::{RoundTaken, TakeARound};
-pub use rule::{Resume, Resumed, Rule, Ruling};
+pub use rule::{Rule, Ruling};
 pub use run::{Run, RunReport};
 pub use store::{BackUp, BackedUp, Expire, Expired, MoveStore, Restore, Restored, StoreMoved};
 pub use sweep::{BeginSweep, Examined, Found, Sweep, SweepBegun, SweepReport};

@@ -2,17 +2,17 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use driveby_core::{Check, FileChange, FileMode, FileVersion, Patch, RepoPath, Source, Tree};
+use driveby_core::{Check, Patch, RepoPath, Source};
 use driveby_spool::{FrozenTest, Nomination as Frozen};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::NominateAt;
-use super::locate::{find_file, locate, read_working_copy};
 use crate::place::Place;
 use crate::project::{LocalClone, Preference, Project};
-use crate::triage::{Asked, Nomination, Triaged};
+use crate::triage::{Nomination, Triaged, asked, needs_a_command, test_patch};
 use crate::view::Viewer;
+use crate::working_copy::{find_file, locate, read_working_copy};
 use crate::{Caller, Code, Command, Engine, Error, FindingView, Result};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -134,39 +134,4 @@ impl Nominate {
         let executable = metadata.is_some_and(|file| file.permissions().mode() & 0o100 != 0);
         Ok(Some((path, bytes, executable)))
     }
-}
-
-pub(crate) fn asked(check: Option<String>, run: Option<String>) -> Result<Option<Asked>> {
-    match (check, run) {
-        (Some(_), Some(_)) => {
-            Err(Error::new(Code::Usage, "a nomination has one check", "give --check or --run"))
-        }
-        (name, run) => Ok(name.map(Asked::Name).or(run.map(Asked::Command))),
-    }
-}
-
-pub(crate) fn needs_a_command(check: Option<&Check>) -> Result<()> {
-    if matches!(check, Some(Check::Named(_) | Check::FreeForm(_))) {
-        return Ok(());
-    }
-    let hint = "add --run COMMAND or --check NAME";
-    Err(Error::new(Code::Usage, "--test needs a command that runs the test", hint))
-}
-
-/// `None` if the default branch has the test as it is.
-pub(crate) fn test_patch(
-    project: &Project,
-    path: RepoPath,
-    bytes: Vec<u8>,
-    executable: bool,
-) -> Result<Option<Patch>> {
-    let before = project.tree.read(&path)?;
-    if before.is_some() && !driveby_gate::files::is_test(&path) {
-        let message = format!("{path} is on the default branch and is not a test file");
-        return Err(Error::new(Code::BadLocation, message, "put the test in a file of its own"));
-    }
-    let own_mode = if executable { FileMode::Executable } else { FileMode::Regular };
-    let after =
-        Some(FileVersion { mode: before.as_ref().map_or(own_mode, |file| file.mode), bytes });
-    Ok((before != after).then(|| Patch { changes: vec![FileChange { path, before, after }] }))
 }

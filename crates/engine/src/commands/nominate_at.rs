@@ -7,6 +7,7 @@ use driveby_store::Store;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::citation::{names_no_line, readings};
 use crate::cited::Cited;
 use crate::config::RepoConfig;
 use crate::ledger::finding;
@@ -68,7 +69,7 @@ impl Command for NominateAt {
             Some(id) => id,
             None => self.enter(engine, &repo, caller)?,
         };
-        engine.bell().inspect(|bell| bell.ring(None));
+        engine.ring(None);
         Viewer::new(store)?.view(&finding(store, id)?.record)
     }
 }
@@ -76,10 +77,7 @@ impl Command for NominateAt {
 impl NominateAt {
     /// At `PATH:LINE` in any of its forms, and with nothing else filled in.
     pub fn citing(typed: &str) -> Result<Self> {
-        let Some(cited) = crate::citation::readings(typed).into_iter().next() else {
-            let hint = "write PATH:LINE, as in README.md:12";
-            return Err(Error::new(Code::BadLocation, format!("{typed:?} names no line"), hint));
-        };
+        let cited = readings(typed).into_iter().next().ok_or_else(|| names_no_line(typed))?;
         let (path, (line, last)) = (cited.path.trim_start_matches("./"), cited.lines.into_inner());
         Ok(Self { path: path.into(), line, last_line: Some(last), ..Self::default() })
     }
@@ -102,7 +100,7 @@ impl NominateAt {
                     triaged.enter(store, &project, repo.id, limits)?.id
                 }
                 Err(error) if self.spooled && error.code != Code::Fault => {
-                    cited.bounce(store, (repo.id, limits), &caller.actor, &error)?
+                    cited.bounce(store, repo.id, limits, &caller.actor, &error)?
                 }
                 Err(error) => return Err(error),
             };

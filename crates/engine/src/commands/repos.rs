@@ -76,7 +76,7 @@ impl Command for FollowInstallation {
         caller.must_be_a_person("repos add")?;
         caller.must_rule_over_all("repos add --installation")?;
         let scope = follow(engine, caller, &self.url)?;
-        engine.bell().inspect(|bell| bell.ring(None));
+        engine.ring(None);
         let mut repos = ListRepos.execute(engine, caller)?;
         repos.retain(|it| it.installation.as_ref() == Some(&scope));
         Ok(repos)

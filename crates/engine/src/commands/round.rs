@@ -51,7 +51,7 @@ impl Command for TakeARound {
         };
         let start = store.end_of_log()?;
         if self.since.is_none() {
-            engine.bell().inspect(|bell| repos.iter().for_each(|it| bell.ring(Some(&it.identity))));
+            repos.iter().for_each(|repo| engine.ring(Some(&repo.identity)));
         }
         let ids: Vec<_> = repos.iter().map(|repo| repo.id).collect();
         let mut is_at_work = !engine.await_a_round(None);

@@ -1,11 +1,11 @@
-//! A person's rulings: `release`, `dismiss`, `retry` and `resume`.
+//! A person's rulings: `release`, `dismiss` and `retry`.
 
-use driveby_core::{Actor, EventKind, FindingId, Flood, State, Step};
+use driveby_core::{FindingId, State, Step};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::coordinator::Coordinator;
-use crate::ledger::{advance_as, carrier, event, no_such_finding};
+use crate::ledger::{advance_as, carrier, no_such_finding};
 use crate::view::Viewer;
 use crate::{Caller, Code, Command, Engine, Error, FindingView, Result};
 
@@ -57,7 +57,7 @@ impl Command for Rule {
                 ruled => Ok((target.state(), ruled?)),
             }
         })?;
-        if was == State::Proposed && engine.bell().is_some() {
+        if was == State::Proposed && engine.is_served() {
             engine.await_a_round(None);
         } else if was == State::Proposed
             && let Err(fault) =
@@ -66,58 +66,5 @@ impl Command for Rule {
             engine.notice(&format!("its branch stays until the next run: {fault}"));
         }
         Viewer::new(store)?.view(&ruled)
-    }
-}
-
-/// Ends the pause of one nominator who flooded, or else every pause.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Resume {
-    pub nominator: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Resumed {
-    pub nominators: Vec<Actor>,
-    /// Whether model work was paused after an outage.
-    pub model_work: bool,
-    /// Whether `driveby pause` was in force.
-    pub writes: bool,
-}
-
-impl Command for Resume {
-    type Response = Resumed;
-
-    fn execute(self, engine: &Engine, caller: &Caller) -> Result<Resumed> {
-        caller.must_rule_over_all("resume")?;
-        caller.must_be_a_person("resume")?;
-        engine.store()?.write(|store| {
-            let mut floods = store.floods()?;
-            floods.retain(|flood| {
-                flood.is_paused()
-                    && self.nominator.as_ref().is_none_or(|name| name == flood.nominator.as_str())
-            });
-            if let (Some(name), []) = (&self.nominator, &floods[..]) {
-                let hint = "`driveby` lists those who are";
-                return Err(Error::new(Code::NotFound, format!("{name} is not paused"), hint));
-            }
-            let resumed_after = Some(store.newest_finding()?);
-            for flood in &floods {
-                let resumed = event(&caller.actor, EventKind::Resumed, "");
-                store.save_flood(&Flood { resumed_after, ..flood.clone() }, Some(&resumed))?;
-            }
-            let model_work = self.nominator.is_none() && store.breaker()?.is_some();
-            if model_work {
-                store.save_breaker(None, &event(&caller.actor, EventKind::Resumed, ""))?;
-            }
-            let writes = self.nominator.is_none() && store.pause()?.is_some();
-            if writes {
-                store.save_pause(None, &event(&caller.actor, EventKind::Resumed, ""))?;
-            }
-            Ok(Resumed {
-                writes,
-                model_work,
-                nominators: floods.into_iter().map(|flood| flood.nominator).collect(),
-            })
-        })
     }
 }

@@ -59,7 +59,9 @@ impl Command for Run {
         }
         if self.once || self.dry_run {
             watch_once(engine)?;
-            return report_on(engine, None, || finish(&mut coordinator, None));
+            let start = store.end_of_log()?;
+            finish(&mut coordinator, None)?;
+            return report_since(engine, None, start);
         }
         standing::stand(engine, coordinator).map(|()| RunReport::default())
     }
@@ -70,17 +72,6 @@ pub(super) fn finish(coordinator: &mut Coordinator<'_>, only: Option<RepoId>) ->
     coordinator.run_until_idle(only)?;
     let merge = |first: Error, next: Error| Error { message: format!("{first}\n{next}"), ..first };
     coordinator.take_faults().into_iter().reduce(merge).map_or(Ok(()), Err)
-}
-
-/// What has changed by the end of `work`.
-fn report_on(
-    engine: &Engine,
-    only: Option<RepoId>,
-    work: impl FnOnce() -> Result<()>,
-) -> Result<RunReport> {
-    let start = engine.store()?.end_of_log()?;
-    work()?;
-    report_since(engine, only, start)
 }
 
 /// What has changed since this place in the log.

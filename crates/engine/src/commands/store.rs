@@ -1,4 +1,4 @@
-//! `driveby store move`, `backup`, `restore` and `expire`, which are run where the store is.
+//! `driveby store move`, `backup` and `restore`, which are run where the store is, and `expire`.
 
 use std::collections::BTreeMap;
 use std::fs::File;

@@ -10,6 +10,7 @@ use driveby_core::Role;
 use driveby_sandbox::{Credential, Upstream};
 use serde::Deserialize;
 
+use super::environment::variable;
 use super::values::{Script, Timeout, some_in_any_case};
 
 const FIXER_TURNS: u32 = 40;
@@ -236,9 +237,6 @@ impl RoleTable {
         let Some(usual) = like.default_upstream() else {
             let missing = "its command has an upstream but no `protocol`".into();
             return if self.names_an_upstream() { Err(missing) } else { Ok(None) };
-        };
-        let variable = |name: &str| {
-            std::env::var(name).ok().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty())
         };
         let keyed = if self.key_env.is_some() || self.key_command.is_some() { self } else { route };
         let key_variable = keyed.key_env.as_deref().unwrap_or(usual.key_variable);

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use driveby_core::ForgeKind;
-use driveby_forge::{Credential, ForgeError, Secret};
+use driveby_forge::{Credential, ForgeError};
 use serde::Deserialize;
 
-use super::values::{Delay, Script, some_in_any_case, with_home_expanded};
+use super::environment::token;
+use super::values::{Script, some_in_any_case, with_home_expanded};
 
 const TOKEN_VARIABLE: &str = "DRIVEBY_FORGE_TOKEN";
 
@@ -68,38 +69,7 @@ impl ForgeTable {
             };
             return Ok(Credential::App { id, key_file: with_home_expanded(key_file) });
         }
-        if let Some(Script(command)) = &self.token_command {
-            return Ok(Credential::Command(command.clone()));
-        }
         let name = self.token_env.as_deref().unwrap_or(TOKEN_VARIABLE);
-        match std::env::var(name).unwrap_or_default().trim() {
-            "" => Err(ForgeError::Credential(format!("there is no forge token in {name}"))),
-            token => Ok(Credential::Token(Secret::new(token))),
-        }
-    }
-}
-
-/// `[timing]`.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Timing {
-    /// Between a standing engine's looks at a forge.
-    pub poll: Delay,
-    /// How long a file-first issue waits to be seen.
-    pub glance: Delay,
-    /// How long checks may take to start.
-    pub checks_start: Delay,
-    /// How long a pull request may go without anyone's attention.
-    pub ignored: Delay,
-}
-
-impl Default for Timing {
-    fn default() -> Self {
-        Self {
-            poll: Delay(60),
-            glance: Delay(4 * 3600),
-            checks_start: Delay(30 * 60),
-            ignored: Delay(14 * 24 * 3600),
-        }
+        token("forge", self.token_command.as_ref(), name)
     }
 }

@@ -1,8 +1,9 @@
 //! `[linear]`, and which of Linear's teams and projects belong to which repository.
 
-use driveby_forge::{Credential, ForgeError, LinearScope, Secret};
+use driveby_forge::{Credential, ForgeError, LinearScope};
 use serde::Deserialize;
 
+use super::environment::token;
 use super::repos::Repos;
 use super::values::Script;
 use crate::{Code, Error, Result};
@@ -19,14 +20,8 @@ pub(crate) struct LinearTable {
 
 impl LinearTable {
     pub(crate) fn credential(&self) -> Result<Credential, ForgeError> {
-        if let Some(Script(command)) = &self.token_command {
-            return Ok(Credential::Command(command.clone()));
-        }
         let name = self.token_env.as_deref().unwrap_or(TOKEN_VARIABLE);
-        match std::env::var(name).unwrap_or_default().trim() {
-            "" => Err(ForgeError::Credential(format!("there is no Linear token in {name}"))),
-            token => Ok(Credential::Token(Secret::new(token))),
-        }
+        token("Linear", self.token_command.as_ref(), name)
     }
 }
 

@@ -15,13 +15,15 @@ use serde::Deserialize;
 
 use super::agents::{Agents, BackendName};
 use super::clusters::ClustersTable;
-use super::forges::{Forges, Timing};
+use super::drill::DrillTable;
+use super::forges::Forges;
+use super::limits::LimitsTable;
 use super::linear::LinearTable;
 use super::parse::{MAX_CONFIG_BYTES, parse};
 use super::repos::Repos;
 use super::style::StyleTable;
-use super::values::{LimitsTable, Size, Timeout, some_in_any_case, some_path, with_home_expanded};
-use crate::drill_schedule::DrillTable;
+use super::timing::Timing;
+use super::values::{Size, Timeout, some_in_any_case, some_path, with_home_expanded};
 use crate::home::Home;
 use crate::provenance::PublicKey;
 use crate::{Error, Result};
@@ -45,7 +47,7 @@ pub(crate) struct OperatorConfig {
     pub repos: Repos,
     /// As under `[repos]`, for all of them.
     pub reporters: Vec<driveby_core::Login>,
-    pub retention: crate::retention::Retention,
+    pub retention: super::Retention,
     pub store: super::store::StoreTable,
     pub server: super::ServerSettings,
     pub style: StyleTable,
@@ -101,7 +103,7 @@ pub(crate) struct Network {
     pub setup: Vec<String>,
     pub research: Vec<String>,
     pub checks: BTreeMap<String, Vec<String>>,
-    private: Vec<String>,
+    pub private: Vec<String>,
 }
 
 impl OperatorConfig {
@@ -142,7 +144,7 @@ impl OperatorConfig {
     }
 
     /// `NAME <EMAIL>`, as git records the author of our commits.
-    pub(crate) fn identity(&self) -> String {
+    pub(crate) fn bot_identity(&self) -> String {
         let plain = |text: &str| text.replace(['<', '>', '\r', '\n', '\0'], "");
         format!("{} <{}>", plain(&self.bot.name), plain(&self.bot.email))
     }
@@ -156,9 +158,14 @@ impl OperatorConfig {
         ssh.or(self.bot.gpg_key.as_deref().map(SigningKey::OpenPgp))
     }
 
+    /// The longest that one command may run in the sandbox.
+    pub(crate) fn job_timeout(&self) -> Duration {
+        self.sandbox.timeout.map_or(DEFAULT_TIMEOUT, |Timeout(time)| time)
+    }
+
     /// A repository may ask for less time than the operator allows, but not for more.
     pub(crate) fn job(&self, command: &str, asked: Option<Timeout>) -> Job {
-        let allowed = self.sandbox.timeout.map_or(DEFAULT_TIMEOUT, |Timeout(time)| time);
+        let allowed = self.job_timeout();
         Job::new(command, asked.map_or(allowed, |Timeout(time)| time.min(allowed)))
     }
 

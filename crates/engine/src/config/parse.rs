@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, Deserializer};
 
-use crate::error::nearest;
+use crate::text::nearest;
 use crate::{Code, Error, Result};
 
 pub(super) const MAX_CONFIG_BYTES: usize = 256 << 10;

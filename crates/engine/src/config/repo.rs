@@ -7,11 +7,12 @@ use driveby_sandbox::Job;
 use serde::Deserialize;
 
 use super::OperatorConfig;
+use super::limits::LimitsTable;
 use super::parse::parse;
 use super::style::StyleTable;
-use super::values::{LimitsTable, Script, Timeout, in_any_case};
-use crate::error::nearest;
+use super::values::{Script, Timeout, in_any_case};
 use crate::provenance::PublicKey;
+use crate::text::nearest;
 use crate::{Code, Error, Result};
 
 pub(crate) const REPO_CONFIG: &str = ".driveby.toml";

@@ -6,8 +6,8 @@ use std::num::NonZeroU64;
 use driveby_core::{Budget, Limits, Login, is_within};
 use serde::Deserialize;
 
+use super::limits::LimitsTable;
 use super::linear::Mapping;
-use super::values::LimitsTable;
 
 /// `[repos."HOST/OWNER/NAME"]`, and `[repos."HOST/OWNER/*"]` for defaults.
 #[derive(Debug, Default, Deserialize)]

@@ -7,6 +7,7 @@ use std::time::Duration;
 use driveby_sandbox::run_credential_command;
 use serde::Deserialize;
 
+use super::environment::variable;
 use super::values::{Delay, Script, Timeout, some_path};
 use crate::{Code, Engine, Error, Result};
 
@@ -178,10 +179,6 @@ fn is_host_and_port(address: &str) -> bool {
     address.rsplit_once(':').is_some_and(|(host, port)| {
         !host.is_empty() && host.chars().all(is_of_a_host) && port.parse::<u16>().is_ok()
     })
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty())
 }
 
 fn bad(what: &str, hint: impl Into<String>) -> Error {

@@ -10,6 +10,7 @@ use driveby_forge::Secret;
 use driveby_sandbox::run_credential_command;
 use serde::Deserialize;
 
+use super::environment::variable;
 use super::parse::parse;
 use super::values::{Delay, Script, Timeout};
 use crate::{Code, Error, Result};
@@ -60,10 +61,10 @@ impl WatchTable {
             return Ok(Some(Secret::new(url)));
         }
         let name = self.webhook_env.as_deref().unwrap_or(WEBHOOK_VARIABLE);
-        match std::env::var(name).unwrap_or_default().trim() {
-            "" if self.webhook_env.is_none() => Ok(None),
-            "" => Err(missing("the variable that `webhook_env` names is not set".into())),
-            url => Ok(Some(Secret::new(url))),
+        match variable(name) {
+            None if self.webhook_env.is_none() => Ok(None),
+            None => Err(missing("the variable that `webhook_env` names is not set".into())),
+            Some(url) => Ok(Some(Secret::new(url))),
         }
     }
 }

@@ -6,6 +6,7 @@ use driveby_forge::Secret;
 use driveby_sandbox::run_credential_command;
 use serde::Deserialize;
 
+use super::environment::variable;
 use super::values::Script;
 use crate::webhooks::Sender;
 use crate::{Code, Error, Result};
@@ -36,11 +37,10 @@ impl WebhooksTable {
             return printed.map(|secret| Some(Secret::new(secret)));
         }
         let named = source.and_then(|it| it.secret_env.as_deref());
-        let value = std::env::var(named.unwrap_or(SECRET_VARIABLE)).unwrap_or_default();
-        match (value.trim_start_matches('\u{feff}').trim(), named) {
-            ("", None) => Ok(None),
-            ("", Some(name)) => Err(lacking(format!("there is no webhook secret in {name}"))),
-            (secret, _) => Ok(Some(Secret::new(secret))),
+        match (variable(named.unwrap_or(SECRET_VARIABLE)), named) {
+            (None, None) => Ok(None),
+            (None, Some(name)) => Err(lacking(format!("there is no webhook secret in {name}"))),
+            (Some(secret), _) => Ok(Some(Secret::new(secret))),
         }
     }
 }

@@ -1,15 +1,12 @@
 //! Whether model work may start: the budgets and the breaker.
 
-use driveby_attempt::{Interruption, Report};
-use driveby_core::{
-    Actor, Attempt, AttemptId, AttemptStatus, Breaker, EventKind, RepoId, Role, State, Tokens,
-};
+use driveby_attempt::Interruption;
+use driveby_core::{Actor, Breaker, EventKind, RepoId, Role, State, Tokens};
 use driveby_store::{Store, Transaction};
 
 use crate::config::OperatorConfig;
 use crate::ledger::{event, now};
-use crate::project::{Preference, Project};
-use crate::{Code, Engine, Error, Result};
+use crate::{Engine, Result};
 
 /// The tokens that the next attempt in this repository may spend, or why model work has to wait.
 pub(crate) fn allowance(
@@ -25,9 +22,11 @@ pub(crate) fn allowance(
     }
     let repo = repo.into().map(|id| store.repo(id)).transpose()?.flatten();
     let budget = repo.as_ref().map_or(operator.budget, |repo| operator.budget_of(&repo.identity));
-    // No repository has the id 0.
-    let id = repo.map_or(RepoId(0), |repo| repo.id);
-    let [to_repo, to_all] = store.tokens_charged(id, now().a_day_before())?;
+    let since = now().a_day_before();
+    let [to_repo, to_all] = match repo {
+        Some(repo) => store.tokens_charged(repo.id, since)?,
+        None => [0, store.tokens_charged_in_all(since)?],
+    };
     Ok(budget.reserve(to_repo, to_all).ok_or_else(|| {
         format!(
             "model work waits for `budget`: {to_repo} tokens in the past day for this repository, \
@@ -47,56 +46,21 @@ impl Engine {
         }
         Ok(allowance(store, operator, repo)?.err())
     }
-
-    /// Charges model work that is about no finding. `work` is given the tokens that it may spend,
-    /// and says how many it did and what, if anything, cut it short.
-    pub(crate) fn with_budget(
-        &self,
-        project: &Project,
-        work: impl FnOnce(u64) -> Result<(Tokens, Option<Interruption>)>,
-    ) -> Result<Option<Interruption>> {
-        let (store, operator) = (self.store()?, self.config()?);
-        let charge = store.write(|store| {
-            let repo = project.enrol(store, Preference::IfAhead)?;
-            let tokens = allowance(store, operator, repo)?
-                .map_err(|why| Error::new(Code::Fault, why, "try again later"))?;
-            // Never `Running`, which a coordinator would take for an attempt that has crashed.
-            let new = |id| Attempt {
-                id: AttemptId(id),
-                repo,
-                base: project.head().clone(),
-                findings: Vec::new(),
-                started_at: now(),
-                tokens,
-                transcript: String::new(),
-                status: AttemptStatus::Finished,
-            };
-            Ok::<_, Error>(store.insert(new, &event(&Actor::engine(), EventKind::Started, ""))?)
-        })?;
-        let (spent, interrupted) = work(charge.tokens)?;
-        let report = Report { spent, interrupted, ..Report::default() };
-        let finished = event(&Actor::engine(), EventKind::Finished, "");
-        store.write(|store| {
-            store.swap(
-                &charge,
-                Attempt { tokens: spent.total(), ..charge.record.clone() },
-                &finished,
-            )?;
-            note_the_models_health(store, &report)
-        })?;
-        Ok(report.interrupted)
-    }
 }
 
 /// An outage trips the breaker, and an attempt that a model served to the end resets it.
-pub(super) fn note_the_models_health(store: &Transaction<'_>, report: &Report) -> Result<()> {
+pub(super) fn note_the_models_health(
+    store: &Transaction<'_>,
+    spent: Tokens,
+    interrupted: Option<&Interruption>,
+) -> Result<()> {
     let earlier = store.breaker()?;
-    match &report.interrupted {
+    match interrupted {
         Some(Interruption::Outage(why)) => {
             let breaker = Breaker::tripped(earlier.as_ref(), why.clone(), now());
             store.save_breaker(Some(&breaker), &event(&Actor::engine(), EventKind::Paused, why))?;
         }
-        None if earlier.is_some() && report.spent.total() > 0 => {
+        None if earlier.is_some() && spent.total() > 0 => {
             store.save_breaker(None, &event(&Actor::engine(), EventKind::Resumed, ""))?;
         }
         _ => {}

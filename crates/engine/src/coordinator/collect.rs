@@ -76,7 +76,9 @@ impl Coordinator<'_> {
         attempt: Stored<Attempt>,
         mut report: Report,
     ) -> Result<Option<Landed>> {
-        self.store.write(|store| note_the_models_health(store, &report))?;
+        self.store.write(|store| {
+            note_the_models_health(store, report.spent, report.interrupted.as_ref())
+        })?;
         let ended = Attempt {
             tokens: report.spent.total(),
             transcript: std::mem::take(&mut report.transcript),

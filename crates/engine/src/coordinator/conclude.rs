@@ -8,11 +8,11 @@ use driveby_store::{Store, Stored, Transaction};
 
 use super::Coordinator;
 use super::inquiry::{Referents, record_investigation, record_triage};
+use crate::Result;
 use crate::autonomy::modes;
 use crate::issues::awaits_a_glance;
-use crate::ledger::{advance, event, finding};
+use crate::ledger::{advance, event, finding, repository};
 use crate::project::Project;
-use crate::{Error, Result};
 
 /// A finding is held once so many of its attempts in a row were paid for and then interrupted.
 const MAX_PAID_INTERRUPTIONS: usize = 3;
@@ -29,10 +29,7 @@ impl Coordinator<'_> {
         ended: Attempt,
         report: Report,
     ) -> Result<()> {
-        let repo = &self
-            .store
-            .repo(attempt.repo)?
-            .ok_or_else(|| Error::fault("its repository is gone"))?;
+        let repo = &repository(self.store, attempt.repo)?;
         let (limits, modes) = (project.limits(self.operator), modes(self.engine, project)?);
         let mut drafts = Vec::new();
         for batch in &report.batches {

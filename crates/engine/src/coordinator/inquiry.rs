@@ -131,7 +131,7 @@ impl Coordinator<'_> {
                 .transpose()?
                 .unwrap_or_default(),
             checks: checks.collect(),
-            timeout: self.operator.job("", None).timeout,
+            timeout: self.operator.job_timeout(),
             candidates,
         };
         Ok((Work::Investigate(task.into()), referents))

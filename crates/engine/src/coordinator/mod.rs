@@ -169,6 +169,10 @@ impl<'a> Coordinator<'a> {
             self.backoff
                 .insert(subject, Backoff { faults: faults + 1, until: Instant::now() + wait });
         }
+        self.note_fault(error);
+    }
+
+    fn note_fault(&mut self, error: Error) {
         if !self.faults.contains(&error) {
             self.faults.push(error);
         }

@@ -153,7 +153,7 @@ impl<'a> Coordinator<'a> {
 
     fn note_troubled_issues(&mut self, repo: &Repository) {
         for fault in self.cycles.take_faults() {
-            self.back_off([], fault.about(&repo.identity));
+            self.note_fault(fault.about(&repo.identity));
         }
     }
 

@@ -1,14 +1,16 @@
-//! Model work that belongs to no attempt. It is charged, and paused, like any other.
+//! Model work that is about no finding. It is charged, and paused, like any other.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use driveby_agent::{Session, SessionEnd};
-use driveby_attempt::{Interruption, Report};
+use driveby_attempt::Interruption;
+use driveby_core::{Actor, Attempt, AttemptId, AttemptStatus, EventKind, Tokens};
 use driveby_sandbox::Broker;
 
 use super::allowance::{allowance, note_the_models_health};
-use crate::ledger::now;
-use crate::{Engine, Error, Result};
+use crate::ledger::{event, now};
+use crate::project::{Preference, Project};
+use crate::{Code, Engine, Error, Result};
 
 /// The run that has yet to report, and what this process had spent when it began.
 static UNDER_WAY: Mutex<Option<(i64, u64)>> = Mutex::new(None);
@@ -69,11 +71,47 @@ impl Engine {
                 _ => None,
             };
             store.end_side_run(id, run.tokens.total(), transcript)?;
-            note_the_models_health(
-                store,
-                &Report { spent: run.tokens, interrupted, ..<_>::default() },
-            )
+            note_the_models_health(store, run.tokens, interrupted.as_ref())
         })?;
         session.map(Ok)
+    }
+
+    /// Such work, charged to a repository's own budget too. Only attempts count against that, so it
+    /// is stored as one with no findings. `work` is given the tokens that it may spend, and says how
+    /// many it did and what, if anything, cut it short.
+    pub(crate) fn side_run_in(
+        &self,
+        project: &Project,
+        work: impl FnOnce(u64) -> Result<(Tokens, Option<Interruption>)>,
+    ) -> Result<Option<Interruption>> {
+        let (store, operator) = (self.store()?, self.config()?);
+        let charge = store.write(|store| {
+            let repo = project.enrol(store, Preference::IfAhead)?;
+            let tokens = allowance(store, operator, repo)?
+                .map_err(|why| Error::new(Code::Fault, why, "try again later"))?;
+            // Never `Running`, which a coordinator would take for an attempt that has crashed.
+            let new = |id| Attempt {
+                id: AttemptId(id),
+                repo,
+                base: project.head().clone(),
+                findings: Vec::new(),
+                started_at: now(),
+                tokens,
+                transcript: String::new(),
+                status: AttemptStatus::Finished,
+            };
+            Ok::<_, Error>(store.insert(new, &event(&Actor::engine(), EventKind::Started, ""))?)
+        })?;
+        let (spent, interrupted) = work(charge.tokens)?;
+        let finished = event(&Actor::engine(), EventKind::Finished, "");
+        store.write(|store| {
+            store.swap(
+                &charge,
+                Attempt { tokens: spent.total(), ..charge.record.clone() },
+                &finished,
+            )?;
+            note_the_models_health(store, spent, interrupted.as_ref())
+        })?;
+        Ok(interrupted)
     }
 }

@@ -79,7 +79,7 @@ pub(crate) fn deliver(engine: &Engine, around: Option<&Path>) -> Result<usize> {
 /// For commands that only read, which must still answer where the home cannot be written.
 pub(crate) fn deliver_if_possible(engine: &Engine, around: &Path) -> Result<()> {
     // In a server that is the loop's work, and no caller has a directory.
-    if engine.bell().is_some() {
+    if engine.is_served() {
         return Ok(());
     }
     engine.existing_store()?;

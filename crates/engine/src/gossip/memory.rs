@@ -164,7 +164,7 @@ impl Memory {
     }
 
     fn slot(&self, engine: &Engine) -> MutexGuard<'_, Option<Loaded>> {
-        let slot = if engine.bell().is_some() { &SERVED } else { &self.0 };
+        let slot = if engine.is_served() { &SERVED } else { &self.0 };
         slot.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 }

@@ -70,7 +70,7 @@ impl Grapevine {
         if !self.has_begun {
             tallies::recount_if_the_cap_has_changed(engine)?;
             // So that a server's `known` finds it loaded.
-            if engine.bell().is_some() && store.last_cluster()?.0 > 0 {
+            if engine.is_served() && store.last_cluster()?.0 > 0 {
                 self.memory.read(engine, Channel::Gossip, |_, _| Ok(()))?;
             }
             self.has_begun = true;

@@ -85,7 +85,7 @@ impl Workshop<'_> {
             agent: None,
             tests: ground.tests,
             tokens: 0,
-            timeout: RUN_TIMEOUT.min(self.engine.config()?.job("", None).timeout),
+            timeout: RUN_TIMEOUT.min(self.engine.config()?.job_timeout()),
             cancelled: &SIGNALLED,
         };
         let agent = match self.trial_agent()? {

@@ -14,7 +14,7 @@ use super::step::{Next, Step};
 use super::stopping::leave_to_change;
 use super::workshop::{Flow, Halt, Workshop, audit_with};
 use super::{StepView, WaitingFor};
-use crate::commands::locate::find_file;
+use crate::working_copy::find_file;
 use crate::{Code, Error, Result};
 
 const STEP: &str = "step.json";

@@ -101,7 +101,7 @@ impl<'a> Workshop<'a> {
         &self,
         question: impl FnOnce(&dyn Person) -> Option<T>,
     ) -> Option<T> {
-        self.caller.must_be_a_person("improve").ok().and(self.person).and_then(question)
+        self.person.filter(|_| self.caller.is_a_person()).and_then(question)
     }
 
     pub(super) fn ask<T>(

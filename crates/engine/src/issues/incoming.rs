@@ -24,17 +24,18 @@ pub(crate) type Incoming = Stored<IncomingIssue>;
 
 impl Desk<'_> {
     pub(super) fn follow_incoming(&self) -> Result<()> {
-        let watched = self.watched(false)?;
+        let mut watched = self.store.watched_issues(self.repo)?;
+        watched.retain(|known| known.pooled.is_none());
         let keys: BTreeSet<_> = watched.iter().map(|known| known.link.key.clone()).collect();
         let followed = each(watched, |known| self.follow(known));
         let new = self.listed.iter().filter(|issue| !keys.contains(&issue.link.key));
         followed.and(each(new, |issue| self.watch(issue)?.map_or(Ok(()), |it| self.follow(it))))
     }
 
-    /// Either those that the pool follows, or the others.
-    pub(crate) fn watched(&self, by_the_pool: bool) -> Result<Vec<Incoming>> {
+    /// Those that the pool follows.
+    pub(crate) fn pooled(&self) -> Result<Vec<Incoming>> {
         let mut watched = self.store.watched_issues(self.repo)?;
-        watched.retain(|known| known.pooled.is_some() == by_the_pool);
+        watched.retain(|known| known.pooled.is_some());
         Ok(watched)
     }
 

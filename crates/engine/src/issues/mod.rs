@@ -40,12 +40,10 @@ use crate::{Engine, Result};
 
 pub(crate) const LABEL: &str = "auto-improve";
 
-/// Says whether anything moved. `project` is at the forge's default branch.
-pub(crate) fn sync(engine: &Engine, link: &Link, repo: RepoId, project: &Project) -> Result<bool> {
+/// `project` is at the forge's default branch.
+pub(crate) fn sync(engine: &Engine, link: &Link, repo: RepoId, project: &Project) -> Result<()> {
     let mut desk = Desk::new(engine, link, repo, project)?;
     desk.list(&IssueFilter { label: Some(LABEL.into()), open_only: true, ..<_>::default() })?;
-    let start = desk.store.end_of_log()?;
     let incoming = desk.follow_incoming();
-    desk.follow_filings().and(desk.tell_of_regressions()).and(incoming)?;
-    Ok(desk.store.end_of_log()? != start)
+    desk.follow_filings().and(desk.tell_of_regressions()).and(incoming)
 }

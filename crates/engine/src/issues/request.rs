@@ -3,6 +3,7 @@
 use super::command::{self, Unclear};
 use super::markdown::{Block, Line, blocks, normalised};
 use super::mention::{Mention, mentions};
+use crate::text::abridged;
 use crate::triage::{Asked, MAX_CLAIM_CHARS};
 
 /// What forms put in a field that was left empty, and what people do.
@@ -168,12 +169,7 @@ fn claim(title: &str, prose: &[&Block]) -> String {
             claim.extend(["\n", &line.shown]);
         }
     }
-    // Cutting first could leave half a secret, which nothing would recognise.
-    let claim = driveby_spool::redact(claim.trim());
-    match claim.chars().nth(MAX_CLAIM_CHARS) {
-        Some(_) => claim.chars().take(MAX_CLAIM_CHARS - 1).chain(['…']).collect(),
-        None => claim,
-    }
+    abridged(&claim, MAX_CLAIM_CHARS)
 }
 
 #[cfg(test)]

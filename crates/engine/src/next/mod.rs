@@ -105,7 +105,7 @@ impl Outlook<'_> {
     }
 
     fn is_for_a_person(&self) -> bool {
-        self.caller.must_be_a_person("next").is_ok()
+        self.caller.is_a_person()
     }
 }
 

@@ -73,7 +73,7 @@ impl Cycles {
         let begins_a_cycle = is_due && pool.phase == Phase::Armed;
         if begins_a_cycle {
             self.report(engine, link, repo.id)?;
-        } else if !is_due && desk.watched(true)?.is_empty() {
+        } else if !is_due && desk.pooled()?.is_empty() {
             return Ok(());
         }
         desk.list(&open_issues())?;
@@ -113,7 +113,7 @@ impl Cycles {
         let desk = Desk::new(engine, link, repo.id, project)?;
         if self.spoken_through.get(&repo.id) != Some(&end) {
             let mut is_all_said = true;
-            for known in desk.watched(true)? {
+            for known in desk.pooled()? {
                 let key = known.link.key.clone();
                 is_all_said &=
                     self.troubles.attempt(&desk, key, Chore::Comment, || desk.report_on(known))?;

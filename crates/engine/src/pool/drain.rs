@@ -17,7 +17,7 @@ pub(super) const TOO_LATE: &str = "the pool was drained before its turn came";
 
 /// Does nothing unless the pool is armed.
 pub(crate) fn begin_draining(store: &Transaction<'_>, repo: RepoId, by: &Actor) -> Result<()> {
-    let was_armed = amend(store, repo, (by, "its pool is draining"), |repo| {
+    let was_armed = amend(store, repo, by, "its pool is draining", |repo| {
         let armed = repo.pool.as_mut().filter(|pool| pool.phase == Phase::Armed);
         Ok(armed.map(|pool| (pool.phase, pool.owes_an_intake) = (Phase::Draining, true)).is_some())
     })?;
@@ -28,7 +28,7 @@ pub(crate) fn begin_draining(store: &Transaction<'_>, repo: RepoId, by: &Actor) 
 }
 
 pub(super) fn end_the_intake(store: &Transaction<'_>, repo: RepoId) -> Result<()> {
-    amend(store, repo, (&Actor::engine(), "its pool has taken its last issues"), |repo| {
+    amend(store, repo, &Actor::engine(), "its pool has taken its last issues", |repo| {
         repo.pool.iter_mut().for_each(|pool| pool.owes_an_intake = false);
         Ok(())
     })

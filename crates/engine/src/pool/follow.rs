@@ -28,7 +28,7 @@ pub(super) struct Poll<'a> {
 
 impl Poll<'_> {
     pub(super) fn follow_known(&self, troubles: &mut Troubles) -> Result<()> {
-        for known in self.desk.watched(true)? {
+        for known in self.desk.pooled()? {
             let key = known.link.key.clone();
             troubles.attempt(self.desk, key, Chore::Follow, || self.follow(known))?;
         }

@@ -15,8 +15,8 @@ use driveby_core::{Actor, EventKind, Pool, RepoId, Repository};
 use driveby_store::{Store, Transaction};
 pub(crate) use report::{Obstacles, disposition, findings_of};
 
-use crate::ledger::event;
-use crate::{Error, Result};
+use crate::Result;
+use crate::ledger::{event, repository};
 
 /// As it is stored now, since a command may have come in between.
 pub(crate) fn stored(store: &Store, repo: RepoId) -> Result<Option<Pool>> {
@@ -27,10 +27,11 @@ pub(crate) fn stored(store: &Store, repo: RepoId) -> Result<Option<Pool>> {
 pub(crate) fn amend<T>(
     store: &Transaction<'_>,
     repo: RepoId,
-    (by, what): (&Actor, &str),
+    by: &Actor,
+    what: &str,
     change: impl FnOnce(&mut Repository) -> Result<T>,
 ) -> Result<T> {
-    let old = store.repo(repo)?.ok_or_else(|| Error::fault("its repository is gone"))?;
+    let old = repository(store, repo)?;
     let mut new = old.record.clone();
     let value = change(&mut new)?;
     if new != *old {

@@ -118,7 +118,7 @@ pub(super) fn make(
     let (store, obstacles) = (engine.store()?, Obstacles::of(engine, repo)?);
     let what = if is_last { "its pool is drained" } else { "its pool has reported" };
     store.write(|store| {
-        amend(store, repo, (&Actor::engine(), what), |stored| {
+        amend(store, repo, &Actor::engine(), what, |stored| {
             let Some(pool) = &mut stored.pool else { return Ok(None) };
             let (findings, mut lines) = (findings_of(store, repo, pool)?, Vec::new());
             for finding in &findings {
@@ -171,7 +171,7 @@ pub(super) fn send(engine: &Engine, link: &Link<'_>, repo: RepoId) -> Result<()>
             Err(error) => return Err(error),
         }
         store.write(|store| {
-            amend(store, repo, (&Actor::engine(), "its pool's report is sent"), |repo| {
+            amend(store, repo, &Actor::engine(), "its pool's report is sent", |repo| {
                 repo.pool.iter_mut().for_each(|pool| pool.unsent.retain(|it| *it != bulletin));
                 Ok(())
             })

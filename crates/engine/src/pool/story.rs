@@ -2,12 +2,12 @@
 
 use driveby_core::{Inquiry, Story};
 use driveby_forge::{Comment, Issue, Marker};
-use driveby_spool::redact;
 
 use super::admission::is_a_tester;
 use crate::Result;
 use crate::issues::{Desk, normalised};
 use crate::ledger::now;
+use crate::text::abridged;
 
 const TITLE_CHARS: usize = 300;
 const TEXT_CHARS: usize = 16_000;
@@ -73,13 +73,8 @@ pub(super) fn reply(remark: &Comment) -> String {
     bounded(&remark.body, TEXT_CHARS)
 }
 
-/// Cutting first could leave half a secret, which nothing would recognise.
 fn bounded(text: &str, most: usize) -> String {
-    let text = redact(normalised(text).trim());
-    match text.chars().nth(most) {
-        Some(_) => text.chars().take(most - 1).chain(['…']).collect(),
-        None => text,
-    }
+    abridged(&normalised(text), most)
 }
 
 /// People label issues all the time, so a label is news only if some rule reads it.

@@ -11,6 +11,7 @@ use ed25519_dalek::SigningKey;
 
 use super::PublicKey;
 use crate::home::Home;
+use crate::storage::Lock;
 use crate::{Code, Error, Result};
 
 const SECRET_PREFIX: &str = "ed25519-secret:";
@@ -118,12 +119,10 @@ impl<'a> Keyring<'a> {
     }
 
     fn alone<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let lock = self.home.lock_file("signing")?;
-        lock.lock().map_err(|cause| Error::io("lock", &self.secret_file, &cause))?;
-        let result = work();
-        // Closing alone would not do while a child that was just forked shares the file.
-        let _ = lock.unlock();
-        result
+        let file = self.home.lock_file("signing")?;
+        file.lock().map_err(|cause| Error::io("lock", &self.secret_file, &cause))?;
+        let _lock = Lock::File(file);
+        work()
     }
 }
 

@@ -5,15 +5,15 @@ use std::path::Path;
 
 use driveby_agent::retro::{CallCounts, Excerpt, Friction, FrictionKind, Mined, Origin};
 use driveby_core::{Actor, CommitId, Digest, FindingId, Timestamp};
-use driveby_spool::Identity;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::keep::{Heading, Sitting, project_of, session_of, store_mined};
 use super::nominate::nominate;
+use super::transcripts::full_name;
 use super::{FrictionView, MinedTranscript};
-use crate::cited::one_line;
 use crate::ledger::finding;
+use crate::text::one_line;
 use crate::{Caller, Claims, Client, Code, Command, Engine, Error, Result};
 
 const MOST_TROUBLES: usize = 500;
@@ -89,7 +89,7 @@ impl Command for KeepRetro {
             let new = items.into_iter().map(|(_, is_new)| is_new).collect();
             Ok::<_, Error>(RetroKept { agent: tally.agent, new })
         })?;
-        engine.bell().inspect(|bell| bell.ring(None));
+        engine.ring(None);
         Ok(kept)
     }
 }
@@ -138,7 +138,8 @@ impl KeepRetro {
 
 /// The client's half. It nominates here, where the working copy is.
 pub(super) fn send(
-    (engine, server): (&Engine, &Client),
+    engine: &Engine,
+    server: &Client,
     file: &Path,
     mined: Mined,
     sitting: &Sitting<'_>,
@@ -147,8 +148,7 @@ pub(super) fn send(
     frictions.truncate(MOST_TROUBLES);
     mended.truncate(MOST_TROUBLES);
     let (session, id) = session_of(file, &origin);
-    let here = || Actor::new(origin.agent, &Identity::from_environment().host, Some(&id));
-    let agent = sitting.agent.cloned().unwrap_or_else(here);
+    let agent = sitting.agent_of(&origin, &id);
     let mut troubles = Vec::new();
     for friction in &frictions {
         let Friction { signature, kind, summary, count, seconds_lost, first_at, .. } =
@@ -169,7 +169,7 @@ pub(super) fn send(
             finding,
         });
     }
-    let transcript = file.canonicalize().as_deref().unwrap_or(file).display().to_string();
+    let transcript = full_name(file);
     let repo = project_of(&origin, sitting).map(|project| project.clone.identity());
     let request = KeepRetro {
         session,
@@ -189,10 +189,11 @@ pub(super) fn send(
     let claims = Claims { repo: repo.clone(), ..speaker.claims()? };
     let RetroKept { agent, new } = server.call_claiming(&request, &claims)?;
     let findings = request.troubles.iter().map(|trouble| trouble.finding);
-    let items = frictions.into_iter().zip(new).zip(findings).map(|((friction, new), finding)| {
-        let Friction { kind, summary, count, seconds_lost, evidence, .. } = friction;
-        FrictionView { kind, summary, count, seconds_lost, evidence, new, finding }
-    });
+    let items = frictions
+        .into_iter()
+        .zip(new)
+        .zip(findings)
+        .map(|((friction, new), finding)| FrictionView::of(friction, new, finding));
     Ok(MinedTranscript {
         items: items.collect(),
         transcript,

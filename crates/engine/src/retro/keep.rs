@@ -7,6 +7,7 @@ use driveby_core::{Actor, Channel, Line, RepoId, Timestamp};
 use driveby_spool::Identity;
 use driveby_store::{RetroItem, SessionTally, Transaction};
 
+use super::transcripts::full_name;
 use super::{FrictionView, MinedTranscript, nominate_once};
 use crate::ledger::now;
 use crate::project::{LocalClone, Preference, Project};
@@ -18,6 +19,15 @@ pub(crate) struct Sitting<'a> {
     /// Stands in where the transcript's own directory is in no repository.
     pub dir: Option<&'a Path>,
     pub ended_at: Timestamp,
+}
+
+impl Sitting<'_> {
+    /// With no other word on it, the agent that the transcript names, on this machine.
+    pub(super) fn agent_of(&self, origin: &Origin, session_id: &str) -> Actor {
+        let here =
+            || Actor::new(origin.agent, &Identity::from_environment().host, Some(session_id));
+        self.agent.cloned().unwrap_or_else(here)
+    }
 }
 
 struct Keeper<'a> {
@@ -86,13 +96,12 @@ pub(crate) fn keep(
     sitting: &Sitting<'_>,
 ) -> Result<MinedTranscript> {
     if let Some(server) = engine.server()? {
-        return super::abroad::send((engine, server), file, mined, sitting);
+        return super::abroad::send(engine, server, file, mined, sitting);
     }
     let (session, id) = session_of(file, &mined.origin);
     let project = project_of(&mined.origin, sitting);
-    let transcript = file.canonicalize().as_deref().unwrap_or(file).display().to_string();
-    let here = || Actor::new(mined.origin.agent, &Identity::from_environment().host, Some(&id));
-    let (agent, ended_at) = (sitting.agent.cloned().unwrap_or_else(here), sitting.ended_at);
+    let transcript = full_name(file);
+    let (agent, ended_at) = (sitting.agent_of(&mined.origin, &id), sitting.ended_at);
     let (tally, items) = engine.store()?.write(|store| {
         let repo = project.as_ref().map(|it| it.enrol(store, Preference::IfAhead)).transpose()?;
         let transcript = transcript.clone();
@@ -101,9 +110,7 @@ pub(crate) fn keep(
 
     let Mined { tokens, unread_lines, frictions, .. } = mined;
     let view = |(friction, (key, new)): (Friction, (String, bool))| {
-        let Friction { kind, summary, count, seconds_lost, evidence, .. } = friction;
-        let finding = nominate_once(engine, &key)?;
-        Ok(FrictionView { kind, summary, count, seconds_lost, evidence, new, finding })
+        Ok(FrictionView::of(friction, new, nominate_once(engine, &key)?))
     };
     Ok(MinedTranscript {
         items: frictions.into_iter().zip(items).map(view).collect::<Result<_>>()?,

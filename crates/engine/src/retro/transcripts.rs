@@ -33,3 +33,7 @@ pub(crate) fn transcripts_in(dir: &Path) -> Vec<PathBuf> {
     files.sort();
     files
 }
+
+pub(super) fn full_name(file: &Path) -> String {
+    file.canonicalize().as_deref().unwrap_or(file).display().to_string()
+}

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use driveby_agent::retro::{Excerpt, FrictionKind, Unminable};
+use driveby_agent::retro::{Excerpt, Friction, FrictionKind, Unminable};
 use driveby_core::{Actor, FindingId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -37,6 +37,13 @@ pub struct FrictionView {
     /// False if it has been mined from this session before.
     pub new: bool,
     pub finding: Option<FindingId>,
+}
+
+impl FrictionView {
+    pub(super) fn of(friction: Friction, new: bool, finding: Option<FindingId>) -> Self {
+        let Friction { kind, summary, count, seconds_lost, evidence, .. } = friction;
+        Self { kind, summary, count, seconds_lost, evidence, new, finding }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

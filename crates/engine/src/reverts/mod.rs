@@ -17,8 +17,8 @@ use search::Search;
 /// A scan that finds the head unmoved is noted only once in so many seconds.
 const NOTED_EVERY: i64 = 10 * 60;
 
-/// Says whether a fix was found reverted. After an error, the next scan covers the same commits.
-pub(crate) fn scan(engine: &Engine, repo: RepoId, project: &Project) -> Result<bool> {
+/// After an error, the next scan covers the same commits.
+pub(crate) fn scan(engine: &Engine, repo: RepoId, project: &Project) -> Result<()> {
     let store = engine.store()?;
     let last = store.scan(repo)?;
     let this = Scan { from: viewpoint(project), head: project.head().clone(), at: now() };
@@ -29,13 +29,11 @@ pub(crate) fn scan(engine: &Engine, repo: RepoId, project: &Project) -> Result<b
         if !(0..NOTED_EVERY).contains(&(this.at.0 - last.at.0)) {
             store.write(|store| store.save_scan(repo, &this))?;
         }
-        return Ok(false);
+        return Ok(());
     }
-    let mut landings = store.landings(repo)?;
-    landings.retain(|landing| landing.reverted_at.is_none());
+    let landings = unreverted(store, repo)?;
     let searched = Search::new(store, project, repo, landings.clone())?.since(last.as_ref())?;
     store.write(|store| {
-        let mut found_any = false;
         for (was, (landing, revert)) in landings.iter().zip(searched) {
             if landing != *was {
                 store.save_landing(&landing)?;
@@ -46,18 +44,15 @@ pub(crate) fn scan(engine: &Engine, repo: RepoId, project: &Project) -> Result<b
                 && matches!(finding.status, Status::Landed { proposal, .. } if proposal == was.proposal)
             {
                 advance(store, &finding, revert)?;
-                found_any = true;
             }
         }
-        store.save_scan(repo, &this)?;
-        Ok(found_any)
+        Ok(store.save_scan(repo, &this)?)
     })
 }
 
 /// The findings that the next scan will find reverted. It stores nothing.
 pub(crate) fn unrecorded(store: &Store, repo: RepoId, project: &Project) -> Result<Vec<FindingId>> {
-    let mut landings = store.landings(repo)?;
-    landings.retain(|landing| landing.reverted_at.is_none());
+    let landings = unreverted(store, repo)?;
     let searched =
         Search::new(store, project, repo, landings)?.since(store.scan(repo)?.as_ref())?;
     let reverted = searched.into_iter().filter(|(_, revert)| revert.is_some());
@@ -136,6 +131,12 @@ pub(crate) fn explain_return(project: &Project, landing: &Landing) -> Result<Opt
         return Ok(None);
     };
     Ok(Some(Step::Revert { why: format!("{why}, as of {}", project.head().short()) }))
+}
+
+fn unreverted(store: &Store, repo: RepoId) -> Result<Vec<Landing>> {
+    let mut landings = store.landings(repo)?;
+    landings.retain(|landing| landing.reverted_at.is_none());
+    Ok(landings)
 }
 
 fn viewpoint(project: &Project) -> Viewpoint {

@@ -103,7 +103,7 @@ impl<'a> Exchange<'a> {
             Ok::<_, Error>(Some(granted))
         })?;
         let Some(tokens) = granted else {
-            self.ring();
+            self.engine.ring(None);
             return Err(closed(id));
         };
         encode(&Started { tokens })
@@ -153,7 +153,7 @@ impl<'a> Exchange<'a> {
             }
             Ok::<_, Error>(())
         })?;
-        self.ring();
+        self.engine.ring(None);
         encode(&())
     }
 
@@ -185,9 +185,5 @@ impl<'a> Exchange<'a> {
         let tokens = Delivery::total(deliveries);
         let charged = Attempt { tokens, started_at, ..attempt.record.clone() };
         Ok(store.swap(attempt, charged, &event(&self.caller.actor, kind, detail)).map(drop)?)
-    }
-
-    fn ring(&self) {
-        self.engine.bell().inspect(|bell| bell.ring(None));
     }
 }

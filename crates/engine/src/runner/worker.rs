@@ -179,7 +179,7 @@ impl Errand<'_> {
                 Err(TryLockError::Error(cause)) => return Err(Error::io("lock", &dir, &cause)),
             }
         }
-        let format = if spec.base.as_str().len() == 64 { "sha256" } else { "sha1" };
+        let format = spec.base.object_format();
         let url = format!("{}/v1/attempts/{}/git", client.url(), self.attempt);
         let remote = Remote { url: &url, authorization: &client.authorization() };
         let fetch = || {

@@ -25,7 +25,7 @@ pub(crate) fn context_file(engine: &Engine, developer: &Developer) -> PathBuf {
     let is_plain = |c: char| c.is_alphanumeric() || "@.+-_".contains(c);
     let name: String = developer.as_str().chars().take(100).collect();
     let file = format!("context/{}.toml", name.replace(|c| !is_plain(c), "_"));
-    engine.home.config_file().with_file_name(file)
+    engine.home.config_dir().join(file)
 }
 
 fn sent_context(vantages: &[Vantage], developer: &Developer) -> Option<Context> {

@@ -56,6 +56,14 @@ pub struct Watched {
     pub faults: Vec<Error>,
 }
 
+/// What has begun a watch.
+#[derive(Clone, Copy)]
+pub(crate) enum Occasion<'a> {
+    Schedule,
+    /// `driveby watch`, with the patrols that are to run even if they are not due.
+    Request(&'a [Patrol]),
+}
+
 /// One watch, from one clone.
 struct Round<'a> {
     engine: &'a Engine,
@@ -73,17 +81,19 @@ struct Round<'a> {
 pub(crate) fn watch(
     engine: &Engine,
     repo: &Repository,
-    (clone, guest): (LocalClone, Option<Guest>),
-    is_scheduled: bool,
-    forced: &[Patrol],
+    clone: LocalClone,
+    guest: Option<Guest>,
+    occasion: Occasion<'_>,
 ) -> Result<Watched> {
     let _lock = engine.lock("watch")?;
-    Scene::of(engine, repo, clone).map(|scene| scene.seen_by(guest)).and_then(|scene| {
-        let (store, config) = (engine.store()?, &engine.config()?.watch);
-        let watched = Watched { faults: scene.faults.clone(), ..Watched::default() };
-        Round { engine, store, config, repo, scene: &scene, now: now(), is_scheduled, watched }
-            .run(forced)
-    })
+    let scene = &Scene::of(engine, repo, clone)?.seen_by(guest);
+    let (store, config) = (engine.store()?, &engine.config()?.watch);
+    let watched = Watched { faults: scene.faults.clone(), ..Watched::default() };
+    let (is_scheduled, forced) = match occasion {
+        Occasion::Schedule => (true, &[][..]),
+        Occasion::Request(forced) => (false, forced),
+    };
+    Round { engine, store, config, repo, scene, now: now(), is_scheduled, watched }.run(forced)
 }
 
 impl Round<'_> {

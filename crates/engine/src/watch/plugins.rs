@@ -32,14 +32,21 @@ struct LastRun {
     on: Option<CommitId>,
 }
 
+/// Whose config names a plug-in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Owner {
+    Operator,
+    Repository,
+}
+
 impl Round<'_> {
     pub(super) fn run_plugins(&mut self) -> Result<()> {
         let (operators, repos) = (&self.config.plugins, &self.scene.project.config.watch.plugins);
         for (name, plugin) in operators {
-            self.run_if_due(&name.0, plugin, false)?;
+            self.run_if_due(&name.0, plugin, Owner::Operator)?;
         }
         for (name, plugin) in repos.iter().filter(|(name, _)| !operators.contains_key(name)) {
-            self.run_if_due(&name.0, plugin, true)?;
+            self.run_if_due(&name.0, plugin, Owner::Repository)?;
         }
         let standing = self.store.standing_insights(self.repo.id)?.into_iter();
         let mut removed: BTreeSet<_> = standing.map(|insight| insight.seen.signal).collect();
@@ -55,7 +62,7 @@ impl Round<'_> {
         Ok(())
     }
 
-    fn run_if_due(&mut self, signal: &Signal, plugin: &Plugin, is_the_repos: bool) -> Result<()> {
+    fn run_if_due(&mut self, signal: &Signal, plugin: &Plugin, owner: Owner) -> Result<()> {
         let (name, head) = (signal.to_string(), self.scene.project.head());
         let command = Digest::of(plugin.run.0.as_bytes());
         let last = self.store.watch_memory::<LastRun>(self.repo.id, LAST_RUN, &name)?;
@@ -63,12 +70,15 @@ impl Round<'_> {
             let every = plugin.every.or(self.is_scheduled.then_some(DEFAULT_EVERY));
             let is_early = every.is_some_and(|every| !every.has_passed(last.at, self.now));
             // With no network, it sees nothing but the commit.
-            if is_early || is_the_repos && last.on.as_ref() == Some(head) {
+            if is_early || owner == Owner::Repository && last.on.as_ref() == Some(head) {
                 return Ok(());
             }
         }
         self.engine.step(&format!("running {name}"));
-        let output = if is_the_repos { self.run_confined(plugin) } else { self.run_here(plugin) };
+        let output = match owner {
+            Owner::Operator => self.run_here(plugin),
+            Owner::Repository => self.run_confined(plugin),
+        };
         let seen = output.and_then(|output| parse_plugin_output(signal, &output).map_err(failed));
         let was_read = self.take_in(Source { name: &name, reach: Reach::Repository }, seen)?;
         let last = LastRun { at: self.now, command, on: was_read.then(|| head.clone()) };
@@ -94,10 +104,9 @@ impl Round<'_> {
 
     /// Not in the repository, whose files could otherwise stand in for the operator's.
     fn run_here(&self, plugin: &Plugin) -> Result<Vec<u8>> {
-        let (Timeout(limit), config) =
-            (plugin.timeout.unwrap_or(DEFAULT_TIMEOUT), self.engine.home.config_file());
+        let Timeout(limit) = plugin.timeout.unwrap_or(DEFAULT_TIMEOUT);
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", &plugin.run.0]).current_dir(config.with_file_name("."));
+        command.args(["-c", &plugin.run.0]).current_dir(self.engine.home.config_dir());
         command.env("DRIVEBY_REPO", &self.repo.identity);
         command.env("DRIVEBY_GIT_DIR", self.scene.project.repo().git_dir());
         command.env("DRIVEBY_HEAD", self.scene.project.head().as_str());

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use driveby_git::Repo;
 
-use super::{Guest, Vantage, Watched, watch};
+use super::{Guest, Occasion, Vantage, Watched, watch};
 use crate::project::{LocalClone, working_clone};
 use crate::{Engine, Error, Result};
 
@@ -73,7 +73,7 @@ fn watch_all(engine: &Engine) -> Result<Outcome> {
             };
             let watched = match seen_from {
                 Some(clone) => {
-                    clone.and_then(|clone| watch(engine, &repo, (clone, guest), true, &[]))
+                    clone.and_then(|clone| watch(engine, &repo, clone, guest, Occasion::Schedule))
                 }
                 None => store
                     .write(|store| Vantage::remove(store, repo.id, &clone))

@@ -8,6 +8,7 @@ use super::record::{Reach, Source};
 use super::{Round, Vantage, context_file};
 use crate::Result;
 use crate::config::load_context;
+use crate::wording::message::has_a_marker;
 
 /// A first watch looks so many commits back, and so does one that has lost its place.
 const FIRST_LOOK: usize = 20;
@@ -81,7 +82,7 @@ impl Round<'_> {
         });
         let mut commits = commits.peekable();
         commits.peek().is_some()
-            && commits.all(|commit| commit.is_ok_and(|it| it.message.contains("\nDriveby-Fix: ")))
+            && commits.all(|commit| commit.is_ok_and(|it| has_a_marker(&it.message)))
     }
 
     fn branches_digest(&self) -> Digest {

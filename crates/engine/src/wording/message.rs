@@ -11,11 +11,16 @@ use crate::provenance::{Evidence, Nomination};
 
 /// Stays within commitlint's 100 when `git merge --squash` indents it by four.
 const LINE_WIDTH: usize = 96;
+const MARKER: &str = "Driveby-Fix: ";
 
 /// Differs between stores, unlike a finding's id, so that no other commit can have it by chance.
 pub(crate) fn marker(fix: &Fix) -> String {
     let parts = [fix.proof.base.as_str(), fix.proof.patch_digest.as_str()];
-    format!("Driveby-Fix: {}", Digest::of_parts(parts.map(str::as_bytes)).short())
+    format!("{MARKER}{}", Digest::of_parts(parts.map(str::as_bytes)).short())
+}
+
+pub(crate) fn has_a_marker(message: &str) -> bool {
+    message.contains(&format!("\n{MARKER}"))
 }
 
 pub(crate) fn for_fix(

@@ -46,7 +46,7 @@ impl Style {
             branch: branch.unwrap_or_default().0,
             uses_linear: operator.repos.any_uses_linear(),
             sign_off: match sign_off {
-                true => format!("Signed-off-by: {}\n", operator.identity()),
+                true => format!("Signed-off-by: {}\n", operator.bot_identity()),
                 false => String::new(),
             },
         }

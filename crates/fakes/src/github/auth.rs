@@ -6,13 +6,14 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 use base64::Engine;
-use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use ring::signature::{RSA_PKCS1_2048_8192_SHA256, UnparsedPublicKey};
 use serde_json::{Value, json};
 
 use super::rest::{Answer, Call, Outcome, not_found, refuse};
 use super::state::{OWNER, State, time, user};
 use super::{FakeGithub, Role};
+use crate::http::{Request, basic_password};
 
 const APP_ID: u64 = 4242;
 const CLIENT_ID: &str = "Iv1.fake";
@@ -115,9 +116,8 @@ impl State {
     }
 
     /// Git takes only `Basic`.
-    pub(super) fn git_caller(&self, authorization: &str) -> Option<Grant> {
-        let pair = STANDARD.decode(authorization.strip_prefix("Basic ")?).ok()?;
-        self.grant(str::from_utf8(&pair).ok()?.split_once(':')?.1)
+    pub(super) fn git_caller(&self, request: &Request) -> Option<Grant> {
+        self.grant(&basic_password(request)?)
     }
 
     fn grant(&self, token: &str) -> Option<Grant> {

@@ -17,9 +17,9 @@ mod state;
 mod uploads;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::MutexGuard;
 
-use crate::http::Server;
+use crate::served::Served;
 
 pub use auth::AppKeys;
 pub use settings::{Protection, Role, Ruleset, Settings};
@@ -32,8 +32,7 @@ use state::State;
 ///
 /// It starts with one commit on [`Self::DEFAULT_BRANCH`], [`Self::ADMIN`] and [`Self::BOT`].
 pub struct FakeGithub {
-    server: Server,
-    state: Arc<Mutex<State>>,
+    served: Served<State>,
 }
 
 impl FakeGithub {
@@ -47,10 +46,7 @@ impl FakeGithub {
 
     pub fn start() -> Self {
         serve::load_schemas();
-        let state = Arc::new(Mutex::new(State::new()));
-        let served = Arc::clone(&state);
-        let server = Server::start(move |request| serve::answer(&served, request));
-        let github = Self { server, state };
+        let github = Self { served: Served::start(State::new()) };
         github.state().url = github.url();
         github.add_account(Self::ADMIN, Role::Admin);
         github.add_account(Self::BOT, Role::Write);
@@ -60,7 +56,7 @@ impl FakeGithub {
 
     /// Its home page.
     pub fn url(&self) -> String {
-        self.server.url()
+        self.served.url()
     }
 
     pub fn clone_url(&self) -> String {
@@ -121,25 +117,10 @@ impl FakeGithub {
 
     /// Those that are taken no longer fail the test.
     pub fn take_violations(&self) -> Vec<String> {
-        std::mem::take(&mut self.state().violations)
+        self.served.take_violations()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        lock(&self.state)
+        self.served.state()
     }
-}
-
-impl Drop for FakeGithub {
-    fn drop(&mut self) {
-        let violations = self.take_violations().join("\n");
-        if std::thread::panicking() {
-            eprint!("{violations}");
-        } else {
-            assert!(violations.is_empty(), "GitHub's schemas were broken:\n{violations}");
-        }
-    }
-}
-
-fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
-    state.lock().unwrap_or_else(PoisonError::into_inner)
 }

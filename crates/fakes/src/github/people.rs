@@ -56,15 +56,7 @@ impl FakeGithub {
         let branches = git.branches();
         let parent =
             branches.get(branch).or(branches.get(Self::DEFAULT_BRANCH)).map(String::as_str);
-        let entry = |(path, text): &(&str, &str)| {
-            let blob = git.write_object("blob", text.as_bytes()).expect("a blob");
-            ((*path).to_owned(), Some(("100644".to_owned(), blob)))
-        };
-        let entries: Vec<_> = files.iter().map(entry).collect();
-        let tree = git.write_tree(parent, &entries).expect("a tree");
-        let commit = git.commit(by, &tree, parent.as_slice(), message);
-        git.set_branch(branch, &commit);
-        commit
+        git.commit_files(by, branch, parent, message, files)
     }
 
     pub fn open_issue(&self, by: &str, title: &str, body: &str, labels: &[&str]) -> u64 {

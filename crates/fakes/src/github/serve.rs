@@ -1,21 +1,21 @@
 //! What every request goes through: credentials, limits, the schemas, paging and ETags.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{LazyLock, Mutex};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use jiff::fmt::rfc2822::DateTimePrinter;
 use serde_json::{Value, json};
 
+use super::Role;
 use super::auth::Grant;
 use super::rest::{Answer, Call};
 use super::state::{Logged, OWNER, State, timestamp};
-use super::{Role, lock};
 use crate::git::pushed_refs;
 use crate::graphql::Graphql;
-use crate::http::{Request, Response};
+use crate::http::{Request, Response, query_of, weak_etag};
 use crate::openapi::OpenApi;
 use crate::published_schema;
+use crate::served::Service;
 
 /// Any operation may answer with these, though its description seldom says so.
 const GENERAL_STATUSES: [u16; 6] = [301, 307, 401, 403, 404, 422];
@@ -33,30 +33,37 @@ pub(super) fn load_schemas() {
     LazyLock::force(&REST);
 }
 
-pub(super) fn answer(state: &Mutex<State>, request: &Request) -> Response {
-    // Held throughout, so that no request sees a push half made.
-    let mut state = lock(state);
-    let response = match request.path().split_once(".git/") {
-        Some((project, rest)) if !project.starts_with("/api/") => state.git(request, project, rest),
-        _ => state.api(request).unwrap_or_else(|violation| {
-            state.violations.push(format!("{} {}: {violation}", request.method, request.target));
-            Response::json(400, &json!({"message": format!("schema violation: {violation}")}))
-        }),
-    };
-    state.log.push(Logged {
-        method: request.method.clone(),
-        path: request.target.clone(),
-        is_conditional: request.header("if-none-match").is_some(),
-        status: response.status,
-    });
-    let date = DateTimePrinter::new().timestamp_to_rfc9110_string(&timestamp(state.now()));
-    response.with("date", date.unwrap_or_default())
+impl Service for State {
+    const COMPLAINT: &str = "GitHub's schemas were broken";
+
+    fn answer(&mut self, request: &Request) -> Response {
+        let response = match request.path().split_once(".git/") {
+            Some((project, rest)) if !project.starts_with("/api/") => {
+                self.git(request, project, rest)
+            }
+            _ => self.api(request).unwrap_or_else(|violation| {
+                self.violations.push(format!("{} {}: {violation}", request.method, request.target));
+                Response::json(400, &json!({"message": format!("schema violation: {violation}")}))
+            }),
+        };
+        self.log.push(Logged {
+            method: request.method.clone(),
+            path: request.target.clone(),
+            is_conditional: request.header("if-none-match").is_some(),
+            status: response.status,
+        });
+        let date = DateTimePrinter::new().timestamp_to_rfc9110_string(&timestamp(self.now()));
+        response.with("date", date.unwrap_or_default())
+    }
+
+    fn violations(&mut self) -> &mut Vec<String> {
+        &mut self.violations
+    }
 }
 
 impl State {
     fn git(&mut self, request: &Request, project: &str, rest: &str) -> Response {
-        let Some(grant) = self.git_caller(request.header("authorization").unwrap_or_default())
-        else {
+        let Some(grant) = self.git_caller(request) else {
             return Response::empty(401).with("www-authenticate", "Basic realm=\"GitHub\"");
         };
         let (owner, name) = project[1..].split_once('/').unwrap_or_default();
@@ -117,9 +124,7 @@ impl State {
         };
         if request.method == "GET" && response.status == 200 {
             // As on GitHub, it is good for one token only, and does not cover `Link`.
-            let mut hasher = DefaultHasher::new();
-            (authorization, &response.body).hash(&mut hasher);
-            let etag = format!("W/\"{:x}\"", hasher.finish());
+            let etag = weak_etag((authorization, &response.body));
             if request.header("if-none-match") == Some(&etag) {
                 response = Response::empty(304);
             }
@@ -154,7 +159,7 @@ impl State {
         let path = request.path()["/api/v3".len()..]
             .replacen("/repositories/1", &format!("/repos/{}", self.project()), 1)
             .replacen("/repositories/2", &format!("/repos/{OWNER}/elsewhere"), 1);
-        let (operation, query) = (REST.operation(&request.method, &path)?, request.query());
+        let (operation, query) = (REST.operation(&request.method, &path)?, query_of(request));
         operation.check_request(&query, body.as_ref())?;
         let call = Call {
             id: operation.id(),

@@ -15,9 +15,9 @@ mod routes;
 mod serve;
 mod state;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::MutexGuard;
 
-use crate::http::Server;
+use crate::served::Served;
 
 pub use pipelines::{Job, Pipeline};
 pub use quick_actions::{QuickAction, quick_actions_in};
@@ -29,8 +29,7 @@ use state::{Account, State};
 ///
 /// It starts with one commit on [`Self::DEFAULT_BRANCH`], [`Self::OWNER`] and [`Self::BOT`].
 pub struct FakeGitlab {
-    server: Server,
-    state: Arc<Mutex<State>>,
+    served: Served<State>,
 }
 
 impl FakeGitlab {
@@ -43,10 +42,7 @@ impl FakeGitlab {
 
     pub fn start() -> Self {
         published::load();
-        let state = Arc::new(Mutex::new(State::new()));
-        let served = Arc::clone(&state);
-        let server = Server::start(move |request| serve::answer(&served, request));
-        let gitlab = Self { server, state };
+        let gitlab = Self { served: Served::start(State::new()) };
         gitlab.state().url = gitlab.url();
         gitlab.add_account(Self::OWNER, Role::Owner);
         gitlab.add_account(Self::BOT, Role::Developer);
@@ -56,7 +52,7 @@ impl FakeGitlab {
 
     /// Its home page.
     pub fn url(&self) -> String {
-        self.server.url()
+        self.served.url()
     }
 
     pub fn clone_url(&self) -> String {
@@ -116,25 +112,10 @@ impl FakeGitlab {
 
     /// Those that are taken no longer fail the test.
     pub fn take_violations(&self) -> Vec<String> {
-        std::mem::take(&mut self.state().violations)
+        self.served.take_violations()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        lock(&self.state)
+        self.served.state()
     }
-}
-
-impl Drop for FakeGitlab {
-    fn drop(&mut self) {
-        let violations = self.take_violations().join("\n");
-        if std::thread::panicking() {
-            eprint!("{violations}");
-        } else {
-            assert!(violations.is_empty(), "GitLab's API was not kept to:\n{violations}");
-        }
-    }
-}
-
-fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
-    state.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -47,16 +47,7 @@ impl FakeGitlab {
         let (project, branch) = branch.split_once(':').unwrap_or((Self::PROJECT, branch));
         let project = state.project_id(project).expect("a fork");
         let parent = state.tip(project, branch).or(state.tip(project, Self::DEFAULT_BRANCH));
-        let (git, parent) = (state.git(project), parent.as_deref());
-        let entry = |(path, text): &(&str, &str)| {
-            let blob = git.write_object("blob", text.as_bytes()).expect("a blob");
-            ((*path).to_owned(), Some(("100644".to_owned(), blob)))
-        };
-        let entries: Vec<_> = files.iter().map(entry).collect();
-        let tree = git.write_tree(parent, &entries).expect("a tree");
-        let commit = git.commit(by, &tree, parent.as_slice(), message);
-        git.set_branch(branch, &commit);
-        commit
+        state.git(project).commit_files(by, branch, parent.as_deref(), message, files)
     }
 
     pub fn open_issue(&self, by: &str, title: &str, text: &str, labels: &[&str]) -> ThreadId {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use super::routes::Answer;
-use crate::http::Request;
+use crate::http::{Request, query_of};
 use crate::openapi::OpenApi;
 
 /// The file has been seen to get their replies wrong: it omits `scopes`, makes one object of
@@ -45,7 +45,7 @@ pub(super) fn check(request: &Request, route: &str, (status, body): &Answer) -> 
     };
     eprintln!("GITLAB_OPENAPI covers {route}");
     let sent = serde_json::from_slice(&request.body).ok();
-    operation.check_request(&request.query(), sent.as_ref())?;
+    operation.check_request(&query_of(request), sent.as_ref())?;
     let is_misdescribed = MISDESCRIBED.iter().any(|end| route.ends_with(end));
     if is_misdescribed || *status >= 300 || body.is_null() || !operation.documents(*status) {
         return Ok(());

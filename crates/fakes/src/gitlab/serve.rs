@@ -1,36 +1,40 @@
 //! What every request goes through: credentials, the rate limit, routing, paging and ETags.
 
 use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Mutex;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
+use super::published;
 use super::routes::{Answer, Call, Route, forbidden, refusal};
 use super::state::{Logged, ORIGIN, Role, State};
-use super::{lock, published};
 use crate::git::pushed_refs;
-use crate::http::{Request, Response};
+use crate::http::{Request, Response, basic_password, query_of, weak_etag};
+use crate::served::Service;
 
 const USUAL_PAGE: u64 = 20;
 const LARGEST_PAGE: u64 = 100;
 
-pub(super) fn answer(state: &Mutex<State>, request: &Request) -> Response {
-    // Held throughout, so that no request sees a push half made.
-    let mut state = lock(state);
-    let path = request.path();
-    let response = match (path.strip_prefix("/api/v4/"), path.split_once(".git/")) {
-        (Some(path), _) => state.api(request, path).unwrap_or_else(|violation| {
-            state.violations.push(format!("{} {}: {violation}", request.method, request.target));
-            Response::json(400, &json!({"error": violation}))
-        }),
-        (None, Some((project, rest))) => state.serve_git(request, &project[1..], rest),
-        (None, None) => Response::empty(302).with("location", "/users/sign_in"),
-    };
-    let (method, path) = (request.method.clone(), request.target.clone());
-    state.log.push(Logged { method, path, status: response.status });
-    response
+impl Service for State {
+    const COMPLAINT: &str = "GitLab's API was not kept to";
+
+    fn answer(&mut self, request: &Request) -> Response {
+        let path = request.path();
+        let response = match (path.strip_prefix("/api/v4/"), path.split_once(".git/")) {
+            (Some(path), _) => self.api(request, path).unwrap_or_else(|violation| {
+                self.violations.push(format!("{} {}: {violation}", request.method, request.target));
+                Response::json(400, &json!({"error": violation}))
+            }),
+            (None, Some((project, rest))) => self.serve_git(request, &project[1..], rest),
+            (None, None) => Response::empty(302).with("location", "/users/sign_in"),
+        };
+        let (method, path) = (request.method.clone(), request.target.clone());
+        self.log.push(Logged { method, path, status: response.status });
+        response
+    }
+
+    fn violations(&mut self) -> &mut Vec<String> {
+        &mut self.violations
+    }
 }
 
 fn reply((status, body): Answer) -> Response {
@@ -44,10 +48,7 @@ impl State {
     }
 
     fn serve_git(&mut self, request: &Request, project: &str, rest: &str) -> Response {
-        let caller = request.header("authorization").and_then(|header| {
-            let login = BASE64_STANDARD.decode(header.strip_prefix("Basic ")?).ok()?;
-            self.tokens.get(str::from_utf8(&login).ok()?.split_once(':')?.1)
-        });
+        let caller = basic_password(request).and_then(|token| self.tokens.get(&token));
         let Some((by, scopes)) = caller else {
             return Response::empty(401).with("www-authenticate", "Basic realm=\"GitLab\"");
         };
@@ -83,7 +84,7 @@ impl State {
             [] => BTreeMap::new(),
             body => serde_json::from_slice(body).map_err(|error| error.to_string())?,
         };
-        given.extend(request.query().into_iter().map(|(name, text)| (name, text.into())));
+        given.extend(query_of(request).into_iter().map(|(name, text)| (name, text.into())));
         route.check(&given)?;
         given.into_iter().for_each(|(name, value)| parameters[name] = value);
 
@@ -131,9 +132,7 @@ impl State {
 }
 
 fn tagged(request: &Request, response: Response) -> Response {
-    let mut hasher = DefaultHasher::new();
-    response.body.hash(&mut hasher);
-    let etag = format!("W/\"{:x}\"", hasher.finish());
+    let etag = weak_etag(&response.body);
     match request.header("if-none-match") == Some(&etag) {
         true => Response { status: 304, body: Vec::new(), ..response }.with("etag", etag),
         false => response.with("etag", etag),

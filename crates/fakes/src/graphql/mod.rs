@@ -20,7 +20,8 @@ type FieldType = Type<'static, String>;
 pub type Resolver<'a> = dyn FnMut(&str, &Value) -> Option<Result<Value, Value>> + 'a;
 
 /// Is also given the parent object.
-pub type ParentResolver<'a> = dyn FnMut(&str, &Value, &Value) -> Option<Result<Value, Value>> + 'a;
+pub(crate) type ParentResolver<'a> =
+    dyn FnMut(&str, &Value, &Value) -> Option<Result<Value, Value>> + 'a;
 
 pub struct Graphql {
     types: BTreeMap<String, TypeDefinition<'static, String>>,
@@ -64,7 +65,7 @@ impl Graphql {
         self.execute_with_parents(request, &mut |field, arguments, _| resolver(field, arguments))
     }
 
-    pub fn execute_with_parents(
+    pub(crate) fn execute_with_parents(
         &self,
         request: &Value,
         resolver: &mut ParentResolver<'_>,

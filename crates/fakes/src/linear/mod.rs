@@ -7,12 +7,12 @@ mod schema;
 mod serve;
 mod state;
 
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, MutexGuard};
 
 use serde_json::{Value, json};
 
 use crate::Upload;
-use crate::http::Server;
+use crate::served::Served;
 use state::{State, the};
 
 const STATES: [(&str, &str); 7] = [
@@ -51,8 +51,7 @@ pub enum Trouble {
 ///
 /// It starts with [`Self::TEAM`], and [`Self::BOT`] as a member.
 pub struct FakeLinear {
-    server: Server,
-    state: Arc<Mutex<State>>,
+    served: Served<State>,
 }
 
 impl FakeLinear {
@@ -63,9 +62,7 @@ impl FakeLinear {
     pub fn start() -> Self {
         // On the test's own thread, so that it is the one to fail if the schema is missing.
         LazyLock::force(&serve::SCHEMA);
-        let state = Arc::<Mutex<State>>::default();
-        let served = Arc::clone(&state);
-        let linear = Self { server: Server::start(move |it| lock(&served).answer(it)), state };
+        let linear = Self { served: Served::start(State::default()) };
         linear.state().url = linear.url();
         linear.add_team(Self::TEAM, "Engineering");
         linear.add_user(Self::BOT, Role::Member);
@@ -73,7 +70,7 @@ impl FakeLinear {
     }
 
     pub fn url(&self) -> String {
-        self.server.url()
+        self.served.url()
     }
 
     pub fn add_user(&self, name: &str, role: Role) {
@@ -157,25 +154,10 @@ impl FakeLinear {
 
     /// Those that are taken no longer fail the test.
     pub fn take_violations(&self) -> Vec<String> {
-        std::mem::take(&mut self.state().violations)
+        self.served.take_violations()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        lock(&self.state)
+        self.served.state()
     }
-}
-
-impl Drop for FakeLinear {
-    fn drop(&mut self) {
-        let violations = self.take_violations().join("\n");
-        if std::thread::panicking() {
-            eprint!("{violations}");
-        } else {
-            assert!(violations.is_empty(), "Linear's schema was broken:\n{violations}");
-        }
-    }
-}
-
-fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
-    state.lock().unwrap_or_else(PoisonError::into_inner)
 }

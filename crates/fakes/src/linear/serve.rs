@@ -11,6 +11,7 @@ use super::{Trouble, schema};
 use crate::Upload;
 use crate::graphql::Graphql;
 use crate::http::{Request, Response};
+use crate::served::Service;
 
 pub(super) static SCHEMA: LazyLock<Graphql> = LazyLock::new(schema::load);
 
@@ -18,8 +19,10 @@ fn failed(status: u16, error: &Value) -> Response {
     Response::json(status, &json!({"errors": [error], "data": null}))
 }
 
-impl State {
-    pub(super) fn answer(&mut self, request: &Request) -> Response {
+impl Service for State {
+    const COMPLAINT: &str = "Linear's schema was broken";
+
+    fn answer(&mut self, request: &Request) -> Response {
         let caller = request.header("authorization").and_then(|it| self.grants.get(it)).cloned();
         let response = match (caller, request.method.as_str(), request.path()) {
             (None, ..) => {
@@ -39,6 +42,12 @@ impl State {
         response.with("date", date.unwrap_or_default())
     }
 
+    fn violations(&mut self) -> &mut Vec<String> {
+        &mut self.violations
+    }
+}
+
+impl State {
     /// An error is a violation of the schema.
     fn graphql(&mut self, me: &str, request: &Request) -> Result<Response, String> {
         let body: Value = serde_json::from_slice(&request.body).map_err(|e| e.to_string())?;

@@ -4,7 +4,8 @@ use driveby_core::IssueKey;
 use serde_json::json;
 
 use super::{Gitea, PAGE, comment_json, post_json, wire};
-use crate::http::{Method, escape, rfc3339};
+use crate::http::{Method, escape, rfc3339, sort_once_each};
+use crate::tracker::number;
 use crate::{
     Comment, CommentId, ForgeError, Issue, IssueFilter, IssueHistory, Post, Resolution, Result,
     Tracker,
@@ -31,8 +32,7 @@ impl Tracker for Gitea {
             Some(issues) => issues?,
         };
         issues.retain(|issue| issue.pull_request.is_none());
-        issues.sort_by_key(|issue| issue.number);
-        issues.dedup_by_key(|issue| issue.number);
+        sort_once_each(&mut issues, |issue| issue.number);
         Ok(issues.into_iter().map(Issue::from).filter(|issue| filter.admits(issue)).collect())
     }
 
@@ -50,7 +50,7 @@ impl Tracker for Gitea {
     }
 
     fn create_issue(&self, post: &Post, labels: &[&str]) -> Result<Issue> {
-        let ids = labels.iter().map(|name| Ok(self.find_or_create_label(name)?.id));
+        let ids = labels.iter().map(|name| Ok(self.provide_label(name)?.id));
         let mut issue = post_json(post);
         issue["labels"] = ids.collect::<Result<Vec<_>>>()?.into();
         self.http.send::<wire::Issue>(Method::POST, &self.at("issues"), &issue).map(Issue::from)
@@ -65,7 +65,7 @@ impl Tracker for Gitea {
     }
 
     fn ensure_label(&self, name: &str) -> Result<()> {
-        self.find_or_create_label(name).map(drop)
+        self.provide_label(name).map(drop)
     }
 
     fn has_label(&self, name: &str) -> Result<bool> {
@@ -88,8 +88,4 @@ impl Tracker for Gitea {
     fn images(&self, issue: &Issue, comments: &[Comment]) -> Result<Vec<Vec<u8>>> {
         self.screenshots(issue, comments)
     }
-}
-
-fn number(key: &IssueKey) -> Result<u64> {
-    key.0.parse().map_err(|_| ForgeError::NotFound(format!("issue {key}")))
 }

@@ -5,6 +5,7 @@ use serde_json::json;
 use super::wire::Label;
 use super::{Gitea, PAGE};
 use crate::http::{Method, escape};
+use crate::tracker::is_same_label;
 use crate::{ForgeError, Result};
 
 const COLOUR: &str = "#5b8def";
@@ -18,7 +19,7 @@ impl Gitea {
         Ok(found.into_iter().min_by_key(|label| label.id))
     }
 
-    pub(super) fn find_or_create_label(&self, name: &str) -> Result<Label> {
+    pub(super) fn provide_label(&self, name: &str) -> Result<Label> {
         let label = json!({"name": name, "color": COLOUR});
         let create = || self.http.send(Method::POST, &self.at("labels"), &label);
         self.find_label(name)?.map_or_else(create, Ok)
@@ -54,6 +55,6 @@ impl Gitea {
 }
 
 fn named(mut labels: Vec<Label>, name: &str) -> Vec<Label> {
-    labels.retain(|label| label.name.to_lowercase() == name.to_lowercase());
+    labels.retain(|label| is_same_label(&label.name, name));
     labels
 }

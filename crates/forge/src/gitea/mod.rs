@@ -18,11 +18,13 @@ use driveby_core::{Address, Login};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::http::{Client, Dialect, Method, escape_path, fit_body, fit_line, token_authoriser};
+use crate::http::{
+    Client, Dialect, Method, escape_path, fit_body, fit_line, sort_once_each, token_authoriser,
+};
 use crate::{Access, Account, Comment, ForgeError, Post, Result};
 
 const DIALECT: Dialect = Dialect {
-    token_header: ("authorization", "token "),
+    token_scheme: "token ",
     headers: &[("accept", "application/json")],
     write_spacing: Duration::ZERO,
 };
@@ -75,8 +77,7 @@ impl Gitea {
     fn thread(&self, number: u64) -> Result<Vec<Comment>> {
         let comments = self.http.list(&self.at(&format!("issues/{number}/comments")));
         let mut comments: Vec<wire::Comment> = self.unless_deleted(number, comments)?;
-        comments.sort_by_key(|comment| comment.id);
-        comments.dedup_by_key(|comment| comment.id);
+        sort_once_each(&mut comments, |comment| comment.id);
         Ok(comments.into_iter().map(Comment::from).collect())
     }
 

@@ -3,19 +3,12 @@
 use globset::GlobBuilder;
 
 use super::{Gitea, wire};
+use crate::obstacle::{fatal, hindrance, those_that_hold};
 use crate::{ForgeError, Obstacle, Result};
 
 /// Each scope, and whether no pull request opens without it.
 const SCOPES: [(&str, bool); 3] =
     [("write:repository", true), ("write:issue", false), ("read:user", true)];
-
-fn fatal(what: impl Into<String>, remedy: impl Into<String>) -> Obstacle {
-    Obstacle { fatal: true, what: what.into(), remedy: remedy.into() }
-}
-
-fn hindrance(what: impl Into<String>, remedy: impl Into<String>) -> Obstacle {
-    Obstacle { fatal: false, ..fatal(what, remedy) }
-}
 
 impl Gitea {
     pub(super) fn find_obstacles(&self, branch: &str, target: &str) -> Result<Vec<Obstacle>> {
@@ -125,7 +118,7 @@ fn covers(pattern: &str, branch: &str) -> bool {
 
 fn in_settings(repo: &wire::Repo, project: &str) -> impl Iterator<Item = Obstacle> {
     let switch_on = "switch them on in the repository's settings";
-    let conditions = [
+    those_that_hold([
         (repo.archived, fatal(format!("{project} is archived"), "unarchive it")),
         (
             repo.mirror,
@@ -152,6 +145,5 @@ fn in_settings(repo: &wire::Repo, project: &str) -> impl Iterator<Item = Obstacl
             repo.has_pull_requests && repo.styles.best().is_none(),
             hindrance(format!("{project} allows no way to merge"), "allow one in its settings"),
         ),
-    ];
-    conditions.into_iter().filter_map(|(holds, obstacle)| holds.then_some(obstacle))
+    ])
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::wire::{self, User, login};
 use super::{Gitea, PAGE, post_json};
-use crate::http::{Method, Text, escape, escape_path};
+use crate::http::{Method, Text, escape, escape_path, sort_once_each};
 use crate::{
     Account, CheckResult, CheckState, ForgeError, Head, LineNote, NewPull, OpenPull, Pull, Result,
     Review, ReviewVerdict,
@@ -113,8 +113,7 @@ impl Gitea {
             })
         });
         let mut open: Vec<_> = open.collect();
-        open.sort_by_key(|pull| pull.number);
-        open.dedup_by_key(|pull| pull.number);
+        sort_once_each(&mut open, |pull| pull.number);
         Ok(open)
     }
 
@@ -152,8 +151,7 @@ impl Gitea {
             is_same_repo && from.label == head.branch && base.label == target
         };
         let mut pulls: Vec<_> = pulls.into_iter().flatten().filter(is_from_head).collect();
-        pulls.sort_by_key(|pull| pull.number);
-        pulls.dedup_by_key(|pull| pull.number);
+        sort_once_each(&mut pulls, |pull| pull.number);
         Ok(pulls)
     }
 
@@ -182,8 +180,7 @@ impl Gitea {
         all.retain(|it| {
             !it.dismissed && !matches!(it.state.as_str(), "PENDING" | "REQUEST_REVIEW")
         });
-        all.sort_by_key(|it| it.id);
-        all.dedup_by_key(|it| it.id);
+        sort_once_each(&mut all, |it| it.id);
         let read = |Submission { id, user, state, body, .. }| {
             let (verdict, notes) = match state.as_str() {
                 "APPROVED" => (ReviewVerdict::Approved, Vec::new()),

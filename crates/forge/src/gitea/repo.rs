@@ -1,6 +1,5 @@
 //! The forge.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use driveby_core::{CommitId, PullNumber};
 use serde_json::json;
 
@@ -8,8 +7,7 @@ use super::{Gitea, PAGE, post_json, wire};
 use crate::http::{Method, escape, escape_path, fit_line};
 use crate::{
     Account, BranchRules, CheckResult, Comment, CommitStatus, Forge, ForgeError, GitAccess, Head,
-    Landing, NewPull, Obstacle, OpenPull, Post, Pull, RepoInfo, Result, Review, Secret,
-    UnsignedCommit,
+    Landing, NewPull, Obstacle, OpenPull, Post, Pull, RepoInfo, Result, Review, UnsignedCommit,
 };
 
 const LONGEST_SUMMARY: usize = 255;
@@ -56,12 +54,7 @@ impl Forge for Gitea {
     }
 
     fn git_access(&self, fork: Option<&str>) -> Result<GitAccess> {
-        let project = escape_path(fork.unwrap_or(&self.address.project));
-        let login = BASE64_STANDARD.encode(format!("driveby:{}", self.http.token()?.expose()));
-        Ok(GitAccess {
-            url: format!("{}/{project}.git", self.address.url),
-            authorization: Secret::new(format!("Basic {login}")),
-        })
+        Ok(GitAccess::basic(&self.address, fork, "driveby", &self.http.token()?))
     }
 
     fn find_fork(&self) -> Result<Option<String>> {

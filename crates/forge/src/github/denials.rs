@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 use driveby_core::Digest;
 
 use super::Github;
-use crate::http::create_private_dir;
+use crate::state_dir::create_private_dir;
 use crate::{ForgeError, Result};
 
 const REMEMBERED: Duration = Duration::from_secs(3600);

@@ -8,6 +8,7 @@ use super::graphql::Actor;
 use super::wire::{self, living};
 use super::{Github, PAGE, comment_json, post_json};
 use crate::http::{Method, Time, escape, rfc3339};
+use crate::tracker::{is_same_label, number};
 use crate::{
     Comment, CommentId, ForgeError, Issue, IssueFilter, IssueHistory, Post, Resolution, Result,
     Tracker,
@@ -37,7 +38,7 @@ impl Github {
     fn find_label(&self, name: &str) -> Result<Option<String>> {
         let labels: Vec<wire::Label> = self.http.list(&self.at(&format!("labels?{PAGE}")))?;
         let mut names = labels.into_iter().map(|label| label.name);
-        Ok(names.find(|it| it.to_lowercase() == name.to_lowercase()))
+        Ok(names.find(|it| is_same_label(it, name)))
     }
 
     /// Its name as the repository spells it.
@@ -155,10 +156,6 @@ impl Tracker for Github {
     fn images(&self, issue: &Issue, comments: &[Comment]) -> Result<Vec<Vec<u8>>> {
         self.screenshots(number(&issue.link.key)?, issue, comments)
     }
-}
-
-fn number(key: &IssueKey) -> Result<u64> {
-    key.0.parse().map_err(|_| ForgeError::NotFound(format!("issue {key}")))
 }
 
 /// Where two people edited within the same second, nobody can say who was last.

@@ -24,7 +24,7 @@ use serde_json::{Value, json};
 
 use crate::http::{
     Authoriser, Client, Dialect, Method, Origin, escape, escape_path, fit_body, fit_line,
-    token_authoriser,
+    sort_once_each, token_authoriser,
 };
 use crate::{Access, Account, Comment, Credential, ForgeError, Post, Result};
 
@@ -32,7 +32,7 @@ use app::App;
 pub use app::{InstalledRepo, installed_repos};
 
 const DIALECT: Dialect = Dialect {
-    token_header: ("authorization", "Bearer "),
+    token_scheme: "Bearer ",
     // Every supported Enterprise Server has this version. Nothing is read that the next one drops.
     headers: &[("accept", "application/vnd.github+json"), ("x-github-api-version", "2022-11-28")],
     write_spacing: Duration::from_secs(1),
@@ -95,8 +95,7 @@ impl Github {
     /// In the order of `key`, and each once, though it came on two pages.
     fn list_by<T: DeserializeOwned>(&self, path: &str, key: fn(&T) -> u64) -> Result<Vec<T>> {
         let mut all: Vec<T> = self.http.list(&self.at(path))?;
-        all.sort_by_key(key);
-        all.dedup_by_key(|item| key(item));
+        sort_once_each(&mut all, key);
         Ok(all)
     }
 

@@ -1,6 +1,5 @@
 //! The forge.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use driveby_core::{CommitId, PullNumber};
 use serde::Deserialize;
 use serde_json::json;
@@ -9,8 +8,7 @@ use super::{Github, PAGE, owner_and_name, post_json, wire};
 use crate::http::{Method, escape, escape_path};
 use crate::{
     Account, BranchRules, CheckResult, Comment, CommitStatus, Forge, ForgeError, GitAccess, Head,
-    Landing, NewPull, Obstacle, OpenPull, Post, Pull, RepoInfo, Result, Review, Secret,
-    UnsignedCommit,
+    Landing, NewPull, Obstacle, OpenPull, Post, Pull, RepoInfo, Result, Review, UnsignedCommit,
 };
 
 #[derive(Deserialize)]
@@ -36,13 +34,7 @@ impl Forge for Github {
     }
 
     fn git_access(&self, fork: Option<&str>) -> Result<GitAccess> {
-        let project = escape_path(fork.unwrap_or(&self.address.project));
-        let login =
-            BASE64_STANDARD.encode(format!("x-access-token:{}", self.http.token()?.expose()));
-        Ok(GitAccess {
-            url: format!("{}/{project}.git", self.address.url),
-            authorization: Secret::new(format!("Basic {login}")),
-        })
+        Ok(GitAccess::basic(&self.address, fork, "x-access-token", &self.http.token()?))
     }
 
     fn find_fork(&self) -> Result<Option<String>> {

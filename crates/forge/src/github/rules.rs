@@ -158,6 +158,6 @@ pub(super) fn of_kind<'a>(rules: &'a [Rule], kind: &'a str) -> impl Iterator<Ite
     rules.iter().filter(move |rule| rule.kind == kind)
 }
 
-fn has(rules: &[Rule], kind: &str) -> bool {
+pub(super) fn has(rules: &[Rule], kind: &str) -> bool {
     of_kind(rules, kind).next().is_some()
 }

@@ -6,7 +6,8 @@ use serde_json::json;
 
 use super::wire::{self, User, login};
 use super::{Gitlab, PAGE, note_json, post_json};
-use crate::http::{Method, Time, escape, rfc3339};
+use crate::http::{Method, Time, escape, rfc3339, sort_once_each};
+use crate::tracker::{is_same_label, number};
 use crate::{
     Comment, CommentId, ForgeError, Issue, IssueFilter, IssueHistory, Post, Resolution, Result,
     Tracker,
@@ -38,10 +39,10 @@ impl Gitlab {
     fn spellings(&self, name: &str) -> Result<Vec<String>> {
         let labels: Vec<Label> = self.http.list(&self.at(&format!("labels?{PAGE}")))?;
         let names = labels.into_iter().map(|label| label.name);
-        Ok(names.filter(|it| it.to_lowercase() == name.to_lowercase()).collect())
+        Ok(names.filter(|it| is_same_label(it, name)).collect())
     }
 
-    fn find_or_create_label(&self, name: &str) -> Result<String> {
+    fn provide_label(&self, name: &str) -> Result<String> {
         if let Some(spelling) = self.spellings(name)?.into_iter().next() {
             return Ok(spelling);
         }
@@ -79,8 +80,7 @@ impl Tracker for Gitlab {
         {
             issues.retain(|issue| !is_confidential(issue));
         }
-        issues.sort_by_key(|issue| issue.iid);
-        issues.dedup_by_key(|issue| issue.iid);
+        sort_once_each(&mut issues, |issue| issue.iid);
         Ok(issues.into_iter().map(Issue::from).filter(|issue| filter.admits(issue)).collect())
     }
 
@@ -96,8 +96,7 @@ impl Tracker for Gitlab {
         let issue = path_of(key)?;
         let mut events: Vec<LabelEvent> =
             self.http.list(&self.at(&format!("{issue}/resource_label_events?{PAGE}")))?;
-        events.sort_by_key(|event| event.id);
-        events.dedup_by_key(|event| event.id);
+        sort_once_each(&mut events, |event| event.id);
         let labelled = (events.into_iter().filter(|event| event.action == "add"))
             .filter_map(|event| Some((event.label?.name, login(event.user), event.created_at.0)));
         let edits = (self.notes(&issue)?.into_iter().filter(|note| note.system).map(Comment::from))
@@ -107,7 +106,7 @@ impl Tracker for Gitlab {
     }
 
     fn create_issue(&self, post: &Post, labels: &[&str]) -> Result<Issue> {
-        let names = labels.iter().map(|name| self.find_or_create_label(name));
+        let names = labels.iter().map(|name| self.provide_label(name));
         let (mut issue, names) = (post_json(post), names.collect::<Result<Vec<_>>>()?);
         if !names.is_empty() {
             issue["labels"] = names.into();
@@ -124,7 +123,7 @@ impl Tracker for Gitlab {
     }
 
     fn ensure_label(&self, name: &str) -> Result<()> {
-        self.find_or_create_label(name).map(drop)
+        self.provide_label(name).map(drop)
     }
 
     fn has_label(&self, name: &str) -> Result<bool> {
@@ -150,6 +149,5 @@ impl Tracker for Gitlab {
 }
 
 fn path_of(key: &IssueKey) -> Result<String> {
-    let iid: u64 = key.0.parse().map_err(|_| ForgeError::NotFound(format!("issue {key}")))?;
-    Ok(format!("issues/{iid}"))
+    Ok(format!("issues/{}", number(key)?))
 }

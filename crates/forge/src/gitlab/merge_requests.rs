@@ -4,7 +4,7 @@ use driveby_core::PullNumber;
 
 use super::wire::{MergeRequest, Project};
 use super::{Gitlab, PAGE, post_json};
-use crate::http::{Method, escape};
+use crate::http::{Method, escape, sort_once_each};
 use crate::{Account, ForgeError, Head, NewPull, OpenPull, Pull, Result};
 
 pub(super) fn path_of(PullNumber(iid): PullNumber) -> String {
@@ -30,8 +30,7 @@ impl Gitlab {
         let query = format!("target_branch={}&state=opened&sort=asc&{PAGE}", escape(target));
         let mut listed: Vec<MergeRequest> =
             self.http.list(&self.at(&format!("merge_requests?{query}")))?;
-        listed.sort_by_key(|it| it.iid);
-        listed.dedup_by_key(|it| it.iid);
+        sort_once_each(&mut listed, |it| it.iid);
         let open = listed.into_iter().filter_map(|it| {
             Some(OpenPull {
                 number: PullNumber(it.iid),
@@ -82,8 +81,7 @@ impl Gitlab {
                 && it.source_branch == *branch
                 && it.target_branch == target
         });
-        listed.sort_by_key(|it| it.iid);
-        listed.dedup_by_key(|it| it.iid);
+        sort_once_each(&mut listed, |it| it.iid);
         Ok(listed)
     }
 }

@@ -19,12 +19,14 @@ use driveby_core::{Address, Login};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::http::{Client, Dialect, Method, escape, fit_body, fit_line, token_authoriser};
+use crate::http::{
+    Client, Dialect, Method, escape, fit_body, fit_line, sort_once_each, token_authoriser,
+};
 use crate::{Access, Account, Comment, Post, Result};
 
 const DIALECT: Dialect = Dialect {
     // Unlike `PRIVATE-TOKEN`, this also carries the OAuth token that `glab` holds.
-    token_header: ("authorization", "Bearer "),
+    token_scheme: "Bearer ",
     headers: &[("accept", "application/json")],
     // gitlab.com takes 60 notes a minute.
     write_spacing: Duration::from_secs(1),
@@ -88,8 +90,7 @@ impl Gitlab {
         let mut notes: Vec<wire::Note> =
             self.http.list(&self.at(&format!("{thread}/notes?sort=asc&{PAGE}")))?;
         notes.retain(|note| !note.internal);
-        notes.sort_by_key(|note| note.id);
-        notes.dedup_by_key(|note| note.id);
+        sort_once_each(&mut notes, |note| note.id);
         Ok(notes)
     }
 

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use super::repo::if_offered;
 use super::wire::{Project, PushRule};
 use super::{DEVELOPER, Gitlab, PAGE, covers};
+use crate::obstacle::{fatal, hindrance, those_that_hold};
 use crate::quote::inline;
 use crate::{Account, Forge, ForgeError, Obstacle, Result};
 
@@ -38,18 +39,6 @@ impl Allowance {
             || self.deploy_key_id.is_none()
                 && self.access_level.is_some_and(|least| (1..=level).contains(&least))
     }
-}
-
-fn fatal(what: impl Into<String>, remedy: impl Into<String>) -> Obstacle {
-    Obstacle { fatal: true, what: what.into(), remedy: remedy.into() }
-}
-
-fn hindrance(what: impl Into<String>, remedy: impl Into<String>) -> Obstacle {
-    Obstacle { fatal: false, ..fatal(what, remedy) }
-}
-
-fn those_that_hold<const N: usize>(all: [(bool, Obstacle); N]) -> impl Iterator<Item = Obstacle> {
-    all.into_iter().filter_map(|(holds, obstacle)| holds.then_some(obstacle))
 }
 
 impl Gitlab {

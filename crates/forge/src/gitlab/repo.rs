@@ -1,6 +1,5 @@
 //! The forge.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use driveby_core::{CommitId, PullNumber};
 use serde::Deserialize;
 use serde_json::json;
@@ -8,11 +7,10 @@ use serde_json::json;
 use super::checks::PIPELINE;
 use super::merge_requests::path_of;
 use super::{Gitlab, PAGE, covers, post_json, wire};
-use crate::http::{Method, escape, escape_path};
+use crate::http::{Method, escape};
 use crate::{
     Account, BranchRules, CheckResult, Comment, CommitStatus, Forge, ForgeError, GitAccess, Head,
-    Landing, NewPull, Obstacle, OpenPull, Post, Pull, RepoInfo, Result, Review, Secret,
-    UnsignedCommit,
+    Landing, NewPull, Obstacle, OpenPull, Post, Pull, RepoInfo, Result, Review, UnsignedCommit,
 };
 
 #[derive(Deserialize)]
@@ -83,13 +81,8 @@ impl Forge for Gitlab {
     }
 
     fn git_access(&self, fork: Option<&str>) -> Result<GitAccess> {
-        let project = escape_path(fork.unwrap_or(&self.address.project));
         // An OAuth token needs this very name, and other tokens take any.
-        let login = BASE64_STANDARD.encode(format!("oauth2:{}", self.http.token()?.expose()));
-        Ok(GitAccess {
-            url: format!("{}/{project}.git", self.address.url),
-            authorization: Secret::new(format!("Basic {login}")),
-        })
+        Ok(GitAccess::basic(&self.address, fork, "oauth2", &self.http.token()?))
     }
 
     fn find_fork(&self) -> Result<Option<String>> {

@@ -5,15 +5,16 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use driveby_core::Digest;
 use serde::{Deserialize, Serialize};
 
-use super::{Reply, create_private_dir};
+use super::Reply;
 use crate::Secret;
+use crate::state_dir::save_json;
 
 const KEPT_HEADERS: [&str; 3] = ["etag", "link", "x-oauth-scopes"];
 const KEPT_UNUSED: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -68,11 +69,7 @@ impl Slot {
     fn save(&self, reply: &Reply) -> io::Result<()> {
         let mut headers = reply.headers.clone();
         headers.retain(|name, _| KEPT_HEADERS.contains(&name.as_str()));
-        create_private_dir(&self.dir)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.dir)?;
-        file.write_all(&serde_json::to_vec(&Entry { headers, body: reply.body.clone() })?)?;
-        file.persist(&self.file)?;
-        Ok(())
+        save_json(&self.file, &Entry { headers, body: reply.body.clone() })
     }
 
     fn prune_if_due(&self) -> io::Result<()> {
@@ -106,6 +103,8 @@ fn prune(dir: &Path, mut room: u64) -> io::Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use std::io::Write;
+
     use super::*;
 
     #[test]

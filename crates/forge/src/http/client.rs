@@ -9,6 +9,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use ureq::Agent;
+use ureq::http::header::AUTHORIZATION;
 use ureq::http::{HeaderValue, Method, Request};
 
 use super::cache::{Entry, Slot};
@@ -29,8 +30,8 @@ const MOST_REDIRECTS: u32 = 5;
 /// What differs from one forge to the next.
 #[derive(Clone, Copy)]
 pub(crate) struct Dialect {
-    /// The header that carries the token, and what goes in front of the token there.
-    pub token_header: (&'static str, &'static str),
+    /// What goes in front of the token in `Authorization`.
+    pub token_scheme: &'static str,
     /// Sent with every request.
     pub headers: &'static [(&'static str, &'static str)],
     /// The least time between two writes, except on loopback.
@@ -42,7 +43,7 @@ pub(crate) struct Client {
     pub(super) origin: Origin,
     /// The API's path, with no slash at the end.
     root: String,
-    pub(super) dialect: Dialect,
+    dialect: Dialect,
     authoriser: Arc<dyn Authoriser>,
     state_dir: PathBuf,
     pub(super) pace: Pace,
@@ -197,7 +198,7 @@ impl Client {
         let slot = Slot::of(&self.state_dir, &url, &self.authoriser.identity(token));
         let held = matches!(call, Call::Read).then(|| slot.load()).flatten();
         let mut request = Request::builder().method(method).uri(url);
-        request = request.header(self.dialect.token_header.0, self.token_value(token)?);
+        request = request.header(AUTHORIZATION, self.token_value(token)?);
         let condition = held.as_ref().and_then(Entry::etag).map(|etag| ("if-none-match", etag));
         let content_type = (!body.is_null()).then_some(("content-type", "application/json"));
         for (name, value) in
@@ -230,8 +231,7 @@ impl Client {
     }
 
     pub(super) fn token_value(&self, token: &Secret) -> Result<HeaderValue> {
-        let scheme =
-            if self.authoriser.goes_bare(token) { "" } else { self.dialect.token_header.1 };
+        let scheme = if self.authoriser.goes_bare(token) { "" } else { self.dialect.token_scheme };
         let value = format!("{scheme}{}", token.expose());
         let value = HeaderValue::try_from(value).ok().filter(|_| !token.expose().is_empty());
         let mut value = value.filter(|value| value.to_str().is_ok()).ok_or_else(|| {

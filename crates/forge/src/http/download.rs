@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::time::Duration;
 
+use ureq::http::header::AUTHORIZATION;
 use ureq::http::{Request, Response};
 
 use super::reply::shown;
@@ -85,7 +86,7 @@ impl Client {
         let agent = driveby_sandbox::http_client(url, LONGEST_DOWNLOAD).map_err(|e| outage(&e))?;
         let mut request = Request::get(url);
         if let Some(token) = token {
-            request = request.header(self.dialect.token_header.0, self.token_value(token)?);
+            request = request.header(AUTHORIZATION, self.token_value(token)?);
         }
         let request = agent.configure_request(request.body(()).map_err(|e| outage(&e))?);
         agent.run(request.timeout_global(Some(LONGEST_DOWNLOAD)).build()).map_err(|e| outage(&e))

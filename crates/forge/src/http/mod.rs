@@ -18,15 +18,8 @@ pub(crate) use auth::{Authoriser, token_authoriser};
 pub(crate) use client::{Client, Dialect};
 pub(crate) use download::Uploads;
 pub(crate) use pace::is_limited_by_linear;
+pub(crate) use pages::sort_once_each;
 pub(crate) use reply::Reply;
 pub(crate) use text::{Text, Time, fit_body, fit_line, rfc3339};
 pub(crate) use ureq::http::Method;
 pub(crate) use url::{Origin, escape, escape_path};
-
-use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
-use std::path::Path;
-
-pub(crate) fn create_private_dir(dir: &Path) -> std::io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(dir)
-}

@@ -11,7 +11,8 @@ use driveby_core::Digest;
 use jiff::fmt::rfc2822::DateTimeParser;
 use serde::{Deserialize, Serialize};
 
-use super::{Origin, Reply, create_private_dir};
+use super::{Origin, Reply};
+use crate::state_dir::create_private_dir;
 use crate::{ForgeError, Result};
 
 /// Times and spans in here are milliseconds, by our own clock.

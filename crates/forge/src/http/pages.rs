@@ -66,6 +66,12 @@ impl Client {
     }
 }
 
+/// Also drops the repeat of an item that came on two pages.
+pub(crate) fn sort_once_each<T, K: Ord>(items: &mut Vec<T>, key: impl Fn(&T) -> K) {
+    items.sort_by_key(&key);
+    items.dedup_by_key(|item| key(item));
+}
+
 fn endless(path: &str) -> ForgeError {
     ForgeError::Unavailable(format!("the list at {path} has not ended after {MOST_PAGES} pages"))
 }

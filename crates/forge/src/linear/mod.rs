@@ -2,7 +2,6 @@
 
 mod graphql;
 mod issues;
-pub(crate) mod keys;
 mod labels;
 mod markdown;
 mod scope;
@@ -22,7 +21,7 @@ use scope::Place;
 
 const HOSTED_API: &str = "https://api.linear.app";
 const DIALECT: Dialect = Dialect {
-    token_header: ("authorization", "Bearer "),
+    token_scheme: "Bearer ",
     headers: &[("accept", "application/json")],
     write_spacing: Duration::ZERO,
 };

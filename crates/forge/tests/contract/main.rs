@@ -1,4 +1,5 @@
-//! One suite that every adapter must pass. Each adapter's module instantiates the halves it has.
+//! One suite that every adapter must pass. Each adapter's module instantiates the halves it has,
+//! and tests what only its own service does.
 #![allow(clippy::unwrap_used, reason = "tests")]
 
 #[macro_use]

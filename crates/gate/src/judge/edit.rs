@@ -67,11 +67,8 @@ impl<'a> Side<'a> {
         regions.as_deref().map_err(|why| *why)
     }
 
-    /// The kind of the one region that holds all of `range`.
     pub(super) fn kind_of(&self, range: &Range<usize>) -> Option<RegionKind> {
-        let regions = self.regions().ok()?;
-        let region = regions.get(regions.partition_point(|r| r.range.end <= range.start))?;
-        (region.range.start <= range.start && range.end <= region.range.end).then_some(region.kind)
+        prose::kind_of(self.regions().ok()?, range)
     }
 
     pub(super) fn line_at(&self, offset: usize) -> Option<u32> {

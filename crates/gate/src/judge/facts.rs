@@ -73,10 +73,10 @@ impl<'a> Facts<'a> {
         &self,
         path: &RepoPath,
     ) -> Result<Option<&'static str>, ReadError> {
-        for dir in ancestry(path).map(|path| path.parent()) {
+        for dir in path.ancestors() {
             let Ok(file) = RepoPath::within(dir.as_ref(), ".gitattributes") else { continue };
             let Some(file) = self.tree.read(&file)? else { continue };
-            let below = &path.as_str()[dir.map_or(0, |dir| dir.as_str().len() + 1)..];
+            let below = path.below(dir.as_ref());
             let text = String::from_utf8_lossy(&file.bytes);
             let mut lines = text.trim_start_matches('\u{feff}').lines();
             if let Some(mark) = lines.find_map(|line| foreign_mark(line, below)) {
@@ -102,19 +102,6 @@ fn foreign_mark(attribute_line: &str, path: &str) -> Option<&'static str> {
     matcher.matched(path, false).is_ignore().then_some(mark)
 }
 
-/// `reference` as seen from the directory `dir`, where `None` is the root.
-pub(super) fn resolve(dir: Option<&RepoPath>, reference: &str) -> Option<RepoPath> {
-    let mut segments: Vec<_> = dir.into_iter().flat_map(RepoPath::segments).collect();
-    for segment in reference.split('/') {
-        match segment {
-            "" | "." => {}
-            ".." => drop(segments.pop()?),
-            name => segments.push(name),
-        }
-    }
-    RepoPath::new(segments.join("/")).ok()
-}
-
 /// `path` and the directories above it, nearest first.
 pub(super) fn ancestry(path: &RepoPath) -> impl Iterator<Item = RepoPath> + use<> {
     std::iter::successors(Some(path.clone()), RepoPath::parent)
@@ -123,5 +110,7 @@ pub(super) fn ancestry(path: &RepoPath) -> impl Iterator<Item = RepoPath> + use<
 /// Where `path` leads, if it is a symbolic link within the repository.
 pub(super) fn link_target(tree: &dyn Tree, path: &RepoPath) -> Result<Option<RepoPath>, ReadError> {
     let link = tree.read(path)?.filter(|file| file.mode == driveby_core::FileMode::Symlink);
-    Ok(link.and_then(|link| resolve(path.parent().as_ref(), str::from_utf8(&link.bytes).ok()?)))
+    Ok(link.and_then(|link| {
+        RepoPath::resolve(path.parent().as_ref(), str::from_utf8(&link.bytes).ok()?)
+    }))
 }

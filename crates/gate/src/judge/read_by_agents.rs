@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use driveby_core::{Entry, FileMode, ReadError, RepoPath, Tree};
 
-use super::facts::{ancestry, link_target, resolve};
+use super::facts::{ancestry, link_target};
 use super::protected::is_agent_instructions;
 use crate::prose;
 
@@ -73,7 +73,10 @@ fn references(tree: &dyn Tree, files: &[RepoPath]) -> Result<Vec<Reference>, Rea
             let name = token.trim_start_matches('@').trim_end_matches('.');
             let is_import = token.starts_with('@');
             if is_import || name.contains(['.', '/']) || !name.contains(char::is_lowercase) {
-                let places = [resolve(dir.as_ref(), name), dir.as_ref().and(resolve(None, name))];
+                let places = [
+                    RepoPath::resolve(dir.as_ref(), name),
+                    dir.as_ref().and(RepoPath::resolve(None, name)),
+                ];
                 let places = places.into_iter().flatten();
                 found.extend(places.map(|to| Reference { to, from: from.clone(), is_import }));
             }

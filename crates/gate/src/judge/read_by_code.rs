@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use driveby_core::{FileMode, ReadError, RepoPath, Tree};
 
-use super::facts::{ancestry, link_target, resolve};
+use super::facts::{ancestry, link_target};
 use crate::files::{directories, is_prose_file};
 use crate::prose;
 use crate::words::is_one_of;
@@ -240,15 +240,15 @@ fn embedded(reader: &RepoPath, line: &str, embed: &str) -> Vec<Target> {
         } else if name.starts_with('/') || embed == "#[folder" {
             targets.extend(from_any_ancestor(reader, name));
         } else {
-            targets.extend(resolve(dir.as_ref(), name).map(Target::Exact));
+            targets.extend(RepoPath::resolve(dir.as_ref(), name).map(Target::Exact));
         }
     }
     targets
 }
 
 fn from_any_ancestor(reader: &RepoPath, name: &str) -> Vec<Target> {
-    let dirs = ancestry(reader).map(|path| path.parent());
-    dirs.filter_map(|dir| resolve(dir.as_ref(), name)).map(Target::Exact).collect()
+    let dirs = reader.ancestors();
+    dirs.filter_map(|dir| RepoPath::resolve(dir.as_ref(), name)).map(Target::Exact).collect()
 }
 
 /// What a name that is opened at run time may stand for.

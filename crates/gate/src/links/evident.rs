@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use driveby_core::{Entry, ReadError, RepoPath};
 
 use super::destination::{Destination, Route, encode};
-use super::listings::{Place, ancestors};
+use super::listings::Place;
 use super::resolver::{Resolver, Source};
 use super::{either, foreign, nearest};
 use crate::files::{self, Origin};
@@ -160,7 +160,7 @@ impl Search<'_> {
             }
             _ => false,
         };
-        let is_above = ancestors(self.source.path).any(|dir| dir == *base);
+        let is_above = self.source.path.ancestors().any(|dir| dir == *base);
         let path = RepoPath::within(base.as_ref(), descent.as_str()).ok();
         Ok(path.filter(|_| is_above && !starts_well))
     }
@@ -180,7 +180,7 @@ impl Search<'_> {
             homes = self.subdirectories(&homes)?;
         }
         homes.truncate(MAX_FORMER_HOMES);
-        homes.extend(ancestors(self.source.path).skip(1));
+        homes.extend(self.source.path.ancestors().skip(1));
 
         let mut meant = BTreeSet::new();
         for home in homes {

@@ -8,7 +8,6 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use super::Format;
 use super::destination::{Destination, Route};
 use super::foreign::{self, Foreign};
-use super::listings::ancestors;
 use super::resolver::{Resolver, Source};
 use super::site::{Site, is_community_file, site_of};
 
@@ -95,7 +94,7 @@ fn is_missing_page(
     }
     let mut stand_ins = Vec::new();
     if !site.links_are_relative && !destination.path.starts_with("..") {
-        stand_ins.extend(ancestors(source.path).map(|dir| destination.route_from(dir.as_ref())));
+        stand_ins.extend(source.path.ancestors().map(|dir| destination.route_from(dir.as_ref())));
     }
     for (index, segment) in path.segments().enumerate() {
         // An untranslated page falls back to the English one.
@@ -156,7 +155,7 @@ fn is_route(
 }
 
 fn is_in_crate(resolver: &Resolver<'_>, document: &RepoPath) -> Result<bool, ReadError> {
-    for dir in ancestors(document) {
+    for dir in document.ancestors() {
         if resolver.listings.of(dir.as_ref())?.contains_key("Cargo.toml") {
             return Ok(true);
         }
@@ -165,13 +164,13 @@ fn is_in_crate(resolver: &Resolver<'_>, document: &RepoPath) -> Result<bool, Rea
 }
 
 fn is_ignored(resolver: &Resolver<'_>, path: &RepoPath) -> Result<bool, ReadError> {
-    for dir in ancestors(path) {
+    for dir in path.ancestors() {
         if !resolver.listings.of(dir.as_ref())?.contains_key(".gitignore") {
             continue;
         }
         let rules =
             resolver.ignore_rules.get(dir.clone(), || ignore_rules(resolver, dir.as_ref()))?;
-        let below = &path.as_str()[dir.map_or(0, |dir| dir.as_str().len() + 1)..];
+        let below = path.below(dir.as_ref());
         let verdict = rules.matched_path_or_any_parents(below, path.extension().is_none());
         if !verdict.is_none() {
             return Ok(verdict.is_ignore());

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use driveby_core::{Document, Entry, FileMode, MAX_FILE_BYTES, ReadError, RepoPath, Tree};
+use driveby_core::{Entry, FileMode, MAX_FILE_BYTES, ReadError, RepoPath, Tree};
 
 use super::destination::Route;
 
@@ -77,7 +77,7 @@ impl<'a> Listings<'a> {
     /// `None` for a file that is absent, binary or too large.
     pub(super) fn text(&self, path: &RepoPath) -> Result<Option<String>, ReadError> {
         let file = self.tree.read(path)?.filter(|file| file.bytes.len() <= MAX_FILE_BYTES);
-        Ok(file.and_then(|file| Some(Document::decode(&file.bytes)?.text.into_owned())))
+        Ok(file.and_then(|file| file.text()))
     }
 
     pub(super) fn exists(&self, path: &RepoPath) -> Result<bool, ReadError> {
@@ -116,9 +116,4 @@ impl<'a> Listings<'a> {
         }
         Ok(Place::Directory(dir))
     }
-}
-
-/// The directories above `path`, nearest first; the last is the root.
-pub(super) fn ancestors(path: &RepoPath) -> impl Iterator<Item = Option<RepoPath>> {
-    std::iter::successors(path.parent(), RepoPath::parent).map(Some).chain([None])
 }

@@ -8,7 +8,7 @@ use ignore::gitignore::Gitignore;
 use super::anchors::Anchors;
 use super::destination::{Destination, Route};
 use super::foreign::{self, Foreign};
-use super::listings::{Cache, Listings, Place, ancestors};
+use super::listings::{Cache, Listings, Place};
 use super::site::{Site, site_of};
 use super::{Format, evident, excuse};
 
@@ -213,7 +213,7 @@ impl<'a> Resolver<'a> {
     /// The directories above a document where a symlink of the same name shows it again.
     pub(super) fn shown_in(&self, document: &RepoPath) -> Result<Vec<Option<RepoPath>>, ReadError> {
         let mut dirs = Vec::new();
-        for dir in ancestors(document).skip(1) {
+        for dir in document.ancestors().skip(1) {
             if self.listings.of(dir.as_ref())?.get(document.file_name())
                 == Some(&Entry::File(FileMode::Symlink))
             {

@@ -2,7 +2,7 @@
 
 use driveby_core::{Entry, ReadError, RepoPath};
 
-use super::listings::{Listing, Listings, ancestors};
+use super::listings::{Listing, Listings};
 use super::markdown;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,7 +115,7 @@ pub(super) fn site_of(
 ) -> Result<Option<Site>, ReadError> {
     let segments: Vec<_> = page.segments().collect();
     let is_for_the_forge = is_community_file(page.file_name());
-    for (height, dir) in ancestors(page).enumerate() {
+    for (height, dir) in page.ancestors().enumerate() {
         let listing = listings.of(dir.as_ref())?;
         // The entry of `dir` on the way to the page.
         let step = segments[segments.len() - 1 - height];

@@ -1,6 +1,7 @@
 //! Documentation that a program shows or reads at run time.
 
 use super::format::Language;
+use crate::words::is_exactly_one_of;
 
 /// Any macro or decorator is handed the documentation of its item. These are known to ignore it.
 const DEAF_ATTRIBUTES: &str = "allow warn deny forbid expect cfg doc inline cold must_use repr \
@@ -27,10 +28,6 @@ fn identifiers(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
-fn is_one_of(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| known == word)
-}
-
 pub(super) fn rust_attribute_reads_docs(attribute: &str) -> bool {
     let inner = attribute.trim_start_matches(['#', '[']).trim_end_matches(']');
     let mut pending = vec![inner];
@@ -50,8 +47,8 @@ pub(super) fn rust_attribute_reads_docs(attribute: &str) -> bool {
             }
             Some("derive") => top_level_items(arguments)
                 .filter_map(|path| identifiers(path).next_back())
-                .all(|name| is_one_of(DEAF_DERIVES, name)),
-            Some(name) => is_one_of(DEAF_ATTRIBUTES, name),
+                .all(|name| is_exactly_one_of(name, DEAF_DERIVES)),
+            Some(name) => is_exactly_one_of(name, DEAF_ATTRIBUTES),
         };
         if !is_deaf {
             return true;
@@ -62,7 +59,7 @@ pub(super) fn rust_attribute_reads_docs(attribute: &str) -> bool {
 
 fn is_for_the_toolchain(attribute_path: &str) -> bool {
     identifiers(attribute_path).next().is_some_and(|root| {
-        root.starts_with("rustc_") || is_one_of("diagnostic clippy rustfmt", root)
+        root.starts_with("rustc_") || is_exactly_one_of(root, "diagnostic clippy rustfmt")
     })
 }
 
@@ -86,7 +83,9 @@ pub(super) fn python_decorator_reads_docs(decorator: &str) -> bool {
         .iter()
         .any(|start| callee.starts_with(start));
     !is_for_tests
-        && identifiers(callee).next_back().is_none_or(|name| !is_one_of(DEAF_DECORATORS, name))
+        && identifiers(callee)
+            .next_back()
+            .is_none_or(|name| !is_exactly_one_of(name, DEAF_DECORATORS))
 }
 
 /// The bases of the class that this line of Python opens.
@@ -107,7 +106,9 @@ pub(super) fn reads_docstrings(module: &str) -> bool {
     let has_reader = |line: &str| {
         let line = line.trim_start();
         let is_reader = |path: &str| {
-            identifiers(path).next().is_some_and(|library| is_one_of(PYTHON_LIBRARIES, library))
+            identifiers(path)
+                .next()
+                .is_some_and(|library| is_exactly_one_of(library, PYTHON_LIBRARIES))
         };
         // Parser generators take a rule from the docstring of such a function.
         let is_grammar_rule = line.starts_with("def p_") || line.starts_with("def t_");
@@ -123,7 +124,7 @@ pub(super) fn reads_docstrings(module: &str) -> bool {
 pub(super) fn reads_comments(source: &str, language: Language) -> bool {
     let prints_itself = |line: &str| {
         ["$0", "${0}", "BASH_SOURCE"].iter().any(|name| line.contains(name))
-            && identifiers(line).any(|word| is_one_of("sed grep awk head tail cat", word))
+            && identifiers(line).any(|word| is_exactly_one_of(word, "sed grep awk head tail cat"))
     };
     match language {
         Language::Shell => source.lines().any(prints_itself),

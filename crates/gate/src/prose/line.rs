@@ -1,6 +1,8 @@
 //! The shapes that one trimmed line of text can have. Each `after_…` returns the prose that
 //! follows the markup, as a suffix of the line.
 
+use crate::words::is_exactly_one_of;
+
 const SECTIONS: &str = "Args|Arguments|Keyword Args|Keyword Arguments|Parameters|Params|\
     Attributes|Returns|Return|Yields|Raises|Throws|Note|Notes|Warning|Warnings|Todo|TODO|NOTE";
 /// Documentation tags that a name follows, and those that prose follows at once.
@@ -12,10 +14,6 @@ const PROSE_FIELDS: &str = "param parameter arg argument key keyword var ivar cv
     raise raises except exception yield yields note";
 const STATEMENTS: &str = "import return raise throw let var const use package del assert print \
     echo export require goto unset cd";
-
-fn is_one_of(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| known == word)
-}
 
 fn split_word(text: &str) -> (&str, &str) {
     let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
@@ -70,9 +68,9 @@ pub(super) fn after_bullet(line: &str) -> Option<&str> {
 pub(super) fn after_tag(line: &str) -> Option<&str> {
     let (tag, rest) = split_word(line.strip_prefix(['@', '\\'])?);
     let tag = tag.split(['[', ':']).next()?;
-    Some(if is_one_of(NAMING_TAGS, tag) {
+    Some(if is_exactly_one_of(tag, NAMING_TAGS) {
         after_type(split_word(after_type(rest)).1)
-    } else if is_one_of(PROSE_TAGS, tag) {
+    } else if is_exactly_one_of(tag, PROSE_TAGS) {
         after_type(rest)
     } else {
         ""
@@ -99,7 +97,7 @@ fn after_type(text: &str) -> &str {
 pub(super) fn after_field(line: &str) -> Option<&str> {
     let (field, rest) = line.strip_prefix(':')?.split_once(':')?;
     let is_role = !rest.is_empty() && !rest.starts_with(' ');
-    (!is_role).then(|| if is_one_of(PROSE_FIELDS, split_word(field).0) { rest } else { "" })
+    (!is_role).then(|| if is_exactly_one_of(split_word(field).0, PROSE_FIELDS) { rest } else { "" })
 }
 
 /// `name (type): prose`, as in a Google docstring.
@@ -123,8 +121,10 @@ pub(super) fn looks_like_code(line: &str) -> bool {
         || (is_operator(second) && (words <= 6 || line.ends_with([')', ']', ','])))
         || (second == ":" && is_short && !first.starts_with(char::is_uppercase))
         || (is_call && line.ends_with([')', ',']) && !first.starts_with(char::is_uppercase))
-        || (is_one_of(STATEMENTS, first) && (words == 2 || is_operator(split_word(tail).0)))
+        || (is_exactly_one_of(first, STATEMENTS) && (words == 2 || is_operator(split_word(tail).0)))
         || (first == "from" && tail.starts_with("import "))
-        || (is_one_of("if elif while for def class with", first) && is_short && line.ends_with(':'))
-        || is_one_of("#include #define #if #ifdef #ifndef sudo", first)
+        || (is_exactly_one_of(first, "if elif while for def class with")
+            && is_short
+            && line.ends_with(':'))
+        || is_exactly_one_of(first, "#include #define #if #ifdef #ifndef sudo")
 }

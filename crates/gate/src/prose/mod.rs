@@ -61,6 +61,12 @@ pub enum Unparsed {
     },
 }
 
+/// The kind of the one region that holds all of `range`. `regions` are as [`parse`] gives them.
+pub fn kind_of(regions: &[Region], range: &Range<usize>) -> Option<RegionKind> {
+    let region = regions.get(regions.partition_point(|it| it.range.end <= range.start))?;
+    (region.range.start <= range.start && range.end <= region.range.end).then_some(region.kind)
+}
+
 /// Whether the path alone names a parser. [`parse`] also knows scripts by their first line.
 pub fn is_known_type(path: &RepoPath) -> bool {
     Format::of_path(path).is_some()

@@ -11,19 +11,25 @@ use super::{Account, Stop};
 const LEAST_OUTPUT: u64 = 1025;
 const RECHECK: Duration = Duration::from_millis(100);
 
-/// What all ledgers of this process have charged or set aside, and whether they take no more.
-static OVERALL: Mutex<(u64, bool)> = Mutex::new((0, false));
+/// All the ledgers of this process together.
+struct Overall {
+    /// Charged or set aside.
+    tokens: u64,
+    is_closed: bool,
+}
 
-fn overall() -> MutexGuard<'static, (u64, bool)> {
+static OVERALL: Mutex<Overall> = Mutex::new(Overall { tokens: 0, is_closed: false });
+
+fn overall() -> MutexGuard<'static, Overall> {
     OVERALL.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(super) fn overall_tokens() -> u64 {
-    overall().0
+    overall().tokens
 }
 
 pub(super) fn close_all() {
-    overall().1 = true;
+    overall().is_closed = true;
 }
 
 pub(super) struct Ledger {
@@ -94,8 +100,8 @@ impl Ledger {
             } else {
                 let held = Tokens { input: worst_case.input, output };
                 match &mut *overall() {
-                    (_, true) => return None,
-                    (tokens, false) => *tokens = tokens.saturating_add(held.total()),
+                    Overall { is_closed: true, .. } => return None,
+                    Overall { tokens, .. } => *tokens = tokens.saturating_add(held.total()),
                 }
                 state.account.calls += 1;
                 state.reserved.push(held);
@@ -136,7 +142,7 @@ impl Drop for Reservation<'_> {
             state.reserved.swap_remove(index);
         }
         state.account.tokens += self.cost;
-        let (tokens, _) = &mut *overall();
+        let Overall { tokens, .. } = &mut *overall();
         *tokens = tokens.saturating_sub(self.held.total()).saturating_add(self.cost.total());
         self.ledger.settled.notify_all();
     }

@@ -2,12 +2,7 @@
 
 mod repo;
 
-use std::env;
-use std::io::{BufRead, BufReader};
-use std::net::TcpListener;
-use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
@@ -15,6 +10,8 @@ use std::time::{Duration, Instant};
 use base64::prelude::{BASE64_STANDARD, Engine};
 pub use repo::GiteaRepo;
 use serde_json::{Value, json};
+
+use crate::keeper::{Keeper, on_a_free_port, program};
 
 const PASSWORD: &str = "only-for-tests-1";
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -42,8 +39,7 @@ pub struct Gitea {
     url: String,
     /// In the order of [`Who`].
     tokens: Vec<String>,
-    /// Ends the server when its input closes.
-    keeper: Child,
+    keeper: Keeper,
 }
 
 impl Gitea {
@@ -51,8 +47,7 @@ impl Gitea {
     pub fn shared() -> &'static Self {
         static SERVER: OnceLock<Option<Gitea>> = OnceLock::new();
         let program = program("gitea");
-        // Something else may take the port before the server does.
-        let server = SERVER.get_or_init(|| (0..3).find_map(|_| Self::start(&program)));
+        let server = SERVER.get_or_init(|| on_a_free_port(|port| Self::start(&program, port)));
         server.as_ref().expect("Gitea did not start; the end of its log is above")
     }
 
@@ -88,23 +83,15 @@ impl Gitea {
         reply
     }
 
-    fn start(program: &Path) -> Option<Self> {
-        let port = TcpListener::bind("127.0.0.1:0").ok()?.local_addr().ok()?.port().to_string();
-        let mut sh = Command::new("sh");
-        sh.args(["-c", include_str!("serve.sh"), "sh"]).arg(program).args([&port, PASSWORD]);
-        sh.env_clear()
-            .env("PATH", env::var_os("PATH")?)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped());
-        // In a group of its own, it survives a signal to ours for long enough to clear up.
-        let mut keeper = sh.process_group(0).spawn().ok()?;
-        let mut token = String::new();
-        BufReader::new(keeper.stdout.as_mut()?).read_line(&mut token).ok()?;
-        let url = format!("http://127.0.0.1:{port}");
-        let mut gitea = Self { url, tokens: vec![token.trim().into()], keeper };
-        let (authorization, began) = (format!("token {}", token.trim()), Instant::now());
+    fn start(program: &Path, port: u16) -> Option<Self> {
+        let mut keeper =
+            Keeper::start(include_str!("serve.sh"), &[&program, &port.to_string(), &PASSWORD])?;
+        let token = keeper.hear()?;
+        let (authorization, began) = (format!("token {token}"), Instant::now());
+        let mut gitea =
+            Self { url: format!("http://127.0.0.1:{port}"), tokens: vec![token], keeper };
         while !matches!(gitea.request(&authorization, "GET", "user", &Value::Null), Ok((200, _))) {
-            if gitea.keeper.try_wait().ok()?.is_some() || began.elapsed() > PATIENCE {
+            if !gitea.keeper.is_running() || began.elapsed() > PATIENCE {
                 return None;
             }
             std::thread::sleep(Duration::from_millis(50));
@@ -144,16 +131,6 @@ impl Gitea {
         let text = reply.body_mut().read_to_string()?;
         Ok((reply.status().as_u16(), serde_json::from_str(&text).unwrap_or(Value::String(text))))
     }
-}
-
-pub(crate) fn program(name: &str) -> PathBuf {
-    let tools = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/tools/bin");
-    let path = env::var_os("PATH").unwrap_or_default();
-    let mut places = std::iter::once(tools).chain(env::split_paths(&path));
-    let found = places.find_map(|dir| dir.join(name).canonicalize().ok().filter(|it| it.is_file()));
-    found.unwrap_or_else(|| {
-        panic!("{name} is neither in target/tools/bin nor on PATH; run `scripts/install-{name} target/tools`")
-    })
 }
 
 fn unique(stem: &str) -> String {

@@ -1,27 +1,21 @@
 //! A real Temporal on a loopback port.
 
-use std::env;
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
-use crate::gitea::program;
+use crate::keeper::{Keeper, on_a_free_port, program};
 
 pub struct Temporal {
     address: String,
-    /// Ends the server when its input closes.
-    keeper: Child,
+    keeper: Keeper,
 }
 
 impl Temporal {
     /// With the namespace `default`. It ends when it is dropped, or with the process.
     pub fn start() -> Self {
-        // Something else may take the port before the server does.
-        let started = (0..3).find_map(|_| Self::try_to_start());
+        let started = on_a_free_port(Self::try_start);
         started.expect("Temporal did not start; the end of its log is above")
     }
 
@@ -64,32 +58,15 @@ impl Temporal {
         serde_json::from_slice(&output.stdout).unwrap_or_default()
     }
 
-    fn try_to_start() -> Option<Self> {
-        let port = TcpListener::bind("127.0.0.1:0").ok()?.local_addr().ok()?.port().to_string();
-        let mut sh = Command::new("sh");
-        sh.args(["-c", include_str!("serve.sh"), "sh"]).arg(program("temporal")).arg(&port);
-        sh.env_clear().env("PATH", env::var_os("PATH")?);
-        // In a group of its own, it survives a signal to ours for long enough to clear up.
-        let keeper = sh.stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).spawn();
-        let mut temporal = Self { address: format!("127.0.0.1:{port}"), keeper: keeper.ok()? };
+    fn try_start(port: u16) -> Option<Self> {
+        let keeper =
+            Keeper::start(include_str!("serve.sh"), &[&program("temporal"), &port.to_string()])?;
+        let mut temporal = Self { address: format!("127.0.0.1:{port}"), keeper };
         temporal.order("start").then_some(temporal)
     }
 
     fn order(&mut self, order: &str) -> bool {
-        let (Some(input), Some(output)) = (&mut self.keeper.stdin, &mut self.keeper.stdout) else {
-            return false;
-        };
-        let mut answer = String::new();
-        writeln!(input, "{order}").is_ok()
-            && BufReader::new(output).read_line(&mut answer).is_ok()
-            && answer.trim() == order
-    }
-}
-
-impl Drop for Temporal {
-    fn drop(&mut self) {
-        // Waiting closes its input first.
-        let _ = self.keeper.wait();
+        self.keeper.ask(order).is_some_and(|answer| answer == order)
     }
 }
 

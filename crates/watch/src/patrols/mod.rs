@@ -4,6 +4,7 @@ mod branches;
 mod defects;
 mod dependencies;
 mod flaky;
+mod json;
 mod links;
 mod reports;
 mod rota;

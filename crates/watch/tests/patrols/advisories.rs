@@ -3,7 +3,7 @@ use driveby_core::insight::{Observation, Severity};
 use driveby_watch::patrols::{Inventory, OsvSource, Seen, advisories};
 use serde_json::{Value, json};
 
-use crate::{as_saved, messages};
+use super::{as_saved, messages};
 
 fn record(id: &str, events: Value) -> Value {
     let package = json!({"ecosystem": "PyPI", "name": "My_Lib"});
@@ -31,7 +31,7 @@ fn read(version: &str, files: &[Vec<u8>], earlier: &[&Observation]) -> Seen {
 
 fn against(version: &str, records: &[Value]) -> Vec<Observation> {
     let seen = read(version, &Vec::from_iter(records.iter().map(|it| it.to_string().into())), &[]);
-    assert_eq!(seen.gaps, crate::NONE);
+    assert_eq!(seen.gaps, super::NONE);
     seen.observations
 }
 

@@ -2,7 +2,7 @@ use driveby_core::MemoryTree;
 use driveby_core::insight::Confidence;
 use driveby_watch::patrols::{Report, Seen, TestRun, flaky_tests};
 
-use crate::{NONE, as_saved, messages, report};
+use super::{NONE, as_saved, messages, report};
 
 const PASS: &str = r#"<testcase classname="c" name="t"/>"#;
 const FAIL: &str = r#"<testcase classname="c" name="t"><failure message="no"/></testcase>"#;

@@ -4,7 +4,7 @@ use std::time::Duration;
 use driveby_core::MemoryTree;
 use driveby_watch::patrols::{Answer, LinkRules, Method, Rota, Strikes, Web, external_links};
 
-use crate::NONE;
+use super::NONE;
 
 const RULES: LinkRules<'_> =
     LinkRules { cap: 100, per_host: 100, pause: Duration::ZERO, ignore: &[] };

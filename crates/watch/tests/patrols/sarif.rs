@@ -3,7 +3,7 @@ use driveby_core::{Check, MemoryTree};
 use driveby_watch::patrols::{Linted, PatrolError, Report, Seen, lint_results};
 use serde_json::{Value, json};
 
-use crate::{as_saved, messages, report};
+use super::{as_saved, messages, report};
 
 const FILES: [(&str, &str); 3] =
     [("src/a é.py", "one\ntwo\ntwo\n"), ("a.py", "top\n"), ("50%25.py", "odd\n")];

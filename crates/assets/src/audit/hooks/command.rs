@@ -7,7 +7,7 @@ use crate::audit::{Rule, Severity};
 use crate::formats::node::Node;
 use crate::formats::shell::{Piece, Quoting, SimpleCommand};
 use crate::formats::{Anchor, Invocation, plugin_root};
-use crate::worktree::{Presence, ancestors};
+use crate::worktree::Presence;
 use crate::{Harness, Hook, HookConfig, Worktree};
 
 /// What is in these is made by a build or an install.
@@ -60,7 +60,7 @@ fn open_quote(command: &str) -> Option<Fault> {
 fn unset_anchor(config: &HookConfig, hook: &Hook, command: &str) -> Option<Fault> {
     let uses = |anchor| hook.invocations.iter().any(|(it, _)| it.anchor == anchor);
     let message = match config.harness {
-        _ if config.is_plugin || config.is_a_skills() || command.contains(":-") => return None,
+        _ if config.is_plugin || config.is_front_matter() || command.contains(":-") => return None,
         _ if uses(Anchor::Plugin) => "only a plugin's hooks are told of a plugin's root",
         Harness::Codex if uses(Anchor::Project) && command.contains("CLAUDE_PROJECT_DIR") => {
             "Codex does not set `CLAUDE_PROJECT_DIR`; write \"$(git rev-parse --show-toplevel)\""
@@ -144,12 +144,12 @@ impl Site<'_> {
             let has_manifest = || plugin_root(tree, &config.path).is_some();
             return config.is_plugin && (config.is_in_place() || is_at_root && has_manifest());
         }
-        if config.is_in_place() && config.project_dir.is_none() && !config.is_a_skills() {
+        if config.is_in_place() && config.project_dir.is_none() && !config.is_front_matter() {
             return true;
         }
         let is_sample =
             config.path.segments().any(|name| SAMPLES.iter().any(|it| name.contains(it)));
-        let is_nearby = ancestors(&config.path).any(|dir| {
+        let is_nearby = config.path.ancestors().any(|dir| {
             [invocation.relative.as_str(), path.file_name()]
                 .iter()
                 .any(|it| tree.holds(dir.as_ref(), it))

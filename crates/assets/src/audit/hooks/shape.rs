@@ -4,7 +4,6 @@ use super::matcher;
 use crate::audit::notes::{Note, quoted};
 use crate::audit::{Rule, Severity};
 use crate::formats::node::{Node, Value};
-use crate::worktree::ancestors;
 use crate::{Harness, Hook, HookConfig, Worktree};
 
 /// Each type of hook, with the fields that it needs.
@@ -83,7 +82,7 @@ fn is_comment(key: &str) -> bool {
 fn unknown_event(tree: &Worktree, config: &HookConfig, event: &str, line: u32) -> Option<Note> {
     let harness = config.harness;
     let serves_gemini =
-        || ancestors(&config.path).any(|dir| tree.holds(dir.as_ref(), "gemini-extension.json"));
+        || config.path.ancestors().any(|dir| tree.holds(dir.as_ref(), "gemini-extension.json"));
     if harness.fires(event) && (!Harness::is_only_geminis(event) || serves_gemini()) {
         return None;
     }

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use driveby_core::RepoPath;
 
 use crate::audit::{Pattern, pattern};
-use crate::worktree::join;
 use crate::{Hook, Worktree};
 
 const MAX_FILES: usize = 16;
@@ -75,7 +74,7 @@ impl File {
                 IMPORT_ENDINGS.map(|end| format!("{name}{end}")).to_vec()
             }
         });
-        names.filter_map(|name| join(dir.as_ref(), &name)).collect()
+        names.filter_map(|name| RepoPath::resolve(dir.as_ref(), &name)).collect()
     }
 
     pub(super) fn source(&self) -> Source<'_> {

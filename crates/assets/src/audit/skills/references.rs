@@ -12,7 +12,7 @@ use crate::audit::notes::{Note, quoted};
 use crate::audit::{Pattern, Rule, Severity, pattern};
 use crate::formats::node::Lines;
 use crate::formats::plugin_root;
-use crate::worktree::{Presence, ancestors, join};
+use crate::worktree::Presence;
 use crate::{Skill, Worktree};
 
 /// The directories that the specification suggests for a skill's files.
@@ -77,9 +77,9 @@ pub(super) fn missing(tree: &Worktree, path: &RepoPath, skill: &Skill) -> Vec<No
         .any(|(topic, file)| name.contains(topic) && skill.body.contains(file));
     let is_kept_elsewhere = LazyCell::new(|| KEPT_ELSEWHERE.is_match(&skill.body));
     for Cited { target, offset, how } in cited {
-        let is_somewhere = || ancestors(path).any(|dir| tree.holds(dir.as_ref(), &target));
+        let is_somewhere = || path.ancestors().any(|dir| tree.holds(dir.as_ref(), &target));
         if seen.contains(&target)
-            || join(dir.as_ref(), &target).is_none()
+            || RepoPath::resolve(dir.as_ref(), &target).is_none()
             || is_somewhere()
             || PLACEHOLDER.is_match(&target)
         {
@@ -98,7 +98,7 @@ pub(super) fn missing(tree: &Worktree, path: &RepoPath, skill: &Skill) -> Vec<No
             || examples.iter().any(|range| range.contains(&offset));
         let top = target.split_once('/').map(|(top, _)| top).filter(|top| *top != "..");
         let has_top = top
-            .and_then(|top| join(dir.as_ref(), top))
+            .and_then(|top| RepoPath::resolve(dir.as_ref(), top))
             .is_some_and(|top| tree.presence(&top) == Presence::Directory);
         let is_bundled = top.is_some_and(|top| BUNDLED.contains(&top));
         let is_own = is_bundled || has_top || is_directed && !target.contains('/');

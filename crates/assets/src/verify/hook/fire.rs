@@ -7,7 +7,7 @@ use driveby_core::RepoPath;
 use driveby_sandbox::{INSIDE_CHECKOUT, INSIDE_HOME, Workspace};
 
 use super::protocol::{APPROVES, Answer, Dialect, SESSION};
-use crate::verify::runner::{Invocation, Ran, Runner, Side, plant, quoted, written_since};
+use crate::verify::runner::{Call, Ran, Runner, Side, plant, shell_word, written_since};
 use crate::verify::tally::one_line;
 use crate::verify::{Decision, HookCase};
 use crate::{Harness, Hook, HookConfig, Worktree};
@@ -129,7 +129,7 @@ impl<'a> Wiring<'a> {
             let timeout = hook.timeout.map_or(runner.rig.timeout, |it| it.min(runner.rig.timeout));
             let (stdin, env) = (&format!("{stdin}\n"), env.clone());
             let mark = workspace.mark()?;
-            let call = Invocation { command, directory: &cwd, stdin, env, timeout };
+            let call = Call { command, directory: &cwd, stdin, env, timeout };
             let output = runner.run(&workspace, call)?;
             let written = written_since(&workspace, &mark)?;
             let written: Vec<_> = (written.keys())
@@ -198,13 +198,13 @@ fn command_of(hook: &Hook, dialect: Dialect, env: &[(String, String)]) -> Option
     let Some(args) = &hook.args else {
         let is_bash = hook.node.get("shell").is_some_and(|shell| shell.text() == Some("bash"));
         let shell = if is_bash || dialect == Dialect::Codex { "bash" } else { "/bin/sh" };
-        return Some(format!("{shell} -c {}", quoted(command)));
+        return Some(format!("{shell} -c {}", shell_word(command)));
     };
     let filled = |word: &String| {
         let fill = |word: String, (name, value): &(String, String)| {
             word.replace(&format!("${{{name}}}"), value)
         };
-        quoted(&env.iter().fold(word.clone(), fill))
+        shell_word(&env.iter().fold(word.clone(), fill))
     };
     Some([command].into_iter().chain(args).map(filled).collect::<Vec<_>>().join(" "))
 }

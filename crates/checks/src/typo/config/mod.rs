@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use driveby_core::{Document, RepoPath, Tree};
+use driveby_core::{RepoPath, Tree};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use regex::Regex;
 
@@ -80,8 +80,7 @@ impl<'a> Config<'a> {
     }
 
     pub(super) fn above(&self, path: &RepoPath) -> Result<Inherited, CheckError> {
-        let directories = std::iter::successors(path.parent(), RepoPath::parent).map(Some);
-        let settings = directories.chain([None]).map(|directory| self.directory(directory));
+        let settings = path.ancestors().map(|directory| self.directory(directory));
         settings.collect::<Result<_, _>>().map(Inherited)
     }
 
@@ -116,8 +115,7 @@ impl<'a> Config<'a> {
     ) -> Result<Option<(RepoPath, String)>, CheckError> {
         let Ok(path) = RepoPath::within(directory, name) else { return Ok(None) };
         let file = self.tree.read(&path)?.filter(|file| file.mode.is_plain_file());
-        let text = file.and_then(|file| Some(Document::decode(&file.bytes)?.text.into_owned()));
-        Ok(text.map(|text| (path, text)))
+        Ok(file.and_then(|file| Some((path, file.text()?))))
     }
 }
 
@@ -138,7 +136,7 @@ impl Inherited {
         let mut rulings = Rulings { sections: Vec::new(), excluded_by: None, ignored: Vec::new() };
         for settings in self.0.iter().flat_map(|settings| settings.iter()) {
             let source = &settings.source;
-            let relative = &path.as_str()[source.as_str().len() - source.file_name().len()..];
+            let relative = path.below(source.parent().as_ref());
             let matches =
                 |globs: &Gitignore| globs.matched_path_or_any_parents(relative, false).is_ignore();
             let sections =

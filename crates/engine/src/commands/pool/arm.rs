@@ -73,7 +73,7 @@ impl Command for Arm {
             }
         }
         engine.store()?.write(|store| {
-            pool::amend(store, repo.id, (&caller.actor, "its pool is armed"), |repo| {
+            pool::amend(store, repo.id, &caller.actor, "its pool is armed", |repo| {
                 let is_new = repo.armed().is_none();
                 let mut pool = match repo.pool.take() {
                     Some(pool) if pool.phase == Phase::Armed => pool,

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{repo_in_view, times};
 use crate::config::{REPO_CONFIG, RepoConfig};
-use crate::error::nearest;
 use crate::ledger::now;
 use crate::link::Link;
 use crate::project::{Preference, Project, working_clone};
+use crate::text::nearest;
 use crate::view::rfc3339;
 use crate::{Caller, Code, Command, Engine, Error, Result, mirror, pool};
 
@@ -122,7 +122,7 @@ impl Command for Lock {
         let surface = configured(engine, &repo, &self.surface)?;
         let lock = new_lock(surface, caller, self.by.as_deref(), length.map(|it| it.after(now())));
         engine.store()?.write(|store| {
-            pool::amend(store, repo.id, (&caller.actor, &lock.reason()), |repo| {
+            pool::amend(store, repo.id, &caller.actor, &lock.reason(), |repo| {
                 put(repo, lock);
                 Ok(Locks { locks: LockView::all(repo) })
             })
@@ -151,7 +151,7 @@ impl Command for Unlock {
         };
         let what = format!("the surface {} is unlocked", self.surface);
         engine.store()?.write(|store| {
-            pool::amend(store, repo.id, (&caller.actor, &what), |repo| {
+            pool::amend(store, repo.id, &caller.actor, &what, |repo| {
                 repo.locks.retain(|lock| lock.holds_at(now()) && !is_meant(lock));
                 Ok(Locks { locks: LockView::all(repo) })
             })

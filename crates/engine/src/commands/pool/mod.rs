@@ -17,6 +17,7 @@ pub(super) use times::moment;
 use super::run::finish;
 use crate::coordinator::Coordinator;
 use crate::issues::Standing;
+use crate::ledger::repository;
 use crate::view::{Viewer, rfc3339};
 use crate::{Caller, Code, Command, Engine, Error, FindingView, Result, pool};
 
@@ -64,7 +65,7 @@ pub struct PooledFinding {
 impl PoolView {
     fn of(engine: &Engine, repo: RepoId) -> Result<Self> {
         let store = engine.store()?;
-        let repo = store.repo(repo)?.ok_or_else(|| Error::fault("its repository is gone"))?.record;
+        let repo = repository(store, repo)?.record;
         let (viewer, mut findings) = (Viewer::new(store)?, Vec::new());
         let obstacles = pool::Obstacles::of(engine, repo.id)?;
         let of_the_session = repo.pool.as_ref().map(|it| pool::findings_of(store, repo.id, it));
@@ -180,7 +181,7 @@ impl Command for TryToDrain {
             let pool = pool::stored(store, repo)?;
             Ok(pool.is_none_or(|it| it.phase != Phase::Draining && it.unsent.is_empty()))
         };
-        let is_served = engine.bell().is_some();
+        let is_served = engine.is_served();
         if is_served && !is_through()? {
             engine.await_a_round(None);
         }

@@ -17,7 +17,7 @@ use crate::config::Patrol;
 use crate::ledger::now;
 use crate::project::{LocalClone, Preference, Project, working_clone};
 use crate::watch::{
-    Guest, InsightView, Vantage, Watched, current, developer_of, is_watched, note_told,
+    Guest, InsightView, Occasion, Vantage, Watched, current, developer_of, is_watched, note_told,
     own_context, patrols_named, watch,
 };
 use crate::{Caller, Code, Command, Engine, Error, Result};
@@ -79,7 +79,7 @@ impl Command for Watch {
                 (store.write(|store| project.enrolled(store, Preference::IfAhead))?, project.clone)
             }
         };
-        WatchReport::of(engine, caller, &repo, (clone, None), &forced)
+        WatchReport::of(engine, caller, &repo, clone, None, &forced)
     }
 }
 
@@ -99,7 +99,7 @@ impl Command for WatchFor {
         }
         let context = self.context.map_or_else(|| own_context(engine, caller, &seat), Ok)?;
         let guest = Guest { name: seat.clone, developer: seat.developer, context };
-        WatchReport::of(engine, caller, &repo, (working_clone(&repo)?, Some(guest)), &forced)
+        WatchReport::of(engine, caller, &repo, working_clone(&repo)?, Some(guest), &forced)
     }
 }
 
@@ -108,7 +108,8 @@ impl WatchReport {
         engine: &Engine,
         caller: &Caller,
         repo: &Repository,
-        (clone, guest): (LocalClone, Option<Guest>),
+        clone: LocalClone,
+        guest: Option<Guest>,
         forced: &[Patrol],
     ) -> Result<Self> {
         let (developer, here) = match &guest {
@@ -119,7 +120,7 @@ impl WatchReport {
         let is_first = Vantage::at(store, repo.id, &here)?.is_none();
         // What an agent has read is still news to the person.
         let outlet = if caller.in_agent_session { Outlet::Hook } else { Outlet::Terminal };
-        let watched = watch(engine, repo, (clone, guest), false, forced)?;
+        let watched = watch(engine, repo, clone, guest, Occasion::Request(forced))?;
         let insights = store.write(|store| -> Result<_> {
             let mut insights = Vec::new();
             for (insight, notice) in current(store, repo.id, &developer, now())? {

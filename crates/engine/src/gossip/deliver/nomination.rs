@@ -5,9 +5,10 @@ use driveby_spool::{Nomination as Spooled, Record};
 use driveby_store::{Store, Transaction};
 
 use super::{origin, voice};
-use crate::cited::{Cited, one_line};
+use crate::cited::Cited;
 use crate::config::RepoConfig;
 use crate::project::{Project, working_clone};
+use crate::text::one_line;
 use crate::{Engine, Result};
 
 pub(super) enum Delivered {
@@ -59,7 +60,7 @@ pub(super) fn deliver(
     // If it was the store that failed, this fails too.
     entered.or_else(|error| {
         once(store, record, |store, nominator| {
-            cited.bounce(store, (known.id, limits), &nominator, &error).map(drop)
+            cited.bounce(store, known.id, limits, &nominator, &error).map(drop)
         })
     })
 }

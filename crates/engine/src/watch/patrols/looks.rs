@@ -39,9 +39,8 @@ impl Round<'_> {
     pub(super) fn external_links(&self, beat: &Beat<'_>) -> Result<Seen> {
         let (operator, project) = (self.engine.config()?, &self.scene.project);
         let ours = &operator.patrols.external_links;
-        let private = operator.sandbox_settings(&self.engine.home).private_hosts;
         let web = Internet {
-            allowed: PublicWeb::and(&private).map_err(failed)?,
+            allowed: PublicWeb::and(&operator.network.private).map_err(failed)?,
             timeout: ours.timeout.0,
         };
         let rules = LinkRules {

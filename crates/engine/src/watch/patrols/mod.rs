@@ -20,7 +20,7 @@ use serde::de::DeserializeOwned;
 use super::record::{Reach, Source};
 use super::{Round, Vantage};
 use crate::config::Patrol;
-use crate::error::nearest;
+use crate::text::nearest;
 use crate::{Code, Error, Result};
 use beat::Beat;
 use timetable::LastRun;
@@ -132,7 +132,7 @@ impl<'a> Round<'a> {
 
     /// The operator's paths are relative to `config.toml`.
     fn operators_path(&self, path: &std::path::Path) -> PathBuf {
-        self.engine.home.config_file().with_file_name("").join(path)
+        self.engine.home.config_dir().join(path)
     }
 }
 

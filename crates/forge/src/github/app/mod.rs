@@ -4,7 +4,6 @@ mod jwt;
 mod listing;
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -13,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{DIALECT, owner_and_name};
-use crate::http::{Authoriser, Client, Time, create_private_dir, escape_path};
+use crate::http::{Authoriser, Client, Time, escape_path};
+use crate::state_dir::save_json;
 use crate::{ForgeError, Result, Secret};
 
 use jwt::Signer;
@@ -123,18 +123,8 @@ impl App {
         let renew_at = our_time() + life - LEAST_LIFE_LEFT;
         let installation = Installation { slug: found.app_slug, permissions, token, renew_at };
         // If it cannot be kept, the next process asks for its own.
-        let _ = self.store(&installation);
+        let _ = save_json(&self.file, &installation);
         Ok(installation)
-    }
-
-    fn store(&self, installation: &Installation) -> io::Result<()> {
-        let dir = self.file.parent().ok_or(io::ErrorKind::NotFound)?;
-        create_private_dir(dir)?;
-        // A temporary file is made with mode 0600.
-        let mut file = tempfile::NamedTempFile::new_in(dir)?;
-        file.write_all(&serde_json::to_vec(installation)?)?;
-        file.persist(&self.file)?;
-        Ok(())
     }
 }
 

@@ -3,8 +3,8 @@
 use regex::Regex;
 use serde_json::Value;
 
-use super::{fatal, hindrance};
-use crate::github::rules::{Rule, UpdateRule, of_kind};
+use crate::github::rules::{Rule, UpdateRule, has, of_kind};
+use crate::obstacle::{fatal, hindrance};
 use crate::{BranchRules, Obstacle};
 
 pub(super) const SIGN_OFF: &str = "set style.sign_off = true";
@@ -48,7 +48,6 @@ pub(super) fn on_target(
     can_sign: bool,
 ) -> Vec<Obstacle> {
     let any = |kind, switch: &str| of_kind(rules, kind).any(|rule| rule.parameters[switch] == true);
-    let has = |kind| of_kind(rules, kind).next().is_some();
     let approvals =
         demands.required_approvals.max(classic.required_approving_review_count.unwrap_or(0));
     let requires_ours = demands.required_checks.iter().any(|name| name.starts_with("driveby/"));
@@ -63,8 +62,8 @@ pub(super) fn on_target(
             "needs a code owner's approval for files that have one".into(),
             PERSON,
         ),
-        (has("update"), "may be changed only by those who bypass its rules".into(), PERSON),
-        (has("required_deployments"), "needs a deployment before each merge".into(), PERSON),
+        (has(rules, "update"), "may be changed only by those who bypass its rules".into(), PERSON),
+        (has(rules, "required_deployments"), "needs a deployment before each merge".into(), PERSON),
         (
             !demands.has_merge_queue
                 && any("required_status_checks", "strict_required_status_checks_policy"),

@@ -10,6 +10,7 @@ use super::app::Installation;
 use super::rules::{MergeMethods, ProtectedRef, Rule};
 use super::{Github, wire};
 use crate::http::{Reply, escape};
+use crate::obstacle::{fatal, hindrance, those_that_hold};
 use crate::{Forge, ForgeError, Obstacle, Result};
 
 struct Permission {
@@ -53,14 +54,6 @@ struct Target {
 #[derive(Deserialize)]
 struct Ruleset {
     current_user_can_bypass: Option<String>,
-}
-
-fn fatal(what: impl Into<String>, remedy: impl Into<String>) -> Obstacle {
-    Obstacle { fatal: true, what: what.into(), remedy: remedy.into() }
-}
-
-fn hindrance(what: impl Into<String>, remedy: impl Into<String>) -> Obstacle {
-    Obstacle { fatal: false, ..fatal(what, remedy) }
 }
 
 impl Permission {
@@ -202,7 +195,7 @@ fn in_settings(repo: &wire::Repo, has_role: bool) -> impl Iterator<Item = Obstac
         ),
         remedy: "add it as a collaborator with write access".into(),
     };
-    let conditions = [
+    those_that_hold([
         (repo.archived, fatal(format!("{project} is archived"), "unarchive it")),
         (
             repo.has_pull_requests == Some(false),
@@ -214,6 +207,5 @@ fn in_settings(repo: &wire::Repo, has_role: bool) -> impl Iterator<Item = Obstac
             repo.web_commit_signoff_required,
             hindrance(format!("{project} expects commits to be signed off"), by_rule::SIGN_OFF),
         ),
-    ];
-    conditions.into_iter().filter_map(|(holds, obstacle)| holds.then_some(obstacle))
+    ])
 }

@@ -9,7 +9,7 @@ fn counting(mock: &Mock) -> Credential {
 }
 
 fn tokens(mock: &Mock) -> Vec<String> {
-    mock.asked().iter().map(|asked| asked.headers["private-token"].clone()).collect()
+    mock.asked().iter().map(|asked| asked.header("authorization").unwrap().into()).collect()
 }
 
 #[test]

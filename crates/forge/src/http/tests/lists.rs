@@ -46,18 +46,17 @@ fn a_list_that_shrinks_while_it_is_read_is_read_again() {
 
 #[test]
 fn a_new_process_asks_only_whether_each_page_changed() {
-    let mock =
-        Mock::new(|asked| match (asked.headers.get("if-none-match"), asked.target.as_str()) {
-            (Some(_), _) => reply(304, &[], ""),
-            (None, "/api/l") => reply(200, &["etag: W/\"a\"", "link: <?page=2>; rel=next"], "[1]"),
-            (None, _) => reply(200, &["etag: \"b\""], "[2]"),
-        });
+    let mock = Mock::new(|asked| match (asked.header("if-none-match"), asked.target.as_str()) {
+        (Some(_), _) => reply(304, &[], ""),
+        (None, "/api/l") => reply(200, &["etag: W/\"a\"", "link: <?page=2>; rel=next"], "[1]"),
+        (None, _) => reply(200, &["etag: \"b\""], "[2]"),
+    });
     let someone_else = mock.client_with(&Credential::Token(Secret::new("another")));
     for client in [mock.client(), mock.client(), someone_else] {
         assert_eq!(client.list("l"), Ok(vec![1, 2]));
     }
     let asked = mock.asked();
-    let conditions = asked.iter().map(|it| it.headers.get("if-none-match").map(String::as_str));
+    let conditions = asked.iter().map(|it| it.header("if-none-match"));
     assert!(conditions.eq([None, None, Some("W/\"a\""), Some("\"b\""), None, None]));
 
     let dir = mock.state.path().join("forge/replies");

@@ -4,12 +4,12 @@ mod credentials;
 mod failures;
 mod lists;
 
-use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::io::Write;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use driveby_testkit::loopback::{Request, Server};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -18,45 +18,34 @@ use crate::{Credential, ForgeError, Secret};
 
 const TOKEN: &str = "plainword";
 const DIALECT: Dialect = Dialect {
-    token_header: ("private-token", ""),
+    token_scheme: "",
     headers: &[("accept", "application/json")],
     write_spacing: Duration::ZERO,
 };
 
-#[derive(Clone, Debug)]
-struct Asked {
-    /// From 0.
-    turn: usize,
-    target: String,
-    headers: BTreeMap<String, String>,
-}
-
 struct Mock {
     url: String,
-    asked: Arc<Mutex<Vec<Asked>>>,
+    asked: Arc<Mutex<Vec<Request>>>,
     state: TempDir,
+    _server: Server,
 }
 
 impl Mock {
     /// `answer` gives all that is sent back.
-    fn new(answer: impl Fn(&Asked) -> String + Send + 'static) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
+    fn new(answer: impl Fn(&Request) -> String + Send + Sync + 'static) -> Self {
         let asked = Arc::new(Mutex::new(Vec::new()));
         let log = asked.clone();
-        std::thread::spawn(move || {
-            for mut client in listener.incoming().flatten() {
-                let request = read_request(&client, log.lock().unwrap().len());
-                log.lock().unwrap().push(request.clone());
-                let _ = client.write_all(answer(&request).as_bytes());
-            }
+        let server = Server::start(move |request, mut client| {
+            log.lock().unwrap().push(request.clone());
+            client.write_all(answer(&request).as_bytes())
         });
-        Self { url, asked, state: tempfile::tempdir().unwrap() }
+        Self { url: server.url(), asked, state: tempfile::tempdir().unwrap(), _server: server }
     }
 
     /// Gives these in turn, and the last from then on.
     fn in_turn<const N: usize>(answers: [String; N]) -> Self {
-        Self::new(move |asked| answers[asked.turn.min(N - 1)].clone())
+        let turn = AtomicUsize::new(0);
+        Self::new(move |_| answers[turn.fetch_add(1, Ordering::Relaxed).min(N - 1)].clone())
     }
 
     /// Each shares only the state directory with the others, as a new process would.
@@ -69,24 +58,13 @@ impl Mock {
         Client::new(&api, DIALECT, token_authoriser(credential).unwrap(), &state).unwrap()
     }
 
-    fn asked(&self) -> Vec<Asked> {
+    fn asked(&self) -> Vec<Request> {
         self.asked.lock().unwrap().clone()
     }
 
     fn targets(&self) -> Vec<String> {
         self.asked().into_iter().map(|asked| asked.target).collect()
     }
-}
-
-fn read_request(client: &TcpStream, turn: usize) -> Asked {
-    let mut reader = BufReader::new(client);
-    let mut lines = reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
-    let target = lines.next().unwrap().split(' ').nth(1).unwrap().into();
-    let header = |line: String| line.split_once(": ").map(|(k, v)| (k.to_lowercase(), v.into()));
-    let headers: BTreeMap<String, String> = lines.filter_map(header).collect();
-    let length = headers.get("content-length").map_or(0, |length| length.parse().unwrap());
-    reader.read_exact(&mut vec![0; length]).unwrap();
-    Asked { turn, target, headers }
 }
 
 fn reply(status: u16, headers: &[&str], body: &str) -> String {

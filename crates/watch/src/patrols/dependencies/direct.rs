@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::inventory::{normal_name, text_of};
 use super::version::Version;
 use crate::lockfile::{Ecosystem, Format, Package};
+use crate::patrols::json::{entries, from_toml, items};
 
 /// Those beside a lockfile and below it.
 pub(super) struct Manifests<'a> {
@@ -25,7 +26,7 @@ impl Manifests<'_> {
         packages: &[Package],
     ) -> Result<BTreeSet<usize>, ReadError> {
         let asked: BTreeSet<String> = match format {
-            Format::Cargo => cargo(&toml(lockfile)),
+            Format::Cargo => cargo(&from_toml(lockfile)),
             Format::Requirements => requirements(lockfile, packages),
             Format::Npm | Format::Yarn | Format::Pnpm => self.read("package.json", npm)?,
             Format::Poetry | Format::Uv => self.read("pyproject.toml", pyproject)?,
@@ -59,19 +60,6 @@ impl Manifests<'_> {
     }
 }
 
-pub(super) fn toml(text: &str) -> Value {
-    let table = toml::from_str::<toml::Table>(text).ok();
-    table.and_then(|table| serde_json::to_value(table).ok()).unwrap_or_default()
-}
-
-pub(super) fn items(array: &Value) -> impl Iterator<Item = &Value> {
-    array.as_array().into_iter().flatten()
-}
-
-fn entries(table: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    table.as_object().into_iter().flatten()
-}
-
 /// `NAME`, or `NAME VERSION` where there are several.
 fn cargo(lockfile: &Value) -> BTreeSet<String> {
     let members = items(&lockfile["package"]).filter(|package| package["source"].is_null());
@@ -90,7 +78,7 @@ fn npm(manifest: &str) -> Vec<String> {
 }
 
 fn pyproject(manifest: &str) -> Vec<String> {
-    let manifest = toml(manifest);
+    let manifest = from_toml(manifest);
     let (project, tool) = (&manifest["project"], &manifest["tool"]);
     let groups =
         entries(&project["optional-dependencies"]).chain(entries(&manifest["dependency-groups"]));
@@ -105,7 +93,7 @@ fn pyproject(manifest: &str) -> Vec<String> {
 }
 
 fn pipfile(manifest: &str) -> Vec<String> {
-    let manifest = toml(manifest);
+    let manifest = from_toml(manifest);
     // Any other table is a category of packages.
     let is_a_setting = |name: &str| ["source", "requires", "scripts", "pipenv"].contains(&name);
     let categories = entries(&manifest).filter(|(name, _)| !is_a_setting(name));

@@ -1,13 +1,12 @@
 //! Registries that a repository's settings name, which not every lockfile records.
 
 use std::collections::BTreeSet;
-use std::iter::successors;
 
 use driveby_core::{ReadError, RepoPath, Tree};
 
-use super::direct::{items, toml};
 use super::inventory::text_of;
 use crate::lockfile::{Format, Source};
+use crate::patrols::json::{from_toml, items};
 
 /// The beginning of some packages' names, which is empty for all, and their registry's URL.
 type Route = (String, String);
@@ -30,7 +29,7 @@ pub(super) fn private_scopes(
         Format::Cargo | Format::Poetry | Format::Uv | Format::Pipenv => &[],
     };
     let mut routes = Vec::new();
-    for dir in successors(lockfile.parent(), RepoPath::parent).map(Some).chain([None]) {
+    for dir in lockfile.ancestors() {
         for (name, read) in settings {
             if let Ok(path) = RepoPath::within(dir.as_ref(), name) {
                 routes.extend(read(&text_of(tree, &path)?));
@@ -120,7 +119,7 @@ fn pip(text: &str) -> Vec<Route> {
 
 /// uv leaves its indexes out of the requirements that it compiles.
 fn uv(text: &str) -> Vec<Route> {
-    let whole = toml(text);
+    let whole = from_toml(text);
     let tables = [&whole, &whole["pip"], &whole["tool"]["uv"], &whole["tool"]["uv"]["pip"]];
     let urls = tables.into_iter().flat_map(|table| {
         let named = items(&table["index"]).map(|index| &index["url"]);

@@ -53,7 +53,7 @@ impl Registries {
     }
 }
 
-/// None for a package that the registry does not know.
+/// Empty for a package that the registry does not know.
 pub(super) fn releases(api: &Api, name: &Name, locked: &[&str]) -> Result<Releases, PatrolError> {
     let (ecosystem, package) = (name.0, segment(&name.1));
     if package.starts_with('.') {

@@ -10,6 +10,7 @@ use driveby_core::insight::{Confidence, Evidence, Observation, Severity, Signal,
 use driveby_core::{Check, CitedFile, Location, ReadError, RepoPath, Tree, map_lines};
 use serde_json::Value;
 
+use super::json::items;
 use super::{Keys, PatrolError, Report, Seen, quoted};
 use place::{Cited, Place};
 use result::Complaint;
@@ -84,10 +85,6 @@ fn first_error(run: &Value) -> Option<&str> {
 
 fn is_supported(version: &str) -> bool {
     version.starts_with("2.1")
-}
-
-fn items(array: &Value) -> impl Iterator<Item = &Value> {
-    array.as_array().into_iter().flatten()
 }
 
 /// An index of -1 stands for none.

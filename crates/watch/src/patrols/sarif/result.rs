@@ -6,7 +6,8 @@ use driveby_core::insight::Severity;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{item_at, items};
+use super::item_at;
+use crate::patrols::json::items;
 
 /// From this `security-severity`, code scanning calls a result high.
 const GRAVE_SCORE: f64 = 7.0;

@@ -1,0 +1,16 @@
+//! Reading documents whose shape is not to be relied on. What is missing or odd is empty.
+
+use serde_json::Value;
+
+pub(super) fn from_toml(text: &str) -> Value {
+    let table = toml::from_str::<toml::Table>(text).ok();
+    table.and_then(|table| serde_json::to_value(table).ok()).unwrap_or_default()
+}
+
+pub(super) fn items(array: &Value) -> impl Iterator<Item = &Value> {
+    array.as_array().into_iter().flatten()
+}
+
+pub(super) fn entries(table: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    table.as_object().into_iter().flatten()
+}

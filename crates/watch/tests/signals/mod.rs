@@ -1,0 +1,10 @@
+//! Planted cases of each signal, and their near misses, in real repositories.
+
+mod assumption;
+mod bug_family;
+mod ci_red;
+mod conflict;
+mod lockfile;
+mod plugin;
+mod posture;
+pub(crate) mod project;
