@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use driveby_core::{RepoId, State};
+use driveby_core::State;
 
 use crate::ledger::now;
 use crate::{Engine, Result};
@@ -24,7 +24,7 @@ impl Engine {
         for (_, state, count) in store.all_counts()? {
             *findings.entry(state).or_default() += u64::from(count);
         }
-        let [_, tokens_last_day] = store.tokens_charged(RepoId(0), now().a_day_before())?;
+        let tokens_last_day = store.tokens_charged_in_all(now().a_day_before())?;
         Ok(Census {
             findings,
             attempts_running: store.running_attempts()?.len() as u64,
