@@ -74,6 +74,7 @@ fn tls(url: &DatabaseUrl) -> Result<MakeRustlsConnect, StoreError> {
     if let Some(file) = url.root_certificate.as_ref().filter(|_| roots.is_empty()) {
         return Err(StoreError::Unusable(format!("{} holds no certificate", file.display())));
     }
+    #[allow(deprecated, reason = "it lacks post-quantum key exchange, but is far quicker to build")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let builder = rustls::ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()

@@ -3,6 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use driveby_cluster::{ClusterError, ClusterId, Clustering, LineId, ModelId, Planner, Vector};
+use driveby_core::Actor;
+
+pub(crate) fn agent(number: usize) -> Actor {
+    Actor::new("agent", "host", Some(&number.to_string()))
+}
 
 #[derive(Clone)]
 pub(crate) struct Line {
@@ -64,7 +69,7 @@ pub(crate) fn promote(model: ModelId, lines: &[Line]) -> Result<Promoted, Cluste
     let (mut calls, mut cited) = (0, Vec::new());
     for (id, line) in (0..).map(LineId).zip(lines) {
         clustering.add(id, &line.text, line.vector.clone())?;
-        planner.heard(id, crate::ranking::agent(id.0 as usize));
+        planner.heard(id, agent(id.0 as usize));
         let Some(question) = planner.question(&clustering, id) else { continue };
         calls += 1;
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();

@@ -15,7 +15,7 @@ impl Fleet {
 
     fn hear(&mut self, agent: usize, text: &str) -> Option<Question> {
         let line = self.stream.say(text);
-        self.planner.heard(line, ranking::agent(agent));
+        self.planner.heard(line, labelled::agent(agent));
         self.planner.question(&self.stream.clustering, line)
     }
 
@@ -81,7 +81,7 @@ fn one_agent_is_never_promoted_and_cannot_drown_the_others() {
         let all: Vec<i64> = (0..500).collect();
         let unasked = Question { lines: all.iter().copied().map(LineId).collect() };
         let mut credulous = Planner::default();
-        unasked.lines.iter().for_each(|&line| credulous.heard(line, ranking::agent(0)));
+        unasked.lines.iter().for_each(|&line| credulous.heard(line, labelled::agent(0)));
         let groups = [unasked.lines.clone()];
         let outcome = credulous.answer(&mut fleet.stream.clustering, &unasked, &groups).unwrap();
         assert_eq!(outcome.promotions, []);

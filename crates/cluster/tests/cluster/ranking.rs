@@ -1,14 +1,12 @@
 use driveby_cluster::{LineId, Mention, SpreadCap, Tally, turns};
 use driveby_core::{Actor, Timestamp};
 
+use crate::labelled::agent;
+
 const DAY: i64 = 24 * 3600;
 const NOW: Timestamp = Timestamp(10_000 * DAY);
 
-pub fn agent(number: usize) -> Actor {
-    Actor::new("agent", "host", Some(&number.to_string()))
-}
-
-pub fn session(token: &str, number: usize) -> Actor {
+pub(crate) fn session(token: &str, number: usize) -> Actor {
     agent(number).holding(&token.parse().unwrap())
 }
 

@@ -1,13 +1,13 @@
 //! A person's rulings: `release`, `dismiss` and `retry`.
 
-use driveby_core::{Finding, FindingId, State, Status, Step};
+use driveby_core::{Actor, Finding, FindingId, State, Status, Step};
 use driveby_store::Store;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::coordinator::Coordinator;
 use crate::issues::waits_for_a_release;
-use crate::ledger::{advance_as, carrier, no_such_finding};
+use crate::ledger::{advance_as, carrier, no_such_finding, now};
 use crate::view::Viewer;
 use crate::{Caller, Code, Command, Engine, Error, FindingView, Result};
 

@@ -58,7 +58,6 @@ pub(super) fn typed() -> (Vec<(&'static str, String)>, BTreeMap<String, String>)
         "driveby insights --explain" Explain,
         "driveby feedback" Feedback,
         "driveby context" ShowContext,
-        "driveby gate" Judge,
         "driveby drill" Drill,
         "driveby autonomy" Autonomy,
         "driveby report" Report,
@@ -87,6 +86,7 @@ pub(super) fn typed() -> (Vec<(&'static str, String)>, BTreeMap<String, String>)
     };
     answers.extend([
         ("driveby audit", schemas.subschema_for::<Vec<AuditFinding>>()),
+        ("driveby gate", schemas.subschema_for::<Judged>()),
         ("driveby improve", schemas.subschema_for::<Improved>()),
         ("driveby improve --guard", schemas.subschema_for::<GuardReport>()),
         ("driveby store export .events[]", schemas.subschema_for::<LoggedEvent>()),

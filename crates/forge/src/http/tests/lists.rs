@@ -1,6 +1,7 @@
 //! Paging, redirects and conditional requests.
 
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
 use super::*;
 
