@@ -7,6 +7,7 @@ use driveby_store::Store;
 use crate::autonomy::drills::{self, Record};
 use crate::autonomy::lacking_at_most_a_drill;
 use crate::commands::Drill;
+use crate::config::Delay;
 use crate::ledger::now;
 use crate::project::{Project, working_clone};
 use crate::{Engine, Error, Result};
@@ -52,9 +53,8 @@ pub(crate) fn run_if_due(engine: &Engine) -> Result<()> {
         let today =
             (is_awaited && repo.forge.is_some()).then(|| open(engine, &repo).ok()).flatten();
         let awaited = today.map(|(_, today)| record.under(&today));
-        if now().0.saturating_sub(counted_from.0)
-            >= wait(every, record.broke_off_under.is_some(), awaited)
-        {
+        let wait = wait(every, record.broke_off_under.is_some(), awaited);
+        if Delay(wait.try_into().unwrap_or(u32::MAX)).is_due(counted_from, now()) {
             return drill(engine, &repo).map_err(|error| Error {
                 message: format!("cannot drill {}: {error}", repo.identity),
                 ..error

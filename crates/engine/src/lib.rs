@@ -79,6 +79,9 @@ pub use tokens::{TokenDigest, new_secret};
 pub use view::{EventView, FindingView, ProposalView};
 pub use webhooks::{Delivery, Sender, Webhooks};
 
+/// For a thread that runs an engine. Parsers recurse, so it gets as much stack as a main thread.
+pub const STACK_BYTES: usize = 8 << 20;
+
 type Result<T, E = Error> = std::result::Result<T, E>;
 
 pub trait Command: Serialize + DeserializeOwned {

@@ -171,3 +171,13 @@ pub(crate) fn is_ours(
 ) -> Result<bool, ForgeError> {
     Ok(Marker::any_ends(body) && author == Some(&account.me()?))
 }
+
+/// By the names that forges give to apps and access tokens.
+pub(crate) fn is_a_bot(login: &Login) -> bool {
+    let name = login.as_str();
+    let is_a_token = match name.split('_').collect::<Vec<_>>()[..] {
+        ["project" | "group", id, bot, ..] => id.parse::<u64>().is_ok() && bot.starts_with("bot"),
+        _ => false,
+    };
+    is_a_token || name.ends_with("[bot]") || ["gitea-actions", "forgejo-actions"].contains(&name)
+}

@@ -8,7 +8,7 @@ mod transport;
 
 use std::path::PathBuf;
 
-use driveby_engine::{Code, Error};
+use driveby_engine::{Code, Error, STACK_BYTES};
 pub(crate) use handler::{Handler, agent_called};
 use local::Local;
 use rmcp::ServiceExt;
@@ -23,7 +23,10 @@ pub(crate) fn serve(agent: Option<String>, dir: PathBuf) -> Result<(), Error> {
         let hint = "this command is for an agent to start; `driveby init` sets that up";
         Error::new(Code::Fault, format!("the MCP server stopped: {cause}"), hint)
     };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .thread_stack_size(STACK_BYTES)
+        .build();
     let runtime = runtime.map_err(|cause| fault(&cause))?;
     let served = runtime.block_on(async {
         let (input, output) = rmcp::transport::stdio();

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use driveby_engine::{Bell, Code, Engine, Error};
+use driveby_engine::{Bell, Code, Engine, Error, STACK_BYTES};
 use tokio::sync::oneshot;
 
 const MOST_QUEUED: usize = 256;
@@ -21,9 +21,7 @@ impl Engines {
         let jobs = Arc::new(Mutex::new(jobs));
         for _ in 0..threads {
             let (jobs, bell) = (jobs.clone(), bell.clone());
-            let thread = std::thread::Builder::new().name("engine".into());
-            // Parsers recurse, and have the main thread's room everywhere else.
-            let thread = thread.stack_size(8 << 20);
+            let thread = std::thread::Builder::new().name("engine".into()).stack_size(STACK_BYTES);
             thread
                 .spawn(move || work(&jobs, &bell))
                 .map_err(|cause| super::cannot_start(&cause))?;

@@ -5,16 +5,14 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use driveby_engine::{Bell, Carrier, Engine, Error};
+use driveby_engine::{Bell, Carrier, Engine, Error, STACK_BYTES};
 
 /// Longer than a standby waits between its tries, so that one that is sound gets the lead.
 const BEFORE_STARTING_OVER: Duration = Duration::from_secs(2);
-/// Parsers recurse, so it gets as much as a main thread.
-const STACK: usize = 8 << 20;
 
 /// It ends once the bell is stopped.
 pub(super) fn start(bell: Bell, carrier: Option<Arc<dyn Carrier>>) -> JoinHandle<()> {
-    let builder = thread::Builder::new().name("coordinator".into()).stack_size(STACK);
+    let builder = thread::Builder::new().name("coordinator".into()).stack_size(STACK_BYTES);
     let coordinate = move || {
         let term = || Engine::served(bell.clone())?.coordinate(carrier.clone());
         persist(&bell, BEFORE_STARTING_OVER, term);

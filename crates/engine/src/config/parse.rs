@@ -53,14 +53,20 @@ fn fold_keys(table: &mut DeTable<'_>) {
     let written: Vec<String> = table.keys().map(|key| key.get_ref().to_string()).collect();
     for (key, mut value) in std::mem::take(table) {
         let lower = key.get_ref().to_lowercase();
-        if let DeValue::Table(inner) = value.get_mut()
-            && lower != "env"
-        {
-            fold_keys(inner);
+        if lower != "env" {
+            fold_keys_within(value.get_mut());
         }
         // Of two keys that differ only in case, one is left to be reported rather than lost.
         let taken = written.contains(&lower) || table.contains_key(lower.as_str());
         table.insert(if taken { key } else { Spanned::new(key.span(), lower.into()) }, value);
+    }
+}
+
+fn fold_keys_within(value: &mut DeValue<'_>) {
+    match value {
+        DeValue::Table(table) => fold_keys(table),
+        DeValue::Array(items) => items.iter_mut().for_each(|it| fold_keys_within(it.get_mut())),
+        _ => {}
     }
 }
 
@@ -72,4 +78,20 @@ fn unknown_name(message: &str) -> Option<(&'static str, &str, Vec<&str>)> {
     };
     let (given, valid) = rest.rsplit_once("`, expected ")?;
     Some((what, given, valid.split('`').skip(1).step_by(2).collect()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::OperatorConfig;
+
+    #[test]
+    fn the_keys_of_tables_in_a_list_may_be_in_any_case_too() {
+        for text in
+            ["[[Patrols.Lint.Reports]]\nPATH = 'A'", "patrols.lint.reports = [{ Path = 'A' }]"]
+        {
+            let config: OperatorConfig = parse("config.toml", text.as_bytes()).unwrap();
+            assert_eq!(config.patrols.lint.reports[0].path.to_str(), Some("A"), "{text}");
+        }
+    }
 }

@@ -52,6 +52,12 @@ impl Delay {
         now >= self.after(since)
     }
 
+    /// For what is done again and again. A clock that was once far ahead must not stop it until it
+    /// is there again.
+    pub(crate) fn is_due(self, last: Timestamp, now: Timestamp) -> bool {
+        self.has_passed(last, now) || self.after(now) < last
+    }
+
     pub(crate) fn after(self, start: Timestamp) -> Timestamp {
         Timestamp(start.0.saturating_add(self.0.into()))
     }

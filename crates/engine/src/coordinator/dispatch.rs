@@ -159,7 +159,7 @@ impl Coordinator<'_> {
         bases: &Bases,
     ) -> Result<Option<Claim>> {
         // Read afresh, since a tester may have locked a surface a moment ago.
-        let Some(repo) = store.repo(repo)?.filter(|_| matches!(store.pause(), Ok(None))) else {
+        let (Some(repo), None) = (store.repo(repo)?, store.pause()?) else {
             return Ok(None);
         };
         let queue = self.queues.borrow_mut().of(store, repo.id)?;

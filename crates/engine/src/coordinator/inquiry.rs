@@ -17,6 +17,7 @@ use crate::Result;
 use crate::candidates::{for_investigation, for_triage, has_been_linked};
 use crate::ledger::{advance, carrier, now};
 use crate::link::Link;
+use crate::pool::is_a_reply_in;
 use crate::project::Project;
 
 /// What each candidate that an agent was shown stands for.
@@ -146,7 +147,7 @@ fn screenshots(link: &Link<'_>, finding: &Finding, inquiry: &Inquiry) -> Result<
     let mut comments = Vec::new();
     for comment in tracker.comments(&issue.link.key)? {
         // Anyone could repeat a reply's words, and attach a picture of their own.
-        if inquiry.story.replies.contains(&driveby_spool::redact(comment.body.trim()))
+        if is_a_reply_in(&inquiry.story, &comment)
             && let Some(author) = &comment.author
             && (comment.author == issue.author || tracker.is_writer(author)?)
         {

@@ -9,7 +9,7 @@ use driveby_store::{Store, Stored};
 
 use super::LABEL;
 use super::standing::{mention, pull_of};
-use crate::link::Link;
+use crate::link::{Link, is_a_bot};
 use crate::project::Project;
 use crate::{Engine, Result, get_or_try};
 
@@ -104,18 +104,9 @@ impl<'a> Desk<'a> {
         Ok(is_writer)
     }
 
-    /// By the names that forges give to apps and access tokens, unless the operator has listed it.
+    /// One that the operator has listed as a tester is none.
     pub(crate) fn is_a_bot(&self, login: &Login) -> bool {
-        let name = login.as_str();
-        let is_a_token = match name.split('_').collect::<Vec<_>>()[..] {
-            ["project" | "group", id, bot, ..] => {
-                id.parse::<u64>().is_ok() && bot.starts_with("bot")
-            }
-            _ => false,
-        };
-        let is_an_app =
-            name.ends_with("[bot]") || ["gitea-actions", "forgejo-actions"].contains(&name);
-        (is_a_token || is_an_app) && !self.reporters.contains(login)
+        is_a_bot(login) && !self.reporters.contains(login)
     }
 
     pub(crate) fn actor(&self, login: &Login, session: Option<&str>) -> Actor {

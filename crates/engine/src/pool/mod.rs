@@ -14,6 +14,7 @@ pub(crate) use drain::begin_draining;
 use driveby_core::{Actor, EventKind, Pool, RepoId, Repository};
 use driveby_store::{Store, Transaction};
 pub(crate) use report::{Obstacles, disposition, findings_of};
+pub(crate) use story::is_a_reply_in;
 
 use crate::Result;
 use crate::ledger::{event, repository};

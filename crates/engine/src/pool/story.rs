@@ -73,6 +73,10 @@ pub(super) fn reply(remark: &Comment) -> String {
     bounded(&remark.body, TEXT_CHARS)
 }
 
+pub(crate) fn is_a_reply_in(story: &Story, comment: &Comment) -> bool {
+    story.replies.contains(&reply(comment))
+}
+
 fn bounded(text: &str, most: usize) -> String {
     abridged(&normalised(text), most)
 }
@@ -94,6 +98,9 @@ pub(super) fn differs(desk: &Desk<'_>, old: &Inquiry, new: &Inquiry) -> Result<b
 
 #[cfg(test)]
 mod tests {
+    use driveby_core::Timestamp;
+    use driveby_forge::CommentId;
+
     use super::*;
 
     #[test]
@@ -102,5 +109,21 @@ mod tests {
         let cut = bounded(&text, 20);
         assert!(cut.starts_with("key ") && cut.ends_with('…') && !cut.contains("aB3x"), "{cut}");
         assert_eq!(cut.chars().count(), 20);
+    }
+
+    #[test]
+    fn a_comment_is_known_in_its_story_whatever_its_line_ends_and_length() {
+        let comment = |body: &str| Comment {
+            id: CommentId("1".into()),
+            author: None,
+            body: body.into(),
+            created_at: Timestamp(0),
+            updated_at: Timestamp(0),
+        };
+        for body in ["It looks so:\r\n\r\n![](a.png)", &"word ".repeat(TEXT_CHARS)] {
+            let story = Story { replies: vec![reply(&comment(body))], ..Story::default() };
+            assert!(is_a_reply_in(&story, &comment(body)));
+            assert!(!is_a_reply_in(&story, &comment("Other words")));
+        }
     }
 }

@@ -68,7 +68,7 @@ impl Round<'_> {
         let last = self.store.watch_memory::<LastRun>(self.repo.id, LAST_RUN, &name)?;
         if let Some(last) = last.filter(|last| last.command == command) {
             let every = plugin.every.or(self.is_scheduled.then_some(DEFAULT_EVERY));
-            let is_early = every.is_some_and(|every| !every.has_passed(last.at, self.now));
+            let is_early = every.is_some_and(|every| !every.is_due(last.at, self.now));
             // With no network, it sees nothing but the commit.
             if is_early || owner == Owner::Repository && last.on.as_ref() == Some(head) {
                 return Ok(());

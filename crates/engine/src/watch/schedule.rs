@@ -7,7 +7,7 @@ use driveby_git::Repo;
 
 use super::{Guest, Occasion, Vantage, Watched, watch};
 use crate::project::{LocalClone, working_clone};
-use crate::{Engine, Error, Result};
+use crate::{Engine, Error, Result, STACK_BYTES};
 
 /// A standing engine watches on a thread apart, so that neither a fix nor a patrol waits for the other.
 #[derive(Default)]
@@ -39,7 +39,8 @@ impl Schedule {
         let every = Duration::from_secs(engine.config()?.watch.every.0.into());
         if self.running.is_none() && self.ended_at.is_none_or(|at| at.elapsed() >= every) {
             let look = || watch_all(&Engine::from_environment(|_| {})?);
-            self.running = Some(std::thread::Builder::new().spawn(look).map_err(Error::fault)?);
+            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+            self.running = Some(thread.spawn(look).map_err(Error::fault)?);
         }
         Ok(())
     }

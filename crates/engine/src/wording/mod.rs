@@ -26,10 +26,10 @@ pub(crate) fn pull_post(engine: &Engine, project: &Project, proposal: &Proposal)
     Ok(pull::post(&account, &Style::of(project, engine.config()?)))
 }
 
-/// The gate's, then the review's.
+/// The gate's, then the review's. A fix that has left the proposal has no say in them.
 pub(crate) fn statuses(engine: &Engine, proposal: &Proposal) -> Result<[CommitStatus; 2]> {
     let mut reviews = Vec::new();
-    for member in &proposal.members {
+    for member in proposal.undecided() {
         let proof = finding(engine.store()?, member.finding)?.record.proof;
         reviews.push(proof.and_then(|proof| proof.review));
     }

@@ -165,6 +165,21 @@ fn dismissing_one_fix_redoes_the_rest_and_dismissing_the_last_closes_it() {
 }
 
 #[test]
+fn a_fix_that_has_left_a_pull_request_has_no_say_in_its_review_status() {
+    let hosted = Hosted::with(&[("a.md", TYPO), ("b.md", TYPO)]);
+    let is_green = |pull: &Value| {
+        hosted.gitea.get(&format!("commits/{}/status", head(pull)))["state"] == "success"
+    };
+    hosted.sweep();
+    assert!(!is_green(&hosted.only_pull()));
+    hosted.ok(&["dismiss", "f1"]);
+    hosted.configure(REVIEWER);
+    let pull = hosted.run_and_reread();
+    assert!(hosted.ok(&["show", "f2"])["proof"]["review"].is_object());
+    assert!(is_green(&pull));
+}
+
+#[test]
 fn a_defect_that_someone_else_fixes_closes_its_pull_request() {
     let (hosted, finding) = Hosted::with_a_pull();
     hosted.advance(&[("a.md", "Expect a reply.\n")]);

@@ -11,7 +11,7 @@ use super::{Visit, remarks};
 use crate::Result;
 use crate::coordinator::landing::conflicts;
 use crate::ledger::now;
-use crate::link::is_ours;
+use crate::link::{is_a_bot, is_ours};
 use crate::mirror::remote;
 use crate::wording::{duplicate_issues, with_duplicates};
 
@@ -41,19 +41,15 @@ impl Said {
     }
 }
 
-fn is_a_bot(author: Option<&Login>) -> bool {
-    author.is_some_and(|login| login.as_str().ends_with("[bot]"))
-}
-
 impl Visit<'_, '_> {
     pub(super) fn what_people_said(&self, number: PullNumber) -> Result<Said> {
         let forge = self.link.forge();
         let mut reviews = forge.reviews(number)?;
-        reviews.retain(|review| !is_a_bot(review.author.as_ref()));
+        reviews.retain(|review| !review.author.as_ref().is_some_and(is_a_bot));
         let mut comments = Vec::new();
         for comment in forge.pull_comments(number)? {
             let author = comment.author.as_ref();
-            if !is_a_bot(author) && !is_ours(forge, author, &comment.body)? {
+            if !author.is_some_and(is_a_bot) && !is_ours(forge, author, &comment.body)? {
                 comments.push(comment);
             }
         }

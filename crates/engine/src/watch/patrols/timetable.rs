@@ -37,8 +37,7 @@ impl LastRun {
                 Delay(doubled.min(every.0.max(FIRST_RETRY)))
             }
         };
-        // A clock that was once far ahead must not stop the patrol until it is there again.
-        wait.has_passed(self.at, now) || wait.after(now) < self.at
+        wait.is_due(self.at, now)
     }
 }
 
