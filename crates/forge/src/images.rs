@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use driveby_core::Image;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use regex::Regex;
 
@@ -49,18 +50,11 @@ pub(crate) fn gather(
             break;
         }
         if !tried.contains(&upload) {
-            images.extend(download(&upload)?.filter(|bytes| is_image(bytes)));
+            images.extend(download(&upload)?.and_then(Image::recognise).map(|image| image.bytes));
             tried.push(upload);
         }
     }
     Ok(images)
-}
-
-/// By its first bytes, since a name or a content type is whatever the uploader said.
-fn is_image(bytes: &[u8]) -> bool {
-    let signatures: [&[u8]; 4] = [b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a"];
-    signatures.iter().any(|signature| bytes.starts_with(signature))
-        || bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(b"WEBP")
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Gitea, and Forgejo, which speaks the same API.
 
+mod checks;
 mod history;
 mod issues;
 mod labels;
@@ -7,6 +8,7 @@ mod merge;
 mod obstacles;
 mod pulls;
 mod repo;
+mod reviews;
 mod uploads;
 mod wire;
 mod writers;

@@ -1,17 +1,12 @@
-//! Pull requests, their reviews and their checks.
-
-use std::collections::BTreeMap;
+//! Finding and opening pull requests.
 
 use driveby_core::{CommitId, PullNumber};
 use serde::Deserialize;
 
-use super::wire::{self, User, login};
+use super::wire::{self, login};
 use super::{Gitea, PAGE, post_json};
-use crate::http::{Method, Text, escape, escape_path, sort_once_each};
-use crate::{
-    Account, CheckResult, CheckState, ForgeError, Head, LineNote, NewPull, OpenPull, Pull, Result,
-    Review, ReviewVerdict,
-};
+use crate::http::{Method, escape, escape_path, sort_once_each};
+use crate::{Account, ForgeError, Head, NewPull, OpenPull, Pull, Result};
 
 /// What may follow a pull request's number in a path.
 const SUB_ROUTES: [&str; 6] =
@@ -34,32 +29,6 @@ struct Ref {
 #[derive(Deserialize)]
 struct Object {
     sha: CommitId,
-}
-
-#[derive(Deserialize)]
-struct Submission {
-    id: u64,
-    user: Option<User>,
-    state: String,
-    body: Text,
-    dismissed: bool,
-}
-
-#[derive(Deserialize)]
-struct Note {
-    path: String,
-    body: Text,
-    /// The line in the new file, or 0 for a line that was removed.
-    position: u32,
-}
-
-#[derive(Deserialize)]
-struct Status {
-    id: u64,
-    context: String,
-    status: String,
-    description: Text,
-    target_url: Option<String>,
 }
 
 impl Gitea {
@@ -172,59 +141,5 @@ impl Gitea {
     /// In a list, a head lags behind a push.
     fn reread(&self, listed: &[wire::Pull]) -> Result<Vec<Pull>> {
         listed.iter().filter_map(|pull| self.read_pull(pull.number).transpose()).collect()
-    }
-
-    pub(super) fn submitted_reviews(&self, PullNumber(number): PullNumber) -> Result<Vec<Review>> {
-        let path = self.at(&format!("pulls/{number}/reviews"));
-        let mut all: Vec<Submission> = self.http.list_by_page_number(&format!("{path}?{PAGE}"))?;
-        all.retain(|it| {
-            !it.dismissed && !matches!(it.state.as_str(), "PENDING" | "REQUEST_REVIEW")
-        });
-        sort_once_each(&mut all, |it| it.id);
-        let read = |Submission { id, user, state, body, .. }| {
-            let (verdict, notes) = match state.as_str() {
-                "APPROVED" => (ReviewVerdict::Approved, Vec::new()),
-                "REQUEST_CHANGES" => (
-                    ReviewVerdict::ChangesRequested,
-                    self.http.list(&format!("{path}/{id}/comments"))?,
-                ),
-                _ => (ReviewVerdict::Commented, Vec::new()),
-            };
-            let notes = notes.into_iter().filter_map(|Note { path, body, position }| {
-                let line = (position > 0).then_some(position);
-                Some(LineNote { path: path.parse().ok()?, line, body: body.0 })
-            });
-            let (id, author) = (id.to_string(), login(user));
-            Ok(Review { id, author, verdict, body: body.0, notes: notes.collect() })
-        };
-        all.into_iter().map(read).collect()
-    }
-
-    pub(super) fn newest_statuses(&self, commit: &CommitId) -> Result<Vec<CheckResult>> {
-        // The usual order is by whole seconds, which can differ from one page to the next.
-        let path = self.at(&format!("commits/{commit}/statuses?sort=leastindex&{PAGE}"));
-        let mut statuses: Vec<Status> = self.http.list(&path)?;
-        statuses.sort_by_key(|status| status.id);
-        let newest: BTreeMap<_, _> =
-            statuses.into_iter().map(|it| (it.context.clone(), it)).collect();
-        let result = |Status { context, status, description, target_url, .. }| {
-            let state = match status.as_str() {
-                "success" => CheckState::Green,
-                "warning" | "skipped" => CheckState::Excused,
-                "failure" | "error" => CheckState::Red,
-                _ => CheckState::Pending,
-            };
-            // Gitea's own CI posts a cancelled job as a failure, with these words.
-            let was_cancelled = description.0.eq_ignore_ascii_case("has been cancelled");
-            let url = target_url.filter(|url| !url.is_empty()).map(|url| self.absolute(url));
-            CheckResult { name: context, state, summary: description.0, url, was_cancelled }
-        };
-        Ok(newest.into_values().map(result).collect())
-    }
-
-    /// Gitea's own CI links from the root of the host.
-    fn absolute(&self, url: String) -> String {
-        let origin: Vec<_> = self.address.url.split('/').take(3).collect();
-        if url.starts_with('/') { origin.join("/") + &url } else { url }
     }
 }

@@ -4,13 +4,11 @@ use driveby_core::{CommitId, PullNumber};
 use serde_json::json;
 
 use super::{Gitea, PAGE, post_json, wire};
-use crate::http::{Method, escape, escape_path, fit_line};
+use crate::http::{Method, escape, escape_path};
 use crate::{
     Account, BranchRules, CheckResult, Comment, CommitStatus, Forge, ForgeError, GitAccess, Head,
     Landing, NewPull, Obstacle, OpenPull, Post, Pull, RepoInfo, Result, Review, UnsignedCommit,
 };
-
-const LONGEST_SUMMARY: usize = 255;
 
 impl Gitea {
     pub(super) fn branch(&self, name: &str) -> Result<Option<wire::Branch>> {
@@ -154,12 +152,7 @@ impl Forge for Gitea {
     }
 
     fn set_status(&self, commit: &CommitId, status: &CommitStatus) -> Result<()> {
-        let status = json!({
-            "context": status.name,
-            "state": if status.is_green { "success" } else { "pending" },
-            "description": fit_line(&status.summary, LONGEST_SUMMARY),
-        });
-        self.change(Method::POST, &format!("statuses/{commit}"), &status)
+        self.post_status(commit, status)
     }
 
     fn land(&self, number: PullNumber, head: &CommitId) -> Result<Landing> {

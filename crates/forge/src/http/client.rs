@@ -13,7 +13,8 @@ use ureq::http::header::AUTHORIZATION;
 use ureq::http::{HeaderValue, Method, Request};
 
 use super::cache::{Entry, Slot};
-use super::pace::{Pace, is_rate_limit};
+use super::pace::Pace;
+use super::rate_limit::is_rate_limit;
 use super::reply::shown;
 use super::url::resolve;
 use super::{Authoriser, Origin, Reply};
