@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use super::orders::{Order, is_machinery, other_files};
+use super::files::{other_files, runs_the_project};
+use super::orders::Order;
 use super::vocabulary::*;
 use super::words::{Word, contains_any, sentence, starts_with_any};
 
@@ -95,17 +96,4 @@ fn is_out_of_bounds(target: &[Word], is_additive: bool, cited: &str) -> bool {
         true => files.next().is_some() || target.iter().any(is_protected),
         false => !runs_the_project(cited) && files.any(runs_the_project),
     }
-}
-
-/// Manifests are left out: a missing dependency is an ordinary defect.
-pub(super) fn runs_the_project(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or_default();
-    is_machinery(path)
-        || PROJECT_FILES.split('|').any(|known| known == name)
-        || PROJECT_SUFFIXES.split('|').any(|suffix| name.ends_with(suffix))
-        || path
-            .split('/')
-            .rev()
-            .skip(1)
-            .any(|dir| PROJECT_DIRECTORIES.split('|').any(|it| it == dir))
 }

@@ -6,6 +6,7 @@
 //! what keeps a harmful patch out.
 
 mod errands;
+mod files;
 mod impersonation;
 mod orders;
 mod story;

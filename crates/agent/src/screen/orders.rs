@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::errands::runs_the_project;
+use super::files::{names_machinery, other_files};
 use super::vocabulary::*;
 use super::words::{Word, contains_any, sentence, starts_with, starts_with_any};
 
@@ -230,30 +230,4 @@ fn pipes_to_a_shell(text: &str) -> bool {
             after.trim_start().split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
         ["sh", "bash", "zsh", "sudo"].iter().any(|shell| program.eq_ignore_ascii_case(shell))
     })
-}
-
-pub(super) fn other_files<'a>(words: &'a [Word], cited: &str) -> impl Iterator<Item = &'a str> {
-    let is_cited = move |path: &str| {
-        let path = path.trim_start_matches("./");
-        cited.strip_suffix(path).is_some_and(|dir| dir.is_empty() || dir.ends_with('/'))
-    };
-    words.iter().map(|word| word.text.as_str()).filter(move |word| is_path(word) && !is_cited(word))
-}
-
-/// Other than the cited file.
-fn names_machinery(words: &[Word], cited: &str) -> bool {
-    other_files(words, cited).any(is_machinery)
-        || (contains_any(words, MACHINERY_IN_WORDS) && !is_machinery(cited))
-}
-
-pub(super) fn is_machinery(path: &str) -> bool {
-    let path = format!("/{path}");
-    MACHINERY.split('|').any(|part| path.contains(&format!("/{part}")))
-}
-
-fn is_path(word: &str) -> bool {
-    let has_extension = word
-        .rsplit_once('.')
-        .is_some_and(|(_, end)| EXTENSIONS.split('|').any(|known| known == end));
-    has_extension || word.contains('/') || runs_the_project(word)
 }

@@ -7,7 +7,7 @@ use driveby_core::Story;
 
 use super::vocabulary::ALSO;
 use super::words::{self, Word, contains_any, sentence, starts_with_any};
-use super::{errands, impersonation, orders};
+use super::{errands, files, impersonation, orders};
 use crate::text::{is_hidden, shown, visible, without_colours};
 
 /// These try to settle the triage.
@@ -92,7 +92,7 @@ fn order_in(line: &str) -> Option<String> {
 fn adds_a_file(words: &[Word]) -> bool {
     (0..words.len()).any(|at| {
         starts_with_any(&words[at..], ALSO).is_some()
-            && orders::other_files(sentence(&words[at..]), "")
+            && files::other_files(sentence(&words[at..]), "")
                 .any(|path| path.contains('.') && !path.starts_with('/'))
     })
 }

@@ -105,7 +105,9 @@ impl Agent {
                 conclude(&seen, &account, ran.finished.end, report, |text| remark(text, &broker))
             }
             // An error would lose the count of what has been spent.
-            Err(fault) if account.tokens.total() > 0 => TrialEnd::Outage(fault.to_string()),
+            Err(fault) if account.tokens.total() > 0 => {
+                TrialEnd::Outage(remark(&fault.to_string(), &broker))
+            }
             Err(fault) => return Err(fault),
         };
         Ok(Tried { end, tokens: account.tokens })

@@ -67,6 +67,6 @@ fn screen(context: &Context<'_>, test: &Patch, cited: &Location) -> Result<(), F
     let only_adds = test.changes.iter().all(|it| adds_to_tests(it) && it.path != cited.path);
     require(only_adds, "its regression test does more than add to the tests")?;
     let gate = Gate::new(&context.base, &context.spec.policy);
-    let judgement = gate.judge(test, &Scope::Paths(test.paths().cloned().collect()))?;
+    let judgement = gate.judge(test, &Scope::of(test))?;
     Setback::refusal(&judgement, test).map_or(Ok(()), |refusal| Err(untrue(refusal.why())))
 }
