@@ -25,9 +25,6 @@ impl State {
         if item.closed_as.is_some() {
             return Some(("UNKNOWN", "Pull Request is not mergeable".into()));
         }
-        if pull.is_draft {
-            return blocked("Pull Request is still a draft");
-        }
         if self.origin.merged_tree(&self.tip(&pull.target), &pull.head).is_none() {
             return Some(("DIRTY", "Pull Request has merge conflicts".into()));
         }

@@ -108,10 +108,6 @@ impl FakeGithub {
         opened.unwrap_or_else(|refusal| panic!("{}", refusal.body))
     }
 
-    pub fn set_draft(&self, number: u64, is_draft: bool) {
-        self.state().touch_pull(number).is_draft = is_draft;
-    }
-
     /// `verdict` is as GitHub reports it, such as `APPROVED`. A note is a path, a line and a text.
     pub fn review(
         &self,

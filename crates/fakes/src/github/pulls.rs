@@ -88,7 +88,7 @@ impl State {
             "title": item.title,
             "body": Some(&item.body).filter(|body| !body.is_empty()),
             "user": user(&item.author),
-            "draft": pull.is_draft,
+            "draft": false,
             "head": {"ref": pull.branch, "sha": pull.head, "repo": self.repository_json(&pull.head_owner)},
             "base": {"ref": pull.target, "sha": pull.base, "repo": self.repository_json(OWNER)},
             "updated_at": time(item.updated_at),

@@ -68,7 +68,6 @@ pub struct PullPart {
     pub branch: String,
     pub head: String,
     pub target: String,
-    pub is_draft: bool,
     pub enqueued_by: Option<String>,
     pub merge_commit: Option<String>,
     pub merged_by: Option<String>,
