@@ -91,10 +91,7 @@ fn ssl_mode(name: &str) -> Option<SslMode> {
 fn is_on_this_machine(config: &postgres::Config) -> bool {
     let is_here = |host: &Host| match host {
         Host::Unix(_) => true,
-        Host::Tcp(name) => {
-            name.eq_ignore_ascii_case("localhost")
-                || name.parse().is_ok_and(|address: IpAddr| address.is_loopback())
-        }
+        Host::Tcp(name) => driveby_core::is_loopback(&name.to_ascii_lowercase()),
     };
     config.get_hosts().iter().all(is_here) && config.get_hostaddrs().iter().all(IpAddr::is_loopback)
 }

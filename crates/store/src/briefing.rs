@@ -50,6 +50,6 @@ impl Store {
 impl Transaction<'_> {
     pub fn save_told(&self, agent: &Actor, news: &str) -> Result<(), StoreError> {
         let sql = "INSERT INTO told VALUES ($1, $2) ON CONFLICT DO NOTHING";
-        self.connection.query(sql, &[agent.as_str().into(), news.into()]).map(drop)
+        self.execute(sql, &[agent.as_str().into(), news.into()])
     }
 }

@@ -3,7 +3,7 @@
 use driveby_core::{Event, RepoId, Repository, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::record::json;
+use crate::sql::json;
 use crate::{Store, StoreError, Stored, Transaction};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,13 +2,11 @@
 
 use driveby_core::{Attempt, Event, Finding, State, Timestamp};
 
-use crate::hearing::list;
-use crate::record::json;
+use crate::sql::{HOUR, json, list, list_of_states};
 use crate::{Record, Store, StoreError, Transaction};
 
 type Result<T> = std::result::Result<T, StoreError>;
 
-const HOUR: i64 = 3600;
 const HORIZON: &str = "marks expired before";
 const DUE: &str = "expiry due";
 
@@ -70,12 +68,11 @@ impl Store {
                 ("attempts", "id", condition)
             }
             Perishable::CheckLogs(states) => {
-                let states: Vec<_> = states.iter().map(|state| state.name()).collect();
                 let condition = format!(
-                    r#"state IN ('{}') AND noticed_at < {at} AND body LIKE '%"output":"%","proof":%'
+                    r#"state IN ({}) AND noticed_at < {at} AND body LIKE '%"output":"%","proof":%'
                        AND (SELECT max(at) FROM events
                             WHERE subject = 'f' || CAST(findings.id AS TEXT)) < {at}"#,
-                    states.join("', '")
+                    list_of_states(states)
                 );
                 ("findings", "id", condition)
             }

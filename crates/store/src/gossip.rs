@@ -1,9 +1,9 @@
-//! The clusters' records, and the agents' runs that belong to no attempt.
+//! The clusters' records, and how far they have been followed.
 
-use driveby_core::{Cluster, ClusterId, Event, Finding, FindingId, RepoId, State, Timestamp};
+use driveby_core::{Cluster, ClusterId, Event, Finding, FindingId, RepoId, State};
 
 use crate::connection::Value;
-use crate::hearing::list;
+use crate::sql::{list, list_of_states};
 use crate::{Record, Store, StoreError, Stored, Transaction};
 
 /// How far the clusters and the log had come.
@@ -101,12 +101,9 @@ impl Store {
         repo: RepoId,
         states: &[State],
     ) -> Result<Vec<Stored<Finding>>, StoreError> {
-        let states: String = states.iter().map(|state| format!(", '{state}'")).collect();
+        let states = list_of_states(states);
         let is_behind = "EXISTS (SELECT 1 FROM clusters WHERE finding = findings.id)";
-        self.select(
-            &format!("repo = $1 AND state IN (''{states}) AND {is_behind}"),
-            &[repo.0.into()],
-        )
+        self.select(&format!("repo = $1 AND state IN ({states}) AND {is_behind}"), &[repo.0.into()])
     }
 
     /// Where the cluster's lines are now, which is itself unless it was merged away.
@@ -123,10 +120,6 @@ impl Store {
     /// Grows with every change to the clusters, so a copy in memory can tell that it is behind.
     pub fn clusters_revision(&self) -> Result<i64, StoreError> {
         self.counter("clusters revision")
-    }
-
-    pub(crate) fn counter(&self, name: &str) -> Result<i64, StoreError> {
-        self.number("SELECT coalesce(max(last), 0) FROM counters WHERE name = $1", &[name.into()])
     }
 }
 
@@ -151,32 +144,11 @@ impl Transaction<'_> {
         self.set_counter("log followed", moment.end_of_log)
     }
 
-    pub(crate) fn set_counter(&self, name: &str, last: i64) -> Result<(), StoreError> {
-        let sql = "INSERT INTO counters VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET last = $2";
-        self.execute(sql, &[name.into(), last.into()])
-    }
-
     /// Its id is the clustering's to give, so the record is made or replaced as need be.
     pub fn save_cluster(&self, cluster: Cluster, event: &Event) -> Result<(), StoreError> {
         match self.cluster(cluster.id)? {
             Some(old) => self.swap(&old, cluster, event).map(drop),
             None => self.insert_as_it_is(cluster, event).map(drop),
         }
-    }
-
-    /// Charges all that is reserved for an agent's run outside any attempt, until it reports.
-    pub fn begin_side_run(&self, at: Timestamp, tokens: u64) -> Result<i64, StoreError> {
-        let id = self.next_id("side_runs")?;
-        let sql = "INSERT INTO side_runs VALUES ($1, $2, $3, '')";
-        self.execute(sql, &[id.into(), at.0.into(), Value::tokens(tokens)]).map(|()| id)
-    }
-
-    pub fn end_side_run(&self, id: i64, tokens: u64, said: &str) -> Result<(), StoreError> {
-        let sql = "UPDATE side_runs SET tokens = $2, transcript = $3 WHERE id = $1";
-        self.execute(sql, &[id.into(), Value::tokens(tokens), said.into()])
-    }
-
-    pub(crate) fn execute(&self, sql: &str, parameters: &[Value]) -> Result<(), StoreError> {
-        self.connection.query(sql, parameters).map(drop)
     }
 }

@@ -4,19 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use driveby_core::{Actor, Line, LineId, Timestamp};
 
-use crate::connection::{Row, Value};
-use crate::record::json;
+use crate::sql::{HOUR, ROWS_AT_ONCE, json, places};
 use crate::{Store, StoreError, Transaction};
-
-const HOUR: i64 = 3600;
-/// Well within what both databases allow in parameters.
-const ROWS_AT_ONCE: usize = 500;
-
-/// For `IN (…)`. PostgreSQL takes no empty list, and no id is negative.
-pub(crate) fn list(numbers: impl IntoIterator<Item = i64>) -> String {
-    let numbers: Vec<_> = numbers.into_iter().map(|it| it.to_string()).collect();
-    if numbers.is_empty() { "-1".into() } else { numbers.join(", ") }
-}
 
 /// Empty for an agent of the store's own machine.
 pub(crate) fn token_of(agent: &Actor) -> &str {
@@ -33,29 +22,6 @@ impl Store {
 }
 
 impl Transaction<'_> {
-    /// True only the first time that `name` is given.
-    pub fn is_first_delivery(&self, name: &str) -> Result<bool, StoreError> {
-        Ok(!self.first_deliveries([(name, None)])?.is_empty())
-    }
-
-    /// For a thing that says when it happened. Its mark can expire, and then it is too old.
-    pub fn is_first_delivery_from(&self, name: &str, at: Timestamp) -> Result<bool, StoreError> {
-        Ok(!self.first_deliveries([(name, Some(at))])?.is_empty())
-    }
-
-    /// Those of `names` that have never been given before, and are not too old to tell.
-    pub fn first_deliveries<'a>(
-        &self,
-        names: impl IntoIterator<Item = (&'a str, Option<Timestamp>)>,
-    ) -> Result<HashSet<String>, StoreError> {
-        let horizon = self.too_old_before()?;
-        let recent = names.into_iter().filter(|(_, at)| at.is_none_or(|at| at >= horizon));
-        let rows = recent.map(|(name, at)| [name.into(), Value::Int(at.map(|at| at.0))]);
-        let then = "ON CONFLICT DO NOTHING RETURNING name";
-        let firsts = self.insert_rows("deliveries (name, at)", rows, then)?;
-        firsts.iter().map(|row| row.text(0).map(Into::into)).collect()
-    }
-
     /// Stores a line, to be clustered later. Its agent was evidently at work.
     pub fn add_line(&self, line: &Line) -> Result<LineId, StoreError> {
         self.note_activity(&line.agent, line.at)?;
@@ -135,30 +101,4 @@ impl Transaction<'_> {
         }
         Ok(noted)
     }
-
-    /// `INSERT INTO into VALUES … then`, and what that returns.
-    pub(crate) fn insert_rows<const WIDTH: usize>(
-        &self,
-        into: &str,
-        rows: impl IntoIterator<Item = [Value; WIDTH]>,
-        then: &str,
-    ) -> Result<Vec<Row>, StoreError> {
-        let values: Vec<Value> = rows.into_iter().flatten().collect();
-        let mut returned = Vec::new();
-        for values in values.chunks(ROWS_AT_ONCE * WIDTH) {
-            let sql =
-                format!("INSERT INTO {into} VALUES {} {then}", places(values.len() / WIDTH, WIDTH));
-            returned.extend(self.connection.query(&sql, values)?);
-        }
-        Ok(returned)
-    }
-}
-
-/// `($1, $2), ($3, $4)`.
-fn places(rows: usize, width: usize) -> String {
-    let row = |row: usize| {
-        let places: Vec<_> = (1..=width).map(|at| format!("${}", row * width + at)).collect();
-        format!("({})", places.join(", "))
-    };
-    (0..rows).map(row).collect::<Vec<_>>().join(", ")
 }

@@ -11,8 +11,6 @@ impl Store {
         let pattern = format!("%{}%", literal.to_ascii_lowercase());
         let sql = "SELECT body FROM lines WHERE lower(body) LIKE $1 ESCAPE '!'
                    ORDER BY id DESC LIMIT $2";
-        let rows =
-            self.connection.query(sql, &[pattern.as_str().into(), i64::from(most).into()])?;
-        rows.iter().map(|row| Ok(serde_json::from_str(row.text(0)?)?)).collect()
+        self.bodies(sql, &[pattern.as_str().into(), i64::from(most).into()])
     }
 }

@@ -6,8 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::connection::Value;
-use crate::queries::count;
-use crate::record::json;
+use crate::sql::{count, json};
 use crate::{Store, StoreError, Transaction};
 
 type Result<T> = std::result::Result<T, StoreError>;

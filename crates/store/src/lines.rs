@@ -3,8 +3,8 @@
 use driveby_core::{Actor, ClusterId, Judge, Line, LineId, Timestamp};
 
 use crate::connection::{Row, Value};
-use crate::hearing::{list, token_of};
-use crate::record::json;
+use crate::hearing::token_of;
+use crate::sql::{json, list};
 use crate::{Store, StoreError, Transaction};
 
 const LINE_COLUMNS: &str = "id, body, coalesce(cluster, 0), coalesce(pinned, 'null'), shown";

@@ -4,7 +4,7 @@ use driveby_core::AttemptId;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::record::json;
+use crate::sql::json;
 use crate::{Store, StoreError, Transaction};
 
 /// Each is read alone, since some are large.
@@ -58,7 +58,7 @@ impl Store {
 impl Transaction<'_> {
     pub fn open_order(&self, attempt: AttemptId, memo: &impl Serialize) -> Result<(), StoreError> {
         let sql = "INSERT INTO orders (attempt, closed, memo) VALUES ($1, 0, $2)";
-        self.connection.query(sql, &[attempt.0.into(), json(memo)?]).map(drop)
+        self.execute(sql, &[attempt.0.into(), json(memo)?])
     }
 
     /// Only an open order changes, so it gets one ending. Says whether it was open.
@@ -78,6 +78,6 @@ impl Transaction<'_> {
 
     pub fn remove_order(&self, attempt: AttemptId) -> Result<(), StoreError> {
         let sql = "DELETE FROM orders WHERE attempt = $1";
-        self.connection.query(sql, &[attempt.0.into()]).map(drop)
+        self.execute(sql, &[attempt.0.into()])
     }
 }

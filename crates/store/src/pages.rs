@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use driveby_core::{Finding, FindingId, Proposal, ProposalId, RepoId, State};
 
 use crate::connection::Row;
-use crate::hearing::list;
-use crate::queries::count;
+use crate::sql::{count, list, list_of_states};
 use crate::{Store, StoreError, Stored, Transaction};
 
 /// Which findings to give. The newest of them come first.
@@ -35,12 +34,11 @@ impl Store {
         let is_common = wanted * 4 > sum(&|_, _| true);
         let (id, repo, state) =
             if is_common { ("id", "repo + 0", "state || ''") } else { ("id + 0", "repo", "state") };
-        let states: Vec<_> = states.iter().map(|state| format!("'{state}'")).collect();
         let sql = format!(
             "SELECT id FROM findings WHERE {repo} IN ({}) AND {state} IN ({}) AND {id} < $1
              ORDER BY {id} DESC LIMIT $2",
             list(repos.iter().map(|repo| repo.0)),
-            states.join(", ")
+            list_of_states(states)
         );
         let with = [before.map_or(i64::MAX, |id| id.0), most.try_into().unwrap_or(i64::MAX)];
         let rows = self.connection.query(&sql, &with.map(Into::into))?;

@@ -5,9 +5,8 @@ use driveby_core::{
     Actor, Attempt, AttemptId, Breaker, Digest, Event, EventKind, Finding, FindingId, Flood, Pause,
     Proposal, ProposalId, RepoId, Repository, State, Timestamp,
 };
-use serde::de::DeserializeOwned;
 
-use crate::connection::Value;
+use crate::sql::{count, list_of_states};
 use crate::{Store, StoreError, Stored};
 
 type Found<T> = Result<Vec<Stored<T>>, StoreError>;
@@ -36,12 +35,10 @@ impl Store {
     }
 
     pub fn findings(&self, repo: RepoId, states: &[State]) -> Found<Finding> {
-        // PostgreSQL takes no empty list.
-        if states.is_empty() {
-            return Ok(Vec::new());
-        }
-        let states: Vec<_> = states.iter().map(|state| format!("'{state}'")).collect();
-        self.select(&format!("repo = $1 AND state IN ({})", states.join(", ")), &[repo.0.into()])
+        self.select(
+            &format!("repo = $1 AND state IN ({})", list_of_states(states)),
+            &[repo.0.into()],
+        )
     }
 
     /// Findings with this [`driveby_core::defect_key`], duplicates aside.
@@ -85,35 +82,6 @@ impl Store {
 
     pub fn attempt(&self, id: AttemptId) -> Result<Option<Stored<Attempt>>, StoreError> {
         Ok(self.select("id = $1", &[id.0.into()])?.pop())
-    }
-
-    /// Tokens charged since `since`: to `repo`, and to all repos together.
-    pub fn tokens_charged(&self, repo: RepoId, since: Timestamp) -> Result<[u64; 2], StoreError> {
-        let sql = "SELECT CAST(coalesce(sum(tokens), 0) AS BIGINT) FROM attempts
-                   WHERE repo = $1 AND started_at > $2";
-        let to_repo = self.number(sql, &[repo.0.into(), since.0.into()])?.unsigned_abs();
-        Ok([to_repo, self.tokens_charged_in_all(since)?])
-    }
-
-    /// With those of model work that belongs to no repository.
-    pub fn tokens_charged_in_all(&self, since: Timestamp) -> Result<u64, StoreError> {
-        let sum = |table: &str| {
-            let sql = format!(
-                "SELECT CAST(coalesce(sum(tokens), 0) AS BIGINT) FROM {table} WHERE started_at > $1"
-            );
-            self.number(&sql, &[since.0.into()]).map(i64::unsigned_abs)
-        };
-        Ok(sum("attempts")? + sum("side_runs")?)
-    }
-
-    pub fn tokens_by_repo(
-        &self,
-        since: Timestamp,
-    ) -> Result<std::collections::BTreeMap<RepoId, u64>, StoreError> {
-        let sql = "SELECT repo, CAST(sum(tokens) AS BIGINT) FROM attempts
-                   WHERE started_at > $1 GROUP BY repo";
-        let rows = self.connection.query(sql, &[since.0.into()])?;
-        rows.iter().map(|row| Ok((RepoId(row.int(0)?), row.int(1)?.unsigned_abs()))).collect()
     }
 
     pub fn breaker(&self) -> Result<Option<Breaker>, StoreError> {
@@ -179,22 +147,4 @@ impl Store {
     pub fn events(&self, subject: &str) -> Result<Vec<Event>, StoreError> {
         self.bodies("SELECT body FROM events WHERE subject = $1 ORDER BY id", &[subject.into()])
     }
-
-    pub(crate) fn bodies<T: DeserializeOwned>(
-        &self,
-        sql: &str,
-        with: &[Value],
-    ) -> Result<Vec<T>, StoreError> {
-        let rows = self.connection.query(sql, with)?;
-        rows.iter().map(|row| Ok(serde_json::from_str(row.text(0)?)?)).collect()
-    }
-
-    pub(crate) fn number(&self, sql: &str, with: &[Value]) -> Result<i64, StoreError> {
-        let rows = self.connection.query(sql, with)?;
-        rows.first().ok_or_else(|| StoreError::Unreadable("a missing row".into()))?.int(0)
-    }
-}
-
-pub(crate) fn count(number: i64) -> u32 {
-    number.try_into().unwrap_or(u32::MAX)
 }

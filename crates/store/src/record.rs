@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::connection::Value;
+use crate::sql::json;
 use crate::{Store, StoreError, Transaction};
 
 /// Something that has a table of its own, with a numeric id and a version.
@@ -222,13 +223,7 @@ impl Transaction<'_> {
         let finding = Value::Int(subject.parse().ok().map(|FindingId(id)| id));
         let id = self.next_id("events")?.into();
         let row = [id, subject.into(), finding, event.at.0.into(), json(event)?];
-        self.connection.query("INSERT INTO events VALUES ($1, $2, $3, $4, $5)", &row).map(drop)
-    }
-
-    pub(crate) fn next_id(&self, table: &str) -> Result<i64, StoreError> {
-        let sql = "INSERT INTO counters VALUES ($1, 1)
-                   ON CONFLICT (name) DO UPDATE SET last = counters.last + 1 RETURNING last";
-        self.number(sql, &[table.into()])
+        self.execute("INSERT INTO events VALUES ($1, $2, $3, $4, $5)", &row)
     }
 }
 
@@ -240,8 +235,4 @@ fn all_columns<T: Record>(stored: &Stored<T>) -> Result<(Vec<&str>, Vec<Value>),
         ("body", json(&stored.record)?),
     ];
     Ok(shared.into_iter().chain(stored.columns()).unzip())
-}
-
-pub(crate) fn json(value: &impl Serialize) -> Result<Value, StoreError> {
-    Ok(Value::Text(Some(serde_json::to_string(value)?)))
 }

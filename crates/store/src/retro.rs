@@ -6,7 +6,7 @@ use driveby_core::{Actor, FindingId, LineId, RepoId, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::connection::{Row, Value};
-use crate::record::json;
+use crate::sql::json;
 use crate::{Store, StoreError, Transaction};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

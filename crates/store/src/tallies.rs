@@ -7,11 +7,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::connection::{Row, Value};
-use crate::hearing::list;
-use crate::record::json;
+use crate::sql::{DAY, json, list};
 use crate::{Store, StoreError, Transaction};
-
-const DAY: i64 = 24 * 3600;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Figures {

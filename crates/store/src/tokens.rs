@@ -3,7 +3,7 @@
 use driveby_core::{Actor, Event, Grant, Timestamp, TokenName};
 use serde::{Deserialize, Serialize};
 
-use crate::record::json;
+use crate::sql::json;
 use crate::{Store, StoreError, Transaction};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

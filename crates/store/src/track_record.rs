@@ -7,8 +7,7 @@ use driveby_core::{
 use serde::Deserialize;
 
 use crate::connection::Value;
-use crate::queries::count;
-use crate::record::json;
+use crate::sql::{count, json};
 use crate::{Store, StoreError, Stored, Transaction};
 
 type Result<T> = std::result::Result<T, StoreError>;
@@ -164,21 +163,21 @@ impl Transaction<'_> {
         let Landing { proposal, finding, repo, .. } = landing;
         let row =
             [proposal.0.into(), finding.0.into(), repo.0.into(), state.into(), json(landing)?];
-        self.connection.query(sql, &row).map(drop)
+        self.execute(sql, &row)
     }
 
     pub fn save_scan(&self, repo: RepoId, scan: &Scan) -> Result<()> {
         let sql = "INSERT INTO scans VALUES ($1, $2) ON CONFLICT (repo) DO UPDATE SET body = $2";
-        self.connection.query(sql, &[repo.0.into(), json(scan)?]).map(drop)
+        self.execute(sql, &[repo.0.into(), json(scan)?])
     }
 
     pub fn demote(&self, demotion: &Demotion) -> Result<()> {
         let row = [demotion.class.name().into(), demotion.at.0.into(), json(demotion)?];
-        self.connection.query("INSERT INTO demotions VALUES ($1, $2, $3)", &row).map(drop)
+        self.execute("INSERT INTO demotions VALUES ($1, $2, $3)", &row)
     }
 
     pub fn save_drills(&self, repo: &str, drills: &impl serde::Serialize) -> Result<()> {
         let sql = "INSERT INTO drills VALUES ($1, $2) ON CONFLICT (repo) DO UPDATE SET body = $2";
-        self.connection.query(sql, &[repo.into(), json(drills)?]).map(drop)
+        self.execute(sql, &[repo.into(), json(drills)?])
     }
 }

@@ -31,6 +31,7 @@ mod queries;
 mod retro;
 mod samples;
 mod sharing;
+mod spend;
 mod track_record;
 mod transfer;
 mod writing;
