@@ -75,12 +75,12 @@ impl Refs {
         self.remote().map(|(_, url)| url)
     }
 
-    /// `origin`, or else the first remote there is.
+    /// `origin`, or else the first remote by name. The spool must choose the same one.
     fn remote(&self) -> Option<(&str, &str)> {
         let remotes = self.config.iter().filter_map(|(key, url)| {
             Some((key.strip_prefix("remote.")?.strip_suffix(".url")?, url.as_str()))
         });
-        remotes.min_by_key(|(name, _)| *name != "origin")
+        remotes.min_by_key(|(name, _)| (*name != "origin", *name))
     }
 
     fn remote_prefix(&self) -> String {
@@ -114,7 +114,9 @@ impl Repo {
 
         let mut refs = Refs::default();
         for setting in String::from_utf8_lossy(&config?.unwrap_or_default()).split('\0') {
-            if let Some((key, value)) = setting.split_once('\n') {
+            let Some((key, value)) = setting.split_once('\n') else { continue };
+            // Git fetches from the first of a remote's URLs. Of any other key, the last value wins.
+            if !key.starts_with("remote.") || !refs.config.contains_key(key) {
                 refs.config.insert(key.into(), value.into());
             }
         }

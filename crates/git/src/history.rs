@@ -46,6 +46,16 @@ impl Repo {
         }
     }
 
+    /// A latest commit that both have, if they share any history.
+    pub fn common_ancestor(
+        &self,
+        one: &CommitId,
+        other: &CommitId,
+    ) -> Result<Option<CommitId>, GitError> {
+        let found = self.git("merge-base").args([one.as_str(), other.as_str()]).answer()?;
+        Ok(found.map(|id| lossy_line(&id).parse()).transpose()?)
+    }
+
     /// The commits that `head` has and `base` lacks and that change any of `paths`, oldest first.
     pub fn commits_touching(
         &self,

@@ -2,7 +2,6 @@
 
 use driveby_core::{CommitId, RepoPath, Timestamp};
 
-use crate::command::lossy_line;
 use crate::name_status::{self, Status};
 use crate::{GitError, Repo};
 
@@ -136,15 +135,5 @@ impl Repo {
         let found = git.with_whole_input(needles.join("\n").as_bytes())?.answer()?;
         let path = |name: &[u8]| str::from_utf8(name).ok()?.split_once(':')?.1.parse().ok();
         Ok(found.unwrap_or_default().split(|&byte| byte == 0).filter_map(path).collect())
-    }
-
-    /// A latest commit that both have, if they share any history.
-    pub fn common_ancestor(
-        &self,
-        one: &CommitId,
-        other: &CommitId,
-    ) -> Result<Option<CommitId>, GitError> {
-        let found = self.git("merge-base").args([one.as_str(), other.as_str()]).answer()?;
-        Ok(found.map(|id| lossy_line(&id).parse()).transpose()?)
     }
 }

@@ -163,3 +163,23 @@ fn an_unfinished_merge_in_a_linked_worktree_is_seen() {
     git(linked.path(), &["merge", "--no-ff", "--no-commit", "main"]);
     assert!(repo.is_being_merged("refs/heads/main", &[&tip]));
 }
+
+#[test]
+fn the_remote_is_origin_or_the_first_by_name_and_a_mirror_does_not_replace_it() {
+    let (dir, repo, _) = repo_with(&[]);
+    let identity_after = |args: &[&str]| {
+        git(dir.path(), args);
+        repo.remote_identity(&repo.refs().unwrap()).unwrap()
+    };
+    git(dir.path(), &["remote", "add", "up-old", "https://forge.invalid/old"]);
+    assert_eq!(
+        identity_after(&["remote", "add", "up", "https://forge.invalid/up"]),
+        "forge.invalid/up"
+    );
+    assert_eq!(
+        identity_after(&["remote", "add", "origin", "https://forge.invalid/a"]),
+        "forge.invalid/a"
+    );
+    let mirror = ["remote", "set-url", "--add", "origin", "https://mirror.invalid/a"];
+    assert_eq!(identity_after(&mirror), "forge.invalid/a");
+}

@@ -80,12 +80,11 @@ impl Checkout {
         })
     }
 
-    /// The address of `origin`, or else of its first remote, without credentials.
+    /// The address of `origin`, or else of its first remote by name, without credentials. It must
+    /// be the one that the clone is known by, or its records would pass for another's.
     pub(crate) fn remote(&self) -> Option<String> {
         let config = read(&self.common_dir.join("config"))?;
-        let (_, url) =
-            settings(&config, "remote", "url").min_by_key(|(name, _)| *name != "origin")?;
-        Some(without_credentials(url))
+        remote_in(&config).map(without_credentials)
     }
 }
 
@@ -112,6 +111,11 @@ pub fn without_credentials(url: &str) -> String {
     // A password may hold a slash, so only a local path keeps what stands before an `@`.
     let is_local = rest.starts_with(['/', '.']);
     format!("{scheme}{}", &rest[rest.rfind('@').filter(|_| !is_local).map_or(0, |at| at + 1)..])
+}
+
+fn remote_in(config: &str) -> Option<&str> {
+    let remotes = settings(config, "remote", "url");
+    remotes.min_by_key(|(name, _)| (*name != "origin", *name)).map(|(_, url)| url)
 }
 
 /// Each value of `key` in a git config, with its subsection. Includes are not followed.
@@ -144,4 +148,17 @@ fn read(path: &Path) -> Option<String> {
     let mut bytes = Vec::new();
     open(path)?.take(MAX_SMALL_FILE_BYTES).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').trim().into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_remote_is_origin_or_the_first_by_name_and_its_first_url_counts() {
+        let others = "[remote \"up-old\"]\nurl = a\n[remote \"up\"]\nurl = b\nurl = c\n";
+        assert_eq!(remote_in(others), Some("b"));
+        assert_eq!(remote_in(&format!("{others}[remote \"origin\"]\nurl = d\n")), Some("d"));
+        assert_eq!(remote_in("[core]\nurl = a\n"), None);
+    }
 }
