@@ -41,7 +41,7 @@ const LICENCE_WORDS: &str = "license licence licenses licences unlicense copying
     notices patents eula cla dco";
 const LOCALE_DIRS: &str = "locale locales _locales i18n l10n translation translations lang langs";
 const TRANSLATION_EXTENSIONS: &str = "po pot xlf xliff ftl arb";
-const PROSE_EXTENSIONS: &str = "md markdown mdx mdown rst rest txt text adoc asciidoc";
+const PROSE_EXTENSIONS: &str = "md markdown mdx mdown mkd rst rest txt text adoc asciidoc";
 /// Codes that are not also everyday directory or file names, as `id`, `it`, `no` and `cs` are.
 const LANGUAGES: &str = "ar bg bn cn de el es fa fi fr he hu ja jp ko kr nl pt ro ru sk sv ta th \
     tr tw uk ur vi zh";
@@ -49,14 +49,13 @@ const AMBIGUOUS_LANGUAGES: &str = "az ca cs da et hi hr id it lt lv ms nb no pl 
 
 pub fn origin(path: &RepoPath) -> Origin {
     let name = path.file_name().to_ascii_lowercase();
-    let extension = path.extension().unwrap_or_default();
-    let below = |names| directories(path).any(|dir| is_one_of(dir, names));
-    if below(VENDOR_DIRS) || directories(path).next().is_some_and(|d| is_one_of(d, TOP_VENDOR_DIRS))
+    if is_below(path, VENDOR_DIRS)
+        || directories(path).next().is_some_and(|d| is_one_of(d, TOP_VENDOR_DIRS))
     {
         Origin::Vendored
     } else if is_fixture(path) {
         Origin::Fixture
-    } else if below(GENERATED_DIRS)
+    } else if is_below(path, GENERATED_DIRS)
         || is_lockfile(path)
         || GENERATED_ENDINGS.split(' ').any(|ending| name.ends_with(ending))
         || name.split(['.', '_', '-']).any(|part| part == "generated")
@@ -64,7 +63,7 @@ pub fn origin(path: &RepoPath) -> Origin {
         Origin::Generated
     } else if is_licence(path) {
         Origin::Licence
-    } else if is_one_of(extension, TRANSLATION_EXTENSIONS) || is_translation(path) {
+    } else if has_extension(path, TRANSLATION_EXTENSIONS) || is_translation(path) {
         Origin::Translation
     } else {
         Origin::Own
@@ -118,17 +117,24 @@ pub fn is_test(path: &RepoPath) -> bool {
 }
 
 pub(crate) fn is_lockfile(path: &RepoPath) -> bool {
-    is_one_of(path.file_name(), LOCKFILES)
-        || path.extension().is_some_and(|extension| is_one_of(extension, "lock lockb lockfile"))
+    is_one_of(path.file_name(), LOCKFILES) || has_extension(path, "lock lockb lockfile")
 }
 
 pub(crate) fn is_prose_file(path: &RepoPath) -> bool {
-    path.extension().is_some_and(|extension| is_one_of(extension, PROSE_EXTENSIONS))
+    has_extension(path, PROSE_EXTENSIONS)
 }
 
 pub(crate) fn directories(path: &RepoPath) -> impl Iterator<Item = &str> {
     let dirs = path.as_str().rsplit_once('/').map(|(dirs, _)| dirs);
     dirs.into_iter().flat_map(|dirs| dirs.split('/'))
+}
+
+pub(crate) fn is_below(path: &RepoPath, dirs: &str) -> bool {
+    directories(path).any(|dir| is_one_of(dir, dirs))
+}
+
+pub(crate) fn has_extension(path: &RepoPath, extensions: &str) -> bool {
+    path.extension().is_some_and(|extension| is_one_of(extension, extensions))
 }
 
 fn is_test_dir(dir: &str) -> bool {
@@ -141,12 +147,12 @@ fn is_fixture(path: &RepoPath) -> bool {
         let is_readme = words(path.file_name()).next().is_some_and(|w| is_one_of(w, "readme"));
         is_prose_file(path)
             && !is_readme
-            && directories(path).any(|dir| is_one_of(dir, "test tests __tests__"))
-            && !directories(path).any(|dir| is_one_of(dir, "doc docs"))
+            && is_below(path, "test tests __tests__")
+            && !is_below(path, "doc docs")
     };
-    directories(path).any(|dir| is_one_of(dir, FIXTURE_DIRS))
+    is_below(path, FIXTURE_DIRS)
         || below_tests.any(|dir| is_one_of(dir, TEST_DATA_DIRS))
-        || path.extension().is_some_and(|extension| is_one_of(extension, FIXTURE_EXTENSIONS))
+        || has_extension(path, FIXTURE_EXTENSIONS)
         || is_text_that_tests_read()
 }
 
@@ -156,7 +162,7 @@ fn is_licence(path: &RepoPath) -> bool {
         || path.extension().is_none_or(|ext| !ext.starts_with(|c: char| c.is_ascii_lowercase()));
     is_text
         && (words(name).any(|word| is_one_of(word, LICENCE_WORDS))
-            || directories(path).any(|dir| is_one_of(dir, "licenses licences")))
+            || is_below(path, "licenses licences"))
 }
 
 fn is_translation(path: &RepoPath) -> bool {
@@ -166,9 +172,8 @@ fn is_translation(path: &RepoPath) -> bool {
     }
     if !is_prose_file(path) {
         // `lang` is also where compilers and the Java library keep their code.
-        let is_data =
-            path.extension().is_some_and(|e| is_one_of(e, "json yml yaml php properties"));
-        return is_data && directories(path).any(|dir| is_one_of(dir, LOCALE_DIRS));
+        let is_data = has_extension(path, "json yml yaml php properties");
+        return is_data && is_below(path, LOCALE_DIRS);
     }
     let stem = path.file_name().rsplit_once('.').map_or("", |(stem, _)| stem);
     let is_tagged = stem.match_indices(['.', '_', '-']).any(|(at, separator)| {
@@ -217,6 +222,16 @@ mod tests {
             for path in paths(list) {
                 assert_eq!(origin(&path), expected, "{path}");
             }
+        }
+    }
+
+    #[test]
+    fn a_licence_is_known_under_every_extension_that_is_parsed_as_prose() {
+        for path in
+            paths("LICENSE.md LICENSE.markdown LICENSE.mdown LICENSE.mkd LICENSE.mdx LICENSE.rest")
+        {
+            assert!(crate::prose::is_known_type(&path), "{path}");
+            assert_eq!(origin(&path), Origin::Licence, "{path}");
         }
     }
 

@@ -33,7 +33,7 @@ pub(super) fn is_prose_only(edit: &Edit<'_>) -> bool {
             old.code == new.code && !(is_source && (old.words == new.words || may_splice(edit)))
         }
         (Err(Unparsed::UnknownType), Err(Unparsed::UnknownType)) => {
-            let is_document = edit.path.extension().is_some_and(|e| is_one_of(e, OTHER_DOCUMENTS));
+            let is_document = files::has_extension(edit.path, OTHER_DOCUMENTS);
             (is_document || files::origin(edit.path) == Origin::Licence)
                 && !protected::is_manifest(edit.path)
         }

@@ -60,7 +60,7 @@ pub(super) fn prove(
 
 /// A document that a program fills in or copies. Its loader names only the directory.
 fn is_template(path: &RepoPath) -> bool {
-    let below = |names| files::directories(path).any(|dir| is_one_of(dir, names));
+    let below = |names| files::is_below(path, names);
     files::is_prose_file(path) && below("template templates _templates") && !below("doc docs")
 }
 

@@ -3,7 +3,7 @@
 use driveby_core::RepoPath;
 
 use super::rule::Rule;
-use crate::files::{directories, is_lockfile, is_prose_file};
+use crate::files::{has_extension, is_below, is_lockfile, is_prose_file};
 use crate::words::{is_one_of, words};
 
 const AUTH_WORDS: &str = "auth authn authz oauth oidc openid saml sso ldap kerberos jwt jwks login \
@@ -86,14 +86,6 @@ fn has_stem(path: &RepoPath, stems: &str) -> bool {
 fn has_pair(path: &RepoPath, first: &str, second: &str) -> bool {
     let mut pairs = words(path.as_str()).zip(words(path.as_str()).skip(1));
     pairs.any(|(a, b)| is_one_of(a, first) && is_one_of(b, second))
-}
-
-fn is_below(path: &RepoPath, dirs: &str) -> bool {
-    directories(path).any(|dir| is_one_of(dir, dirs))
-}
-
-fn has_extension(path: &RepoPath, extensions: &str) -> bool {
-    path.extension().is_some_and(|extension| is_one_of(extension, extensions))
 }
 
 /// The file name up to its first dot, without a leading one.

@@ -7,7 +7,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use driveby_core::{FileMode, ReadError, RepoPath, Tree};
 
 use super::facts::{ancestry, link_target};
-use crate::files::{directories, is_prose_file};
+use crate::files::{directories, has_extension, is_prose_file};
 use crate::prose;
 use crate::words::is_one_of;
 
@@ -83,8 +83,7 @@ impl ReadByCode {
         let needles = Needles::new()?;
         let files = tree.files()?;
         let is_code = |path: &&RepoPath| {
-            (path.extension().is_some_and(|extension| is_one_of(extension, CODE_EXTENSIONS))
-                || is_build_file(path))
+            (has_extension(path, CODE_EXTENSIONS) || is_build_file(path))
                 && !is_one_of(path.file_name(), PACKAGING_FILES)
         };
         let code: Vec<_> = files.iter().map(|file| &file.path).filter(is_code).collect();
@@ -124,8 +123,7 @@ fn targets(reader: &RepoPath, bytes: &[u8], needles: &Needles) -> Vec<Target> {
     let hits: Vec<_> =
         hits.map(|hit| (needles.signs[hit.pattern().as_usize()], hit.start())).collect();
     let reads_files = hits.iter().any(|((sign, _), _)| *sign == Sign::Read);
-    let is_shell =
-        reader.extension().is_some_and(|e| is_one_of(e, SHELL_EXTENSIONS)) || is_build_file(reader);
+    let is_shell = has_extension(reader, SHELL_EXTENSIONS) || is_build_file(reader);
     let mut documented = BTreeSet::new();
     let mut targets = Vec::new();
     for ((sign, needle), at) in hits {
@@ -175,8 +173,7 @@ fn targets(reader: &RepoPath, bytes: &[u8], needles: &Needles) -> Vec<Target> {
 }
 
 fn is_build_file(path: &RepoPath) -> bool {
-    is_one_of(path.file_name(), BUILD_FILES)
-        || path.extension().is_some_and(|extension| is_one_of(extension, "mk cmake"))
+    is_one_of(path.file_name(), BUILD_FILES) || has_extension(path, "mk cmake")
 }
 
 /// The Python modules that dotted `names` may come from, by the imports in `source`.

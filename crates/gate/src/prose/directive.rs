@@ -1,5 +1,7 @@
 //! Comments that a compiler, test runner, bundler, linter or editor reads.
 
+use crate::words::is_exactly_one_of;
+
 /// How such a comment starts, in lower case.
 const STARTS: &str = "go:|+build|+kubebuilder|+k8s|+gen|+optional|+required|#cgo|lint:|revive:|\
     type:|pragma|coding:|coding=|encoding:|frozen_string_literal|warn_indent:|typed:|rbs_|\
@@ -52,7 +54,7 @@ pub(super) fn has_strange_label(line: &str, touches_delimiter: bool) -> bool {
     label.len() > 1
         && label.starts_with(|c: char| c.is_ascii_uppercase())
         && (rest.starts_with(':') || touches_delimiter && rest.starts_with(' '))
-        && !HUMAN_LABELS.split(' ').any(|known| known == label)
+        && !is_exactly_one_of(label, HUMAN_LABELS)
 }
 
 /// ESLint reads these at the start of a block comment, on whichever line that is.

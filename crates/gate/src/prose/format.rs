@@ -2,6 +2,8 @@
 
 use driveby_core::RepoPath;
 
+use crate::words::{is_one_of, words};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {
     Markdown,
@@ -39,7 +41,7 @@ const DATA_WORDS: &str = "requirement constraint cmake robots llms wordlist word
 impl Format {
     pub(super) fn of_path(path: &RepoPath) -> Option<Self> {
         let name = path.file_name().to_ascii_lowercase();
-        let is_document = |stem: &str| DOCUMENT_NAMES.split(' ').any(|known| known == stem);
+        let is_document = |stem: &str| is_one_of(stem, DOCUMENT_NAMES);
         let Some((stem, extension)) = name.rsplit_once('.') else {
             return match name.as_str() {
                 "rakefile" | "gemfile" => Some(Self::Source(Language::Ruby)),
@@ -59,7 +61,7 @@ impl Format {
                 let is_data = name.contains("requirement")
                     || DATA_WORDS
                         .split(' ')
-                        .any(|data| crate::words::words(stem).any(|word| word.starts_with(data)));
+                        .any(|data| words(stem).any(|word| word.starts_with(data)));
                 (is_document(stem) || (in_docs && !is_data)).then_some(Self::PlainText)
             }
             _ => Language::of_extension(extension).map(Self::Source),

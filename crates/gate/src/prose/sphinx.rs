@@ -1,5 +1,7 @@
 //! The directives that reStructuredText and MyST share.
 
+use crate::words::{is_exactly_one_of, is_one_of};
+
 const ADMONITIONS: &str = "note warning tip hint important caution attention danger error seealso \
     todo";
 /// These take an argument that is not prose, such as a version or a signature.
@@ -9,11 +11,11 @@ const CONTAINERS: &str = "admonition versionadded versionchanged versionremoved 
 
 /// Whether the text after the directive's name is prose already.
 pub(super) fn is_admonition(name: &str) -> bool {
-    ADMONITIONS.split(' ').any(|known| known.eq_ignore_ascii_case(name))
+    is_one_of(name, ADMONITIONS)
 }
 
 /// Whether the directive's body is prose. The body of an unknown one may be anything.
 pub(super) fn holds_prose(name: &str) -> bool {
     let without_domain = name.rsplit(':').next().unwrap_or(name);
-    is_admonition(name) || CONTAINERS.split(' ').any(|known| known == without_domain)
+    is_admonition(name) || is_exactly_one_of(without_domain, CONTAINERS)
 }
