@@ -10,6 +10,7 @@ mod improve;
 mod init;
 mod insights;
 mod later_session;
+mod logs;
 mod mcp;
 mod pages;
 mod pool;

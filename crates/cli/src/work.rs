@@ -5,7 +5,7 @@ use std::num::NonZeroU16;
 use driveby_engine::{Code, Engine, Error, Worker};
 
 use crate::terminal::Terminal;
-use crate::{serve, temporal};
+use crate::{logs, temporal};
 
 /// Works until SIGTERM or Ctrl-C.
 pub(crate) fn run(slots: NonZeroU16, terminal: &Terminal) -> Result<bool, Error> {
@@ -17,7 +17,7 @@ pub(crate) fn run(slots: NonZeroU16, terminal: &Terminal) -> Result<bool, Error>
     })?;
     let worker = Worker::from_environment()?;
     worker.check()?;
-    serve::logs::start();
+    logs::start();
     temporal::work(config, worker, slots.into())?;
     tracing::info!("stopped");
     terminal.answer(&serde_json::json!({ "stopped": true }), String::new);

@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::enrolment::identity_of;
 use crate::project::LocalClone;
-use crate::watch::developer_of;
 use crate::{Code, Error, Result};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -84,7 +83,7 @@ impl Caller {
             host: Some(host),
             session,
             repo: clone.as_ref().map(LocalClone::identity),
-            developer: clone.as_ref().map(|clone| developer_of(clone).to_string()),
+            developer: clone.as_ref().map(|clone| clone.developer().to_string()),
             in_agent_session,
         })
     }

@@ -5,17 +5,17 @@ use driveby_core::{Digest, Drilled, Repository};
 use driveby_store::Store;
 
 use crate::autonomy::drills::{self, Record};
-use crate::autonomy::lacking_at_most_a_drill;
-use crate::commands::Drill;
+use crate::autonomy::{lacking_at_most_a_drill, rehearse};
 use crate::config::Delay;
 use crate::ledger::now;
 use crate::project::{Project, working_clone};
+use crate::time::{DAY, HOUR};
 use crate::{Engine, Error, Result};
 
 /// After drills that came to no verdict, the next try waits at most this many seconds.
-const RETRY_AFTER: i64 = 24 * 3600;
+const RETRY_AFTER: i64 = DAY;
 /// The same, where a class lacks nothing else.
-const RETRY_SOON: i64 = 3600;
+const RETRY_SOON: i64 = HOUR;
 
 /// What a person should know, if this repository's last drills did not pass.
 pub(crate) fn warning(store: &Store, repo: &str) -> Result<Option<String>> {
@@ -95,7 +95,7 @@ fn drill(engine: &Engine, repo: &Repository) -> Result<()> {
     let trying = opened.as_ref().map_or_else(|_| Digest::of(b""), |(_, today)| today.clone());
     restart_clock(store, repo, Some(trying))?;
     let (project, today) = opened?;
-    let report = Drill::default().on(&project, engine)?;
+    let report = rehearse(engine, &project, None, None)?;
     store.write(|store| drills::keep(store, &repo.identity, today, &report))?;
     if let Some(warning) = warning(store, &repo.identity)? {
         engine.notice(&warning);
@@ -107,7 +107,7 @@ fn drill(engine: &Engine, repo: &Repository) -> Result<()> {
 mod tests {
     use super::*;
 
-    const A_WEEK: i64 = 7 * 24 * 3600;
+    const A_WEEK: i64 = 7 * DAY;
 
     #[test]
     fn a_drill_that_is_all_a_class_lacks_comes_soon_unless_it_failed() {

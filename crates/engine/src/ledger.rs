@@ -7,8 +7,18 @@ use driveby_core::{
     Timestamp,
 };
 use driveby_store::{Store, Stored, Transaction};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::{Code, Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ruling {
+    Release,
+    Dismiss,
+    Retry,
+}
 
 pub(crate) fn now() -> Timestamp {
     let seconds = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();

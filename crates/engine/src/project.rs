@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use driveby_attempt::Spec;
+use driveby_core::insight::Developer;
 use driveby_core::{Actor, CommitId, EventKind, RepoId, Repository};
 use driveby_git::{DefaultBranch, GitTree, Refs, Repo};
 use driveby_sandbox::Job;
@@ -44,6 +45,11 @@ impl LocalClone {
 
     pub(crate) fn identity(&self) -> String {
         self.repo.remote_identity(&self.refs).unwrap_or_else(|| self.local_identity())
+    }
+
+    /// A developer is the `user.email` of the clone that they work in.
+    pub(crate) fn developer(&self) -> Developer {
+        self.refs.user_email().unwrap_or("anonymous").into()
     }
 
     /// A repository that has gained a remote since it was stored is still found.

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::config::Retention;
 use crate::gossip::{forget_lines, forgettable_lines};
 use crate::ledger::{event, now};
+use crate::time::DAY;
 use crate::{Engine, Result};
 
-const DAY: i64 = 24 * 3600;
 /// Nobody has to act on these. A refused finding's output is the patch that was ruled on.
 const ENDED: &[State] = &[
     State::Opinion,

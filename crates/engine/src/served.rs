@@ -79,15 +79,15 @@ served! {
     "pool-drain", Operator, TryToDrain, "End a test session";
     "pool-lock", Operator, Lock, "Keep agents off a surface";
     "pool-unlock", Operator, Unlock, "Let the work on a surface go on";
-    "repos/list", Nominator, crate::commands::ListRepos, "The repositories that are served";
-    "repos/add", Operator, crate::commands::Enrol, "Connect a repository by its URL";
-    "repos/follow", Operator, crate::commands::FollowInstallation, "Enrol an App's installation";
-    "repos/remove", Operator, crate::commands::RemoveRepo, "Leave a repository alone";
-    "export", Operator, crate::commands::Export, "A page of the audit log";
-    "expire", Operator, crate::commands::Expire, "Remove old gossip and logs";
-    "tokens/create", Operator, crate::commands::CreateToken, "Make a token; it is shown this once";
-    "tokens/list", Operator, crate::commands::ListTokens, "The tokens that are in force";
-    "tokens/revoke", Operator, crate::commands::RevokeToken, "End a token";
+    "repos/list", Nominator, ListRepos, "The repositories that are served";
+    "repos/add", Operator, Enrol, "Connect a repository by its URL";
+    "repos/follow", Operator, FollowInstallation, "Enrol an App's installation";
+    "repos/remove", Operator, RemoveRepo, "Leave a repository alone";
+    "export", Operator, Export, "A page of the audit log";
+    "expire", Operator, Expire, "Remove old gossip and logs";
+    "tokens/create", Operator, CreateToken, "Make a token; it is shown this once";
+    "tokens/list", Operator, ListTokens, "The tokens that are in force";
+    "tokens/revoke", Operator, RevokeToken, "End a token";
 }
 
 pub(crate) fn endpoint_of<C: 'static>() -> Option<&'static Endpoint> {

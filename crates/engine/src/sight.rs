@@ -9,7 +9,6 @@ use driveby_store::{Store, Stored};
 
 use crate::ledger::{finding, no_such_finding};
 use crate::project::{LocalClone, working_clone};
-use crate::watch::developer_of;
 use crate::{Caller, Code, Engine, Error, Result};
 
 const ON_A_CLIENT: &str = "client:";
@@ -146,7 +145,7 @@ impl Seat {
         Ok(Self {
             identity: clone.identity(),
             repo: store.map(|store| clone.stored(store)).transpose()?.flatten(),
-            developer: developer_of(clone),
+            developer: clone.developer(),
             clone: clone.repo.git_dir().into(),
         })
     }

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use driveby_core::{
     Actor, Cause, Class, Event, EventKind, Finding, FindingId, Hold, Proposal, ProposalId,
-    PullRecord, RepoPath, Repository, Source, State, Status, Timestamp, Verdict,
+    PullRecord, RepoPath, Repository, Source, State, Status, Verdict,
 };
 use driveby_store::{Store, Stored};
 use schemars::JsonSchema;
@@ -17,6 +17,7 @@ use crate::Result;
 use crate::intake::paused_nominators;
 use crate::issues::{Wait, Waits};
 use crate::ledger::now;
+use crate::time::rfc3339;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct FindingView {
@@ -89,10 +90,6 @@ impl From<Event> for EventView {
     fn from(Event { at, by, kind, detail }: Event) -> Self {
         Self { at: rfc3339(at), by, kind, detail }
     }
-}
-
-pub(crate) fn rfc3339(Timestamp(seconds): Timestamp) -> String {
-    jiff::Timestamp::from_second(seconds).unwrap_or_default().to_string()
 }
 
 pub(crate) struct Viewer<'a> {

@@ -8,6 +8,7 @@ use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::http::header::EXPECT;
 use driveby_core::TokenName;
+use driveby_engine::commands::Gossip;
 use driveby_engine::{Code, ServerSettings};
 use governor::clock::{Clock, DefaultClock};
 use governor::{DefaultDirectRateLimiter, DefaultKeyedRateLimiter, NotUntil, Quota, RateLimiter};
@@ -17,7 +18,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use super::Refusal;
 
 /// However low the rate of lines is set, the largest request can pass.
-const LEAST_BURST_OF_LINES: NonZeroU32 = NonZeroU32::new(1000).unwrap();
+const LEAST_BURST_OF_LINES: NonZeroU32 = NonZeroU32::new(Gossip::MOST_LINES as u32).unwrap();
 const FAILURES: Quota =
     Quota::per_second(NonZeroU32::new(20).unwrap()).allow_burst(NonZeroU32::new(200).unwrap());
 /// Each time that this much of a body has come, the rest has a second longer.

@@ -13,7 +13,6 @@ mod health;
 mod lead;
 mod limits;
 mod listen;
-pub(crate) mod logs;
 mod mcp;
 mod metrics;
 mod openapi;
@@ -32,6 +31,7 @@ pub(crate) use refusal::Refusal;
 pub(crate) use routes::{Access, Content, Route};
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::logs;
 use crate::terminal::Terminal;
 
 /// A server that can lead does so before it says where it listens. A standby starts this late.

@@ -2,10 +2,12 @@
 
 pub(crate) mod comparison;
 pub(crate) mod drills;
+mod rehearsal;
 
 pub(crate) use driveby_core::Modes;
 use driveby_core::{Class, Demotion, Drilled, Sample, is_spot_check_due, lacks, seasoned_by};
 use driveby_store::Store;
+pub(crate) use rehearsal::rehearse;
 
 use crate::ledger::now;
 use crate::project::Project;

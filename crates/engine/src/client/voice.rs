@@ -8,8 +8,9 @@ use driveby_core::Actor;
 use driveby_spool::Record;
 
 use crate::Claims;
-use crate::gossip::{DAY, VOICES_A_DAY, untrusted_place};
+use crate::gossip::{VOICES_A_DAY, untrusted_place};
 use crate::ledger::now;
+use crate::time::DAY;
 
 /// Of a fallback place, the first few agents of each day keep their names. All others are one.
 pub(super) fn of(outbox: &Path, record: &Record) -> Claims {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::autonomy::{drills, sample};
 use crate::ledger::now;
 use crate::project::{LocalClone, Project, working_clone};
-use crate::view::rfc3339;
+use crate::time::rfc3339;
 use crate::{Caller, Command, Engine, Result, reverts};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::gossip::{self, Bench, ClusterView, Gallery, Lens, no_such_cluster};
 use crate::project::{LocalClone, Preference, Project};
-use crate::view::rfc3339;
+use crate::time::rfc3339;
 use crate::{Caller, Code, Command, Engine, Error, EventView, Result};
 
 const CLUSTERS_A_PAGE: usize = 1000;

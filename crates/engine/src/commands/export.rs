@@ -5,7 +5,7 @@ use driveby_store::Logged;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::pool::moment;
+use crate::time::moment;
 use crate::{Caller, Code, Command, Engine, Error, EventView, Result};
 
 const PAGE: u32 = 1000;

@@ -2,16 +2,12 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use driveby_core::{
-    Class, CommitId, FileChange, GatePolicy, Judgement, MAX_FILE_BYTES, Patch, Reason, RepoPath,
-    Scope, Tree, Verdict,
-};
-use driveby_gate::{Gate, MAX_FILES};
-use driveby_git::{Difference, GitTree, Repo};
+use driveby_core::{Class, CommitId, Judgement, Reason, RepoPath, Scope, Verdict};
+use driveby_git::Repo;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::config::{REPO_CONFIG, RepoConfig};
+use crate::merge::judge_merge;
 use crate::{Code, Error, Result};
 
 /// Judges what merging `head` into `base` would change.
@@ -40,62 +36,10 @@ impl Judge {
         let repo = Repo::discover_to_read(dir)?;
         let (base, head) = (commit(&repo, &self.base)?, commit(&repo, &self.head)?);
         let scope = scope(&self.scope, dir, repo.work_tree().unwrap_or(dir))?;
-        let tree = repo.tree(&base);
-        let policy = policy_of(&tree)?;
-        // Merging an ancestor changes nothing, so whoever asks about one means going back to it.
-        let merge_base = repo.fork_point(&base, &head)?.filter(|at| *at != head || *at == base);
-        let from = merge_base.as_ref().unwrap_or(&base);
-        let difference = repo.difference(from, &head)?;
-        let Judgement { verdict, class, reasons, .. } =
-            judge(&repo, &tree, &policy, from, &difference, &scope)?;
+        let (Judgement { verdict, class, reasons, .. }, merge_base) =
+            judge_merge(&repo, &base, &head, &scope)?;
         Ok(Judged { verdict, class, reasons, base, head, merge_base })
     }
-}
-
-fn policy_of(base: &GitTree) -> Result<GatePolicy> {
-    RepoConfig::read(base).map(|config| config.policy()).map_err(|error| match error.code {
-        Code::BadConfig => Error { hint: format!("mend {REPO_CONFIG} on BASE"), ..error },
-        _ => error,
-    })
-}
-
-/// A change that starts at `from`, carried over to `base`.
-fn judge(
-    repo: &Repo,
-    base: &GitTree,
-    policy: &GatePolicy,
-    from: &CommitId,
-    difference: &Difference,
-    scope: &Scope,
-) -> Result<Judgement> {
-    let gate = Gate::new(base, policy);
-    if let Some(refusal) = gate.refuse_unread(&repo.outline(difference, MAX_FILES)?) {
-        return Ok(refusal);
-    }
-    let own = repo.read_patch(difference)?;
-    if from == base.commit() {
-        return Ok(gate.judge(&own, scope)?);
-    }
-    let (mut merged, mut conflicts) = (Patch::default(), Vec::new());
-    for change in own.changes {
-        match carried_over(repo, base, &change)? {
-            Some(carried) if carried.before == carried.after => {}
-            Some(carried) => merged.changes.push(carried),
-            None => {
-                conflicts.push(change.path.clone());
-                merged.changes.push(change);
-            }
-        }
-    }
-    Ok(gate.judge_merge(&merged, &conflicts, scope)?)
-}
-
-fn carried_over(repo: &Repo, base: &GitTree, change: &FileChange) -> Result<Option<FileChange>> {
-    let now = base.read(&change.path)?;
-    if now.as_ref().is_some_and(|file| file.bytes.len() > MAX_FILE_BYTES) {
-        return Ok(None);
-    }
-    Ok(repo.carry_over(change, now)?)
 }
 
 fn commit(repo: &Repo, revision: &str) -> Result<CommitId> {

@@ -7,12 +7,11 @@ use driveby_store::{Page, Store};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Ruling;
 use crate::drill_schedule::warning;
 use crate::gossip::deliver_if_possible;
 use crate::gossip::{ClusterView, Gallery, Lens};
 use crate::intake::paused_nominators;
-use crate::ledger::{finding, no_such_finding, now};
+use crate::ledger::{Ruling, finding, no_such_finding, now};
 use crate::sight::Seat;
 use crate::view::Viewer;
 use crate::watch::{InsightView, current, is_watched};

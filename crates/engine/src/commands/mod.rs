@@ -71,7 +71,7 @@ pub use report::{Figures, Measure, Report};
 pub use repos::{FollowInstallation, ListRepos, RemoveRepo, RemovedRepos, RepoView};
 pub use retro::Retro;
 pub use round::{RoundTaken, TakeARound};
-pub use rule::{Rule, Ruling};
+pub use rule::Rule;
 pub use run::{Run, RunReport};
 pub use store::{BackUp, BackedUp, Expire, Expired, MoveStore, Restore, Restored, StoreMoved};
 pub use sweep::{BeginSweep, Examined, Found, Sweep, SweepBegun, SweepReport};
@@ -98,6 +98,7 @@ pub use crate::improve::{
     Person, Relabel, SkippedFinding, StepView, Waiting, WaitingFor,
 };
 pub use crate::install::{Client, HookTrust};
+pub use crate::ledger::Ruling;
 pub use crate::next::{ActionKind, NextAction};
 pub use crate::provenance::CommitVerdict;
 pub use crate::retention::Expiring;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::coordinator::Coordinator;
 use crate::issues::waits_for_a_release;
-use crate::ledger::{advance_as, carrier, no_such_finding, now};
+use crate::ledger::{Ruling, advance_as, carrier, no_such_finding, now};
 use crate::view::Viewer;
 use crate::{Caller, Code, Command, Engine, Error, FindingView, Result};
 
@@ -32,14 +32,6 @@ impl Rule {
         let changed = Error::new(Code::WrongState, message, "read it again, and then rule");
         (store.events(&self.id.to_string())?.len() == seen).then_some(()).ok_or(changed)
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Ruling {
-    Release,
-    Dismiss,
-    Retry,
 }
 
 impl Ruling {

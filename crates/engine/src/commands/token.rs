@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::enrolment::identity_of;
 use crate::ledger::event;
+use crate::time::rfc3339;
 use crate::tokens::{TokenDigest, new_secret};
-use crate::view::rfc3339;
 use crate::{Caller, Code, Command, Engine, Error, Result};
 
 /// A misspelt `repos` must not make a token for every repository.

@@ -3,8 +3,9 @@
 use serde::Deserialize;
 
 use super::values::interval;
+use crate::time::DAY;
 
-const A_WEEK: i64 = 7 * 24 * 3600;
+const A_WEEK: i64 = 7 * DAY;
 
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]

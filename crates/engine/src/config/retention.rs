@@ -3,8 +3,7 @@
 use serde::{Deserialize, Deserializer};
 
 use super::values::interval;
-
-const DAY: i64 = 24 * 3600;
+use crate::time::DAY;
 
 /// In seconds. `None` keeps for ever.
 #[derive(Clone, Copy, Debug, Deserialize)]

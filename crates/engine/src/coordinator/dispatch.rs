@@ -13,7 +13,6 @@ use driveby_store::{OrderPart, Store, Stored, Transaction};
 use super::allowance::allowance;
 use super::flight::{Flight, Purpose};
 use super::inquiry::Referents;
-use super::tasks::{Plan, group_by_owners, plan};
 use super::{Coordinator, Subject};
 use crate::Result;
 use crate::autonomy::modes;
@@ -21,6 +20,7 @@ use crate::issues::awaits_a_glance;
 use crate::ledger::{advance, event, now};
 use crate::project::Project;
 use crate::provenance::Keyring;
+use crate::tasks::{Plan, group_by_owners, plan};
 
 /// Triage is one answer with no tools, and a killed attempt is charged all that it reserved.
 const TRIAGE_TOKENS: u64 = 400_000;

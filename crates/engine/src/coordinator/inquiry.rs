@@ -13,8 +13,8 @@ use driveby_store::{Store, Stored, Transaction};
 use serde::{Deserialize, Serialize};
 
 use super::Coordinator;
+use super::candidates::{for_investigation, for_triage, has_been_linked};
 use crate::Result;
-use crate::candidates::{for_investigation, for_triage, has_been_linked};
 use crate::ledger::{advance, carrier, now};
 use crate::link::Link;
 use crate::pool::is_a_reply_in;

@@ -4,6 +4,7 @@
 mod allowance;
 mod attention;
 mod bases;
+mod candidates;
 mod collect;
 mod conclude;
 mod dispatch;
@@ -21,7 +22,6 @@ mod recheck;
 mod rest;
 mod rounds;
 mod side_run;
-pub(crate) mod tasks;
 mod turn;
 
 use std::cell::RefCell;
@@ -40,8 +40,7 @@ use crate::{Engine, Error, Result};
 pub(crate) use allowance::allowance;
 use flight::Flights;
 pub(crate) use flight::Memo;
-pub(crate) use inquiry::{Referent, Referents};
-pub(crate) use pulls::{dequeue_all, is_our_check};
+pub(crate) use pulls::dequeue_all;
 pub(crate) use rounds::REST;
 use turn::{Lead, Turn};
 

@@ -6,11 +6,11 @@ use driveby_attempt::{Reproduced, Setback, Work};
 use driveby_core::{Check, Finding, FindingId, RepoId, State, Step};
 use driveby_store::Stored;
 
-use super::tasks::{Plan, plan};
 use super::{Coordinator, Subject};
 use crate::Result;
 use crate::ledger::{advance, finding};
 use crate::project::Project;
+use crate::tasks::{Plan, plan};
 
 pub(super) type Steps = BTreeMap<FindingId, Step>;
 

@@ -6,16 +6,39 @@ use driveby_agent::{Session, SessionEnd};
 use driveby_attempt::Interruption;
 use driveby_core::{Actor, Attempt, AttemptId, AttemptStatus, EventKind, Tokens};
 use driveby_sandbox::Broker;
+use driveby_store::{Stored, Transaction};
 
 use super::allowance::{allowance, note_the_models_health};
 use crate::ledger::{event, now};
 use crate::project::{Preference, Project};
 use crate::{Code, Engine, Error, Result};
 
-/// The run that has yet to report, and what this process had spent when it began.
-static UNDER_WAY: Mutex<Option<(i64, u64)>> = Mutex::new(None);
+/// Where the tokens of one run are stored.
+#[derive(Clone)]
+enum Charge {
+    Overall(i64),
+    /// Only attempts count against a repository's budget, so it is one with no findings.
+    ToRepo(Stored<Attempt>),
+}
 
-fn under_way() -> MutexGuard<'static, Option<(i64, u64)>> {
+impl Charge {
+    fn correct(&self, store: &Transaction<'_>, tokens: u64, transcript: &str) -> Result<()> {
+        match self {
+            Self::Overall(id) => Ok(store.end_side_run(*id, tokens, transcript)?),
+            Self::ToRepo(attempt) => {
+                let ended =
+                    Attempt { tokens, transcript: transcript.into(), ..attempt.record.clone() };
+                let finished = event(&Actor::engine(), EventKind::Finished, "");
+                Ok(store.swap(attempt, ended, &finished).map(drop)?)
+            }
+        }
+    }
+}
+
+/// The run that has yet to report, and what this process had spent when it began.
+static UNDER_WAY: Mutex<Option<(Charge, u64)>> = Mutex::new(None);
+
+fn under_way() -> MutexGuard<'static, Option<(Charge, u64)>> {
     UNDER_WAY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -24,12 +47,12 @@ impl Engine {
     /// what it has spent instead of all that it was given, and lets no other begin.
     pub(crate) fn cut_side_runs_off(&self) -> Result<()> {
         let held = under_way();
-        let cut_off = *held;
+        let cut_off = held.clone();
         std::mem::forget(held);
         Broker::close_all();
-        let Some((id, earlier)) = cut_off else { return Ok(()) };
+        let Some((charge, earlier)) = cut_off else { return Ok(()) };
         let spent = Broker::overall_tokens().saturating_sub(earlier);
-        self.store()?.write(|store| Ok(store.end_side_run(id, spent, "")?))
+        self.store()?.write(|store| charge.correct(store, spent, ""))
     }
 
     /// Why such work cannot start now.
@@ -43,52 +66,63 @@ impl Engine {
         most: u64,
         run: impl FnOnce(u64) -> Result<Session<T>>,
     ) -> Result<Result<Session<T>, String>> {
-        let (store, operator) = (self.store()?, self.config()?);
         let mut noted = under_way();
-        let reserved = store.write(|store| match allowance(store, operator, None)? {
-            Ok(left) => Ok(Ok((store.begin_side_run(now(), left.min(most))?, left.min(most)))),
-            Err(why) => Ok::<_, Error>(Err(why)),
-        })?;
-        let (id, tokens) = match reserved {
+        let (charge, tokens) = match self.reserve(None, most)? {
             Ok(reserved) => reserved,
             Err(why) => return Ok(Err(why)),
         };
-        *noted = Some((id, Broker::overall_tokens()));
+        *noted = Some((charge.clone(), Broker::overall_tokens()));
         drop(noted);
         let session = run(tokens);
         let mut noted = under_way();
         *noted = None;
-        store.write(|store| {
-            // A fault comes only before anything is spent.
-            let Ok(Session { end, run, transcript }) = &session else {
-                return Ok(store.end_side_run(id, 0, "")?);
-            };
-            let interrupted = match end {
-                SessionEnd::Outage(why) => {
-                    self.notice(&format!("the model is unavailable, so its work is paused: {why}"));
-                    Some(Interruption::Outage(why.clone()))
-                }
-                _ => None,
-            };
-            store.end_side_run(id, run.tokens.total(), transcript)?;
-            note_the_models_health(store, run.tokens, interrupted.as_ref())
-        })?;
+        // A fault comes only before anything is spent.
+        let Ok(Session { end, run, transcript }) = &session else {
+            self.settle(&charge, Tokens::default(), "", None)?;
+            return session.map(Ok);
+        };
+        let interrupted = match end {
+            SessionEnd::Outage(why) => {
+                self.notice(&format!("the model is unavailable, so its work is paused: {why}"));
+                Some(Interruption::Outage(why.clone()))
+            }
+            _ => None,
+        };
+        self.settle(&charge, run.tokens, transcript, interrupted.as_ref())?;
         session.map(Ok)
     }
 
-    /// Such work, charged to a repository's own budget too. Only attempts count against that, so it
-    /// is stored as one with no findings. `work` is given the tokens that it may spend, and says how
-    /// many it did and what, if anything, cut it short.
+    /// Such work, charged to a repository's own budget too. `work` is given the tokens that it may
+    /// spend, and says how many it did and what, if anything, cut it short.
     pub(crate) fn side_run_in(
         &self,
         project: &Project,
         work: impl FnOnce(u64) -> Result<(Tokens, Option<Interruption>)>,
     ) -> Result<Option<Interruption>> {
-        let (store, operator) = (self.store()?, self.config()?);
-        let charge = store.write(|store| {
-            let repo = project.enrol(store, Preference::IfAhead)?;
-            let tokens = allowance(store, operator, repo)?
-                .map_err(|why| Error::new(Code::Fault, why, "try again later"))?;
+        let reserved = self.reserve(Some(project), u64::MAX)?;
+        let (charge, tokens) =
+            reserved.map_err(|why| Error::new(Code::Fault, why, "try again later"))?;
+        let (spent, interrupted) = work(tokens)?;
+        self.settle(&charge, spent, "", interrupted.as_ref())?;
+        Ok(interrupted)
+    }
+
+    /// Charges all that the work may spend, so that a crash leaves nothing unpaid.
+    fn reserve(
+        &self,
+        project: Option<&Project>,
+        most: u64,
+    ) -> Result<Result<(Charge, u64), String>> {
+        let operator = self.config()?;
+        self.store()?.write(|store| {
+            let repo = project.map(|it| it.enrol(store, Preference::IfAhead)).transpose()?;
+            let tokens = match allowance(store, operator, repo)? {
+                Ok(left) => left.min(most),
+                Err(why) => return Ok(Err(why)),
+            };
+            let Some((project, repo)) = project.zip(repo) else {
+                return Ok(Ok((Charge::Overall(store.begin_side_run(now(), tokens)?), tokens)));
+            };
             // Never `Running`, which a coordinator would take for an attempt that has crashed.
             let new = |id| Attempt {
                 id: AttemptId(id),
@@ -100,18 +134,21 @@ impl Engine {
                 transcript: String::new(),
                 status: AttemptStatus::Finished,
             };
-            Ok::<_, Error>(store.insert(new, &event(&Actor::engine(), EventKind::Started, ""))?)
-        })?;
-        let (spent, interrupted) = work(charge.tokens)?;
-        let finished = event(&Actor::engine(), EventKind::Finished, "");
-        store.write(|store| {
-            store.swap(
-                &charge,
-                Attempt { tokens: spent.total(), ..charge.record.clone() },
-                &finished,
-            )?;
-            note_the_models_health(store, spent, interrupted.as_ref())
-        })?;
-        Ok(interrupted)
+            let attempt = store.insert(new, &event(&Actor::engine(), EventKind::Started, ""))?;
+            Ok(Ok((Charge::ToRepo(attempt), tokens)))
+        })
+    }
+
+    fn settle(
+        &self,
+        charge: &Charge,
+        spent: Tokens,
+        transcript: &str,
+        interrupted: Option<&Interruption>,
+    ) -> Result<()> {
+        self.store()?.write(|store| {
+            charge.correct(store, spent.total(), transcript)?;
+            note_the_models_health(store, spent, interrupted)
+        })
     }
 }

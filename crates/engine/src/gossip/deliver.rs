@@ -16,7 +16,7 @@ use driveby_store::Transaction;
 use self::nomination::Delivered;
 use self::origin::Repos;
 pub(crate) use self::origin::checkout;
-pub(crate) use self::voice::{DAY, VOICES_A_DAY, untrusted_place};
+pub(crate) use self::voice::{VOICES_A_DAY, untrusted_place};
 use crate::{Engine, Error, Result};
 
 /// Few enough that other writers to the store do not wait long.

@@ -9,7 +9,7 @@ use driveby_core::{
 };
 use driveby_store::HeardLine;
 
-use crate::view::rfc3339;
+use crate::time::rfc3339;
 
 const MOST_EVIDENCE: usize = 12;
 const TITLE_CHARS: usize = 120;

@@ -10,7 +10,7 @@ use driveby_store::{HeardLine, Store};
 use super::ruling::no_such_line;
 use super::{ClusterView, Gallery, find, no_such_cluster};
 use crate::ledger::now;
-use crate::view::rfc3339;
+use crate::time::rfc3339;
 use crate::{Caller, Code, Engine, Error, Result};
 
 /// So many of the best clusters that began elsewhere are searched for the token's lines.

@@ -2,9 +2,7 @@
 
 mod deliver;
 
-pub(crate) use deliver::{
-    DAY, VOICES_A_DAY, checkout, deliver, deliver_if_possible, untrusted_place,
-};
+pub(crate) use deliver::{VOICES_A_DAY, checkout, deliver, deliver_if_possible, untrusted_place};
 
 mod changes;
 mod distil;

@@ -13,11 +13,10 @@ use super::outcome::Checkouts;
 use super::tallies::spread_cap;
 use crate::Result;
 use crate::ledger::now;
-use crate::view::rfc3339;
+use crate::time::{DAY, HOUR, rfc3339};
 
-pub(super) const HOUR: i64 = 3600;
 /// On each side of the fix.
-pub(super) const WINDOW: i64 = 14 * 24 * HOUR;
+pub(super) const WINDOW: i64 = 14 * DAY;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RateChange {

@@ -5,10 +5,10 @@ use driveby_store::Store;
 use serde::{Deserialize, Serialize};
 
 use super::outcome::Checkouts;
-use super::rate::{Complaints, HOUR, Rate, RateChange, WINDOW};
+use super::rate::{Complaints, Rate, RateChange, WINDOW};
 use crate::Result;
 use crate::ledger::now;
-use crate::view::rfc3339;
+use crate::time::{HOUR, rfc3339};
 
 const MOST_POINTS: i64 = 40;
 const STEPS_IN_HOURS: [i64; 4] = [1, 3, 6, 12];

@@ -17,7 +17,7 @@ use super::rate::{self, RateChange};
 use super::trend::{self, Trend};
 use crate::Result;
 use crate::ledger::{carrier, now};
-use crate::view::rfc3339;
+use crate::time::rfc3339;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ClusterView {

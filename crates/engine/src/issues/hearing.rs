@@ -12,8 +12,7 @@ use super::desk::Desk;
 use super::incoming::{Incoming, save};
 use super::ruling::{Order, order_in};
 use super::{normalised, release, words};
-use crate::commands::Ruling;
-use crate::ledger::{advance, advance_as, finding, now};
+use crate::ledger::{Ruling, advance, advance_as, finding, now};
 use crate::link::is_ours;
 use crate::{Code, Result};
 

@@ -15,7 +15,7 @@ use crate::gossip::{closed_as_done, hold_for, is_a_draft};
 use crate::ledger::{advance, carrier};
 use crate::link::Thread;
 use crate::provenance::publishable;
-use crate::view::rfc3339;
+use crate::time::rfc3339;
 
 const TO_FILE: [State; 4] = [State::Queued, State::Working, State::Held, State::Proposed];
 /// Where a tracker keeps no reason for closing, these say that it was a no.

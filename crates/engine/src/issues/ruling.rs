@@ -3,7 +3,7 @@
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::markdown::normalised;
-use crate::commands::Ruling;
+use crate::ledger::Ruling;
 
 /// What follows one of these may be quoted, or hidden, with no sign of that in the Markdown.
 const ENCLOSING_TAGS: [&str; 6] = ["<blockquote", "<pre", "<code", "<details", "<q>", "<samp"];

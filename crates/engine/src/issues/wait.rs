@@ -7,7 +7,7 @@ use driveby_store::{Store, Stored};
 
 use super::glance::{holds_back, is_opinion_to_file};
 use crate::Result;
-use crate::view::rfc3339;
+use crate::time::rfc3339;
 
 pub(crate) struct Wait {
     /// Set only where it is certain to wait for a glance.
@@ -73,7 +73,7 @@ fn for_a_fix(finding: &Finding, filings: &[Stored<Filing>]) -> Wait {
     let is_of_its_class = |filing: &Stored<Filing>| {
         filing.holds_back_its_members() && Some(filing.topic) == finding.class.map(Topic::Fixes)
     };
-    let may_be_fix_now = matches!(finding.class, Some(Class::Typo | Class::DeadLink))
+    let may_be_fix_now = finding.class.is_some_and(|it| Class::CAN_GRADUATE.contains(&it))
         && !filings.iter().any(is_of_its_class);
     match obstacle(filings) {
         _ if may_be_fix_now => Wait {

@@ -5,11 +5,11 @@ use driveby_store::Page;
 
 use super::{ActionKind, Candidate, NextAction, Outlook};
 use crate::ledger::now;
-use crate::view::rfc3339;
+use crate::time::{DAY, rfc3339};
 use crate::{ProposalView, Result};
 
 /// Nobody closes a bounce, so it has to fade.
-const SECONDS_A_BOUNCE_IS_LISTED: i64 = 7 * 24 * 3600;
+const SECONDS_A_BOUNCE_IS_LISTED: i64 = 7 * DAY;
 /// The newest.
 const HELD_CONSIDERED: usize = 1000;
 

@@ -6,7 +6,7 @@ use super::{ActionKind, Candidate, NextAction, Outlook};
 use crate::Result;
 use crate::ledger::now;
 use crate::project::users_clone;
-use crate::watch::{citations, current, developer_of, is_fit_for_an_agent, question};
+use crate::watch::{citations, current, is_fit_for_an_agent, question};
 
 const MOST_CITED: usize = 3;
 
@@ -18,7 +18,7 @@ pub(super) fn insights<'a>(outlook: &'a Outlook<'a>) -> Result<Vec<Candidate<'a>
         }
         let own = outlook.seat.as_ref().map(|seat| seat.developer.clone());
         let developer = own.or(outlook.caller.claimed_developer());
-        let developer = developer.or_else(|| Some(developer_of(&users_clone(repo).ok()?)));
+        let developer = developer.or_else(|| Some(users_clone(repo).ok()?.developer()));
         let Some(developer) = developer else { continue };
         for (insight, notice) in current(outlook.store, repo.id, &developer, now())? {
             let is_for_an_agent =

@@ -10,8 +10,9 @@ use super::{ActionKind, Candidate, NextAction, Outlook};
 use crate::Result;
 use crate::ledger::{carrier, now};
 use crate::retro::nominate_once;
+use crate::time::DAY;
 
-const SECONDS_AN_ITEM_IS_LISTED: i64 = 14 * 24 * 3600;
+const SECONDS_AN_ITEM_IS_LISTED: i64 = 14 * DAY;
 /// A call that fails at once still costs its agent a turn.
 const SECONDS_OF_A_TURN: u64 = 10;
 

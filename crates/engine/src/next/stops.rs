@@ -4,7 +4,7 @@ use driveby_core::Flood;
 
 use super::{ActionKind, Candidate, NextAction, Outlook};
 use crate::Result;
-use crate::view::rfc3339;
+use crate::time::rfc3339;
 
 pub(super) fn pause<'a>(outlook: &'a Outlook<'a>) -> Result<Vec<Candidate<'a>>> {
     let actions = outlook.store.pause()?.map(|pause| {

@@ -12,9 +12,8 @@ use super::admission::{Admission, admission, doubt_about, is_a_tester};
 use super::trouble::{Chore, Troubles};
 use super::{drain, story};
 use crate::Result;
-use crate::commands::Ruling;
 use crate::issues::{Desk, Hearing, Incoming, Sight, save, text_of};
-use crate::ledger::{advance, carrier, event, finding, unexamined};
+use crate::ledger::{Ruling, advance, carrier, event, finding, unexamined};
 
 pub(super) fn open_issues() -> IssueFilter {
     IssueFilter { open_only: true, ..IssueFilter::default() }

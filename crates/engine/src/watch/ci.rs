@@ -10,7 +10,7 @@ use driveby_watch::signals::{CheckOutcome, CheckRun, CommitChecks, ci_red};
 use super::Round;
 use super::record::{Reach, Source};
 use crate::Result;
-use crate::coordinator::is_our_check;
+use crate::wording::is_our_check;
 
 /// How far back a red check is followed to where it was green.
 const MOST_COMMITS: usize = 30;

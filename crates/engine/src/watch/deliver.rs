@@ -9,10 +9,11 @@ use super::telling::current;
 use super::view::{citations, question};
 use super::{Person, Round};
 use crate::link::{Link, Thread};
+use crate::time::DAY;
 use crate::{Code, Error, Result};
 
 /// A webhook that is new, or has been down, does not get what was raised longer ago.
-const WEBHOOK_BACKLOG_SECONDS: i64 = 7 * 24 * 3600;
+const WEBHOOK_BACKLOG_SECONDS: i64 = 7 * DAY;
 const MOST_CITED: usize = 5;
 
 impl Round<'_> {

@@ -30,7 +30,7 @@ pub use metrics::{Basis, Credit, InsightFigures};
 pub(crate) use patrols::patrols_named;
 pub(crate) use schedule::{Schedule, watch_once};
 pub(crate) use telling::{current, is_fit_for_an_agent, note_told, with_insights};
-pub(crate) use vantage::{Guest, Vantage, developer_of, is_watched};
+pub(crate) use vantage::{Guest, Vantage, is_watched};
 pub use view::InsightView;
 pub(crate) use view::{citations, question};
 

@@ -8,7 +8,7 @@ use driveby_forge::OpenPull;
 use driveby_git::{DefaultBranch, Repo};
 use driveby_watch::signals::OpenBranch;
 
-use super::{Guest, developer_of};
+use super::Guest;
 use crate::config::RepoConfig;
 use crate::link::Link;
 use crate::project::{LocalClone, Project};
@@ -69,7 +69,7 @@ impl<'a> Scene<'a> {
         let default_name = refs.plain_name(&project.branch).to_owned();
         Ok(Self {
             clone: project.repo().git_dir().into(),
-            developer: developer_of(&project.clone),
+            developer: project.clone.developer(),
             guest: None,
             local_branches: others(refs.local_branches(), &default_name),
             other_branches: others(refs.remote_branches(), &default_name),
@@ -125,7 +125,7 @@ impl<'a> Scene<'a> {
         Ok(Self {
             project: Project { config: RepoConfig::read(&tree)?, clone: mirror, branch, tree },
             clone: clone.repo.git_dir().into(),
-            developer: developer_of(clone),
+            developer: clone.developer(),
             guest: None,
             default_name: name,
             other_branches: pulls.iter().map(as_branch).collect(),

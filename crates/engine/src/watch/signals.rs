@@ -8,12 +8,13 @@ use super::record::{Reach, Source};
 use super::{Round, Vantage, context_file};
 use crate::Result;
 use crate::config::load_context;
+use crate::time::DAY;
 use crate::wording::message::has_a_marker;
 
 /// A first watch looks so many commits back, and so does one that has lost its place.
 const FIRST_LOOK: usize = 20;
 /// Branches go stale with time alone, so they are read again after this many seconds.
-const BRANCHES_KEEP: i64 = 24 * 3600;
+const BRANCHES_KEEP: i64 = DAY;
 /// In one watch. So many say enough about a developer's focus.
 const MOST_BRANCHES_LEARNED: usize = 10;
 const BRANCH_CACHE: &str = "branch cache";

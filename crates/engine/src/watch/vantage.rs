@@ -11,7 +11,6 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::project::LocalClone;
 use crate::sight::Seat;
 
 const KIND: &str = "vantage";
@@ -35,11 +34,6 @@ pub(crate) struct Vantage {
     /// A guest's context file, as their last `driveby watch` sent it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context: Option<Context>,
-}
-
-/// A developer is the `user.email` of the clone that they work in.
-pub(crate) fn developer_of(clone: &LocalClone) -> Developer {
-    clone.refs.user_email().unwrap_or("anonymous").into()
 }
 
 /// Whether `run` watches from this clone.

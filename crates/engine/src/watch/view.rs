@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::is_fit_for_an_agent;
 use crate::Caller;
 use crate::ledger::now;
-use crate::view::rfc3339;
+use crate::time::rfc3339;
 
 const WITHHELD: &str = "This is for a person to read; tell them that it is there";
 

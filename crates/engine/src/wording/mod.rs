@@ -14,6 +14,7 @@ use driveby_core::Proposal;
 use driveby_forge::{CommitStatus, Post};
 pub(crate) use line::{fit, inert};
 pub(crate) use pull::with_duplicates;
+pub(crate) use status::is_our_check;
 pub(crate) use style::Style;
 
 use crate::ledger::finding;

@@ -5,8 +5,14 @@ use driveby_forge::{CommitStatus, quote};
 
 use crate::provenance::publishable;
 
+const OUR_PREFIX: &str = "driveby/";
 const GATE: &str = "driveby/gate";
 const REVIEW: &str = "driveby/review";
+
+/// Our own statuses say nothing that we did not know.
+pub(crate) fn is_our_check(name: &str) -> bool {
+    name.to_lowercase().starts_with(OUR_PREFIX)
+}
 
 pub(super) fn meaning(verdict: Verdict) -> &'static str {
     match verdict {

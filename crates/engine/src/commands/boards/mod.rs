@@ -13,8 +13,8 @@ pub use spend::{DaySpend, RepoSpend, ShowSpend, Spend};
 use driveby_core::Timestamp;
 
 use crate::ledger::now;
+use crate::time::DAY;
 
-const DAY: i64 = 24 * 3600;
 const DAYS_SHOWN: i64 = 14;
 
 /// The start of each, in UTC, up to today.

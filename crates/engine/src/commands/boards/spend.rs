@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::recent_days;
 use crate::ledger::now;
-use crate::view::rfc3339;
+use crate::time::rfc3339;
 use crate::{Caller, Command, Engine, Result};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

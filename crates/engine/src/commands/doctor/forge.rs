@@ -4,10 +4,9 @@ use driveby_core::{Class, Connection, Role};
 use driveby_forge::Obstacle;
 
 use super::{Health, Prerequisite};
-use crate::coordinator::is_our_check;
 use crate::link::Link;
 use crate::project::{LocalClone, Project};
-use crate::wording::Style;
+use crate::wording::{Style, is_our_check};
 use crate::{Code, Engine, Error, Result};
 
 pub(super) fn diagnose(engine: &Engine, clone: LocalClone) -> Result<Vec<Prerequisite>> {

@@ -10,7 +10,7 @@ use crate::ledger::now;
 use crate::link::Link;
 use crate::project::{Preference, Project, working_clone};
 use crate::text::nearest;
-use crate::view::rfc3339;
+use crate::time::rfc3339;
 use crate::{Caller, Code, Command, Engine, Error, Result, mirror, pool};
 
 const NAME_CHARS: usize = 64;

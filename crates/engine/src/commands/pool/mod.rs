@@ -12,13 +12,13 @@ use driveby_store::{Store, Stored};
 pub use locks::{Lock, LockView, Locks, Unlock};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-pub(super) use times::moment;
 
 use super::run::finish;
 use crate::coordinator::Coordinator;
 use crate::issues::Standing;
 use crate::ledger::repository;
-use crate::view::{Viewer, rfc3339};
+use crate::time::rfc3339;
+use crate::view::Viewer;
 use crate::{Caller, Code, Command, Engine, Error, FindingView, Result, pool};
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(200);

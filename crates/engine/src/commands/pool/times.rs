@@ -3,7 +3,7 @@
 use driveby_core::Timestamp;
 
 use crate::config::Delay;
-use crate::view::rfc3339;
+use crate::time::{moment, rfc3339};
 use crate::{Code, Error, Result};
 
 /// A time that was read off another clock may be ahead of ours by so many seconds.
@@ -32,12 +32,6 @@ pub(super) fn since(text: &str, now: Timestamp) -> Result<Option<Timestamp>> {
         None => format!("--since {text:?} is no date or time"),
     };
     Err(Error::new(Code::Usage, message, hint))
-}
-
-pub(crate) fn moment(text: &str) -> Option<Timestamp> {
-    let mut forms = ["", "Z", "T00:00Z"].into_iter().map(|rest| format!("{text}{rest}"));
-    let at: jiff::Timestamp = forms.find_map(|form| form.parse().ok())?;
-    Some(Timestamp(at.as_second()))
 }
 
 #[cfg(test)]

@@ -17,8 +17,8 @@ use crate::config::Patrol;
 use crate::ledger::now;
 use crate::project::{LocalClone, Preference, Project, working_clone};
 use crate::watch::{
-    Guest, InsightView, Occasion, Vantage, Watched, current, developer_of, is_watched, note_told,
-    own_context, patrols_named, watch,
+    Guest, InsightView, Occasion, Vantage, Watched, current, is_watched, note_told, own_context,
+    patrols_named, watch,
 };
 use crate::{Caller, Code, Command, Engine, Error, Result};
 
@@ -114,7 +114,7 @@ impl WatchReport {
     ) -> Result<Self> {
         let (developer, here) = match &guest {
             Some(guest) => (guest.developer.clone(), guest.name.clone()),
-            None => (developer_of(&clone), clone.repo.git_dir().to_owned()),
+            None => (clone.developer(), clone.repo.git_dir().to_owned()),
         };
         let store = engine.store()?;
         let is_first = Vantage::at(store, repo.id, &here)?.is_none();

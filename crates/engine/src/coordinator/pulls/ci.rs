@@ -2,8 +2,7 @@
 
 use driveby_forge::{CheckResult, CheckState};
 
-/// Our own statuses say nothing that we did not know.
-const OUR_PREFIX: &str = "driveby/";
+use crate::wording::is_our_check;
 
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Ci {
@@ -28,10 +27,6 @@ pub(super) enum Silence {
     /// These are required, and nothing has reported.
     NoRunner(Vec<String>),
     NoneAtAll,
-}
-
-pub(crate) fn is_our_check(name: &str) -> bool {
-    name.to_lowercase().starts_with(OUR_PREFIX)
 }
 
 /// Gitea takes a required name for a glob, and GitHub takes it as it stands.

@@ -1,17 +1,17 @@
 //! Asking the forge to land one exact commit, when nothing at all speaks against it.
 
 use driveby_core::{
-    Actor, Digest, EventKind, Mode, Occasion, Proposal, PullNumber, PullRecord, Repository, Source,
-    Verdict, may_land_unattended,
+    Actor, Digest, EventKind, Mode, Occasion, Proposal, PullNumber, PullRecord, Repository, Scope,
+    Source, Verdict, may_land_unattended,
 };
 use driveby_forge::{Landing, Pull, PullState};
 
 use super::Visit;
 use super::ci::Ci;
 use super::tend::Said;
-use crate::commands::Judge;
 use crate::ledger::{event, now};
 use crate::link::Link;
+use crate::merge::judge_merge;
 use crate::{Engine, Error, Result, autonomy, reverts};
 
 /// A forge also refuses while it is still working out whether a pull request merges.
@@ -84,9 +84,8 @@ impl Visit<'_, '_> {
         if !reverts::is_current(engine, self.repo.id, self.project)? {
             return Ok(Some("the scan for reverts is not up to date".into()));
         }
-        let (base, head) = (self.project.head().to_string(), pull.head.to_string());
-        let merged =
-            Judge { base, head, scope: Vec::new() }.in_directory(self.project.repo().git_dir())?;
+        let (merged, _) =
+            judge_merge(self.project.repo(), self.project.head(), &pull.head, &Scope::Anywhere)?;
         if merged.verdict != Verdict::Inert || merged.class != proposal.class {
             return for_a_person("merged with today's default branch, it is not proved harmless");
         }

@@ -19,7 +19,6 @@ use driveby_core::{
 use driveby_forge::{Head, Pull, PullState};
 use driveby_store::{Store, Stored, Transaction};
 
-pub(crate) use ci::is_our_check;
 pub(crate) use land::dequeue_all;
 
 use super::follow::members_waiting;

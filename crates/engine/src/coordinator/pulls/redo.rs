@@ -17,10 +17,10 @@ use crate::coordinator::errands::{Awaited, Redo};
 use crate::coordinator::flight::Purpose;
 use crate::coordinator::publish::may_be_pushed;
 use crate::coordinator::recheck::Steps;
-use crate::coordinator::tasks::{Plan, approved, plan};
 use crate::coordinator::{Subject, conclude};
 use crate::ledger::{advance, finding, now};
 use crate::project::Project;
+use crate::tasks::{Plan, approved, plan};
 
 pub(super) enum Outcome {
     Replaced,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use driveby_core::{Closing, Digest, Login, Member, Occasion, PullNumber, State, Step};
 use driveby_forge::{CheckResult, Comment, Post, Pull, Review, ReviewVerdict};
 
-use super::ci::{Ci, Silence, is_our_check};
+use super::ci::{Ci, Silence};
 use super::revise::Complaint;
 use super::{Visit, remarks};
 use crate::Result;
@@ -13,7 +13,7 @@ use crate::coordinator::landing::conflicts;
 use crate::ledger::now;
 use crate::link::{is_a_bot, is_ours};
 use crate::mirror::remote;
-use crate::wording::{duplicate_issues, with_duplicates};
+use crate::wording::{duplicate_issues, is_our_check, with_duplicates};
 
 /// What people, rather than we or other bots, have written on a pull request.
 pub(super) struct Said {

@@ -6,10 +6,10 @@ use driveby_store::Transaction;
 
 use crate::Result;
 use crate::ledger::now;
+use crate::time::DAY;
 
 /// Ranking counts agents, and a fallback spool can name as many as it likes.
 pub(crate) const VOICES_A_DAY: u32 = 8;
-pub(crate) const DAY: i64 = 24 * 3600;
 
 /// Of a fallback place, the first few agents of each day keep their names. All others are one.
 pub(super) fn of(store: &Transaction<'_>, record: &Record) -> Result<Actor> {

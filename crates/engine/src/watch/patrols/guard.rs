@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Round;
 use super::output::last_words;
 use crate::Result;
-use crate::coordinator::tasks::{Plan, plan};
+use crate::tasks::{Plan, plan};
 
 const LINES_QUOTED: usize = 12;
 

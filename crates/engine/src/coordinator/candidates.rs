@@ -8,7 +8,7 @@ use driveby_forge::{Issue, IssueFilter};
 use driveby_spool::redact;
 use driveby_store::Store;
 
-use crate::coordinator::{Referent, Referents};
+use super::inquiry::{Referent, Referents};
 use crate::link::{Link, is_ours};
 use crate::{Engine, Error, Result};
 
@@ -28,7 +28,7 @@ const STANDING: [State; 7] = [
 type Offer = (Candidate, Referent);
 
 /// Only what came before it, so that two stories are never each other's duplicate.
-pub(crate) fn for_triage(
+pub(super) fn for_triage(
     engine: &Engine,
     link: Option<&Link<'_>>,
     finding: &Finding,
@@ -66,12 +66,12 @@ pub(crate) fn for_triage(
 }
 
 /// One that was a duplicate and has been set free is not to be tied to a dead end again.
-pub(crate) fn has_been_linked(store: &Store, id: FindingId) -> Result<bool> {
+pub(super) fn has_been_linked(store: &Store, id: FindingId) -> Result<bool> {
     Ok(store.events(&id.to_string())?.iter().any(|event| event.kind == EventKind::Linked))
 }
 
 /// Only those whose cause is known and on its way to a fix.
-pub(crate) fn for_investigation(
+pub(super) fn for_investigation(
     engine: &Engine,
     finding: &Finding,
     story: &Story,

@@ -16,7 +16,7 @@ use tracing_subscriber::fmt::time::{FormatTime, SystemTime};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
 /// The target of the events that tell of requests.
-pub(super) const ACCESS: &str = "driveby::access";
+pub(crate) const ACCESS: &str = "driveby::access";
 const LEVEL_VARIABLE: &str = "DRIVEBY_LOG";
 /// So many access lines may wait for a slow reader. The rest are dropped, and counted.
 const BACKLOG: usize = 4096;

@@ -89,7 +89,7 @@ pub(crate) fn plan(
 }
 
 /// A sensitive patch is kept for later only once a person has released it.
-pub(super) fn approved(patch: Patch, proof: &Proof) -> Approved {
+pub(crate) fn approved(patch: Patch, proof: &Proof) -> Approved {
     Approved {
         patch,
         fixed_by: proof.fixed_by.clone(),
@@ -98,7 +98,7 @@ pub(super) fn approved(patch: Patch, proof: &Proof) -> Approved {
 }
 
 /// A batch that spans owners would wait for the slowest of them, and show each the others' files.
-pub(super) fn group_by_owners(
+pub(crate) fn group_by_owners(
     store: &Store,
     repo: RepoId,
     project: &Project,
