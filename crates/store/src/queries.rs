@@ -60,11 +60,12 @@ impl Store {
         &self,
         nominator: &Actor,
         since: Timestamp,
-        after: FindingId,
+        after: Option<FindingId>,
     ) -> Result<u32, StoreError> {
+        let after = after.map_or(0, |id| id.0);
         let sql =
             "SELECT count(*) FROM findings WHERE account = $1 AND noticed_at > $2 AND id > $3";
-        let with = [nominator.account().as_str().into(), since.0.into(), after.0.into()];
+        let with = [nominator.account().as_str().into(), since.0.into(), after.into()];
         self.number(sql, &with).map(count)
     }
 

@@ -1,8 +1,6 @@
 //! The hourly limits on nominations, and pausing a nominator who floods.
 
-use driveby_core::{
-    Actor, EventKind, FindingId, Flood, Limits, RepoId, Source, State, Step, Usage,
-};
+use driveby_core::{Actor, EventKind, Flood, Limits, RepoId, Source, State, Step, Usage};
 use driveby_store::{Store, Transaction};
 
 use crate::Result;
@@ -19,10 +17,10 @@ pub(crate) fn guard_against_flood(
 ) -> Result<()> {
     let nominator = &nominator.account();
     let earlier = store.floods()?.into_iter().find(|flood| flood.nominator == *nominator);
-    let Some(counted_after) = earlier.map_or(Some(FindingId(0)), |flood| flood.resumed_after)
-    else {
+    if earlier.as_ref().is_some_and(Flood::is_paused) {
         return Ok(());
-    };
+    }
+    let counted_after = earlier.and_then(|flood| flood.resumed_after);
     let count = store.nominations_by(nominator, now().an_hour_before(), counted_after)?;
     if !operator.is_flood(&project.clone.identity(), count) {
         return Ok(());

@@ -95,8 +95,8 @@ fn hourly_counts_leave_out_patrols_and_what_is_older(database: &Database) {
         });
     }
     let (ann, since) = (actor("ann"), Timestamp(since));
-    assert_eq!(store.nominations_by(&ann, since, FindingId(0)).unwrap(), 3);
-    assert_eq!(store.nominations_by(&ann, since, FindingId(4)).unwrap(), 1);
+    assert_eq!(store.nominations_by(&ann, since, None).unwrap(), 3);
+    assert_eq!(store.nominations_by(&ann, since, Some(FindingId(4))).unwrap(), 1);
     assert_eq!(store.admissions_by(&ann, since).unwrap(), 3);
     assert_eq!(store.admissions_to(repo, since).unwrap(), 2);
 }
