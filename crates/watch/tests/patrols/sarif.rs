@@ -157,3 +157,15 @@ fn a_tool_that_did_not_finish_says_why() {
     let gaps = read(report(log), &FILES, None).unwrap().gaps;
     assert_eq!(gaps, ["report says that its tool did not finish: Parsing error"]);
 }
+
+#[test]
+fn a_run_past_the_limit_keeps_its_most_severe_results() {
+    let of =
+        |level: &str, text: &str| json!({"ruleId": "R", "level": level, "message": {"text": text}});
+    let mut all: Vec<_> = (0..20_000).map(|number| of("note", &format!("n{number}"))).collect();
+    all.push(of("error", "last"));
+    let seen = results(json!({}), all.into());
+    assert_eq!(seen.len(), 20_000);
+    assert_eq!(messages(&seen[..2]), ["lint R: last", "lint R: n0"]);
+    assert_eq!(messages(&seen[19_999..]), ["lint R: n19998"]);
+}

@@ -15,7 +15,7 @@ use super::{Keys, PatrolError, Report, Seen, quoted};
 use place::{Cited, Place};
 use result::Complaint;
 
-/// Of one log. More would not be read by anyone.
+/// Of one run in a log. More would not be read by anyone.
 const MOST_RESULTS: usize = 20_000;
 
 /// What a linter was run on.
@@ -51,13 +51,22 @@ pub fn lint_results(reports: &[Report], linted: &Linted<'_>) -> Result<Seen, Pat
             let mut listed = HashSet::new();
             let results = items(&run["results"]).filter(|result| listed.insert(*result));
             let complaints = results.filter_map(|it| Complaint::of(it, run));
-            for complaint in complaints.take(MOST_RESULTS) {
+            for complaint in most_severe(complaints) {
                 seen.observations.extend(reader.observe(&complaint, run)?);
             }
         }
     }
     seen.observations.sort_by_key(|it| Reverse((it.severity, it.confidence)));
     Ok(seen)
+}
+
+/// In the order of the log, by which results that are alike get their keys.
+fn most_severe<'a>(all: impl Iterator<Item = Complaint<'a>>) -> Vec<Complaint<'a>> {
+    let mut ranked: Vec<_> = all.enumerate().collect();
+    ranked.sort_by_key(|(_, complaint)| Reverse(complaint.severity));
+    ranked.truncate(MOST_RESULTS);
+    ranked.sort_by_key(|(place, _)| *place);
+    ranked.into_iter().map(|(_, complaint)| complaint).collect()
 }
 
 /// A script runner prints a banner before the log, and some linters a tally after it.
