@@ -338,6 +338,16 @@ fn a_setting_that_would_have_no_effect_stops_its_role() {
 }
 
 #[test]
+fn doctor_checks_every_role_that_has_a_table() {
+    let world = World::with(&[("README.md", TYPO)]);
+    for role in ["fixer", "reviewer", "triager", "investigator", "distiller", "researcher"] {
+        world.configure(&format!("[agents.{role}]\nbackend = 'command'"));
+        let fault = format!("the {role} cannot run: it has no command");
+        world.plain(&["doctor"]).exits(1).says(&fault);
+    }
+}
+
+#[test]
 fn a_reviewer_with_a_key_of_its_own_stays_behind_the_fixers_gateway() {
     let [gateway, provider] = [(); 2].map(|()| ScriptedModel::start(|_| Says::text("Fine.")));
     let route = format!("base_url = '{}'\nheaders.x-team = 'tools'\n", gateway.url());
