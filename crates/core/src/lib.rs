@@ -29,6 +29,7 @@ mod records;
 mod remote;
 pub mod revert;
 mod scope;
+mod shell;
 mod story;
 mod time;
 mod token;
@@ -81,6 +82,7 @@ pub use remote::{
     Address, ForgeKind, IssueKey, IssueLink, Login, PullLink, PullNumber, is_loopback,
 };
 pub use scope::{GatePolicy, Globs, InvalidGlob, Scope};
+pub use shell::shell_word;
 pub use story::{
     Candidate, Evidence, Image, Investigation, MediaType, Story, Triage, TriageVerdict,
 };

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
-use driveby_core::{Image, Role};
+use driveby_core::{Image, Role, shell_word};
 use driveby_sandbox::BROKER_URL;
 use serde_json::{Value, json};
 
 use super::{
     ANTHROPIC, Harness, Launch, PLACEHOLDER_KEY, Report, Task, events, fresh_directory, model_flag,
-    shell_path, shell_word, text, version,
+    shell_path, text, version,
 };
 use crate::locate::{NotInstalled, Places, Product};
 use crate::transcript::Entry;

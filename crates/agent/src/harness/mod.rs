@@ -6,7 +6,7 @@ mod command;
 
 use std::path::Path;
 
-use driveby_core::{Image, RepoPath, Role};
+use driveby_core::{Image, RepoPath, Role, shell_word};
 use driveby_sandbox::{Extras, INSIDE_HOME, Protocol};
 use serde_json::Value;
 
@@ -126,10 +126,6 @@ fn text(value: &Value) -> &str {
 fn version(text: &str) -> Option<String> {
     let plain = text.chars().all(|c| c.is_ascii_alphanumeric() || ".-+".contains(c));
     (plain && (1..=40).contains(&text.len())).then(|| text.into())
-}
-
-pub(crate) fn shell_word(word: &str) -> String {
-    format!("'{}'", word.replace('\'', r"'\''"))
 }
 
 fn model_flag(model: Option<&str>) -> String {

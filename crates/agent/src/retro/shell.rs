@@ -180,6 +180,6 @@ pub fn quoted(word: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-+:=@".contains(c);
     match !word.is_empty() && word.chars().all(is_plain) {
         true => word.into(),
-        false => crate::harness::shell_word(word),
+        false => driveby_core::shell_word(word),
     }
 }

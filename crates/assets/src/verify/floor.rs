@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use driveby_core::{Patch, RepoPath};
+use driveby_core::{Patch, RepoPath, shell_word};
 use driveby_sandbox::{End, INSIDE_CHECKOUT, Workspace};
 
-use super::runner::{Call, Output, Ran, Runner, Side, file_in, shell_word, twice};
+use super::runner::{Call, Output, Ran, Runner, Side, file_in, twice};
 use super::tally::{Tally, one_line};
 use super::{Failure, FrozenCheck, Observation, Standing, StaticCheck, Unverified};
 use crate::{Asset, Skill};

@@ -6,7 +6,9 @@ use std::io;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use driveby_core::{Digest, FileChange, FileMode, FileVersion, Patch, RepoPath, Tokens};
+use driveby_core::{
+    Digest, FileChange, FileMode, FileVersion, Patch, RepoPath, Tokens, shell_word,
+};
 use driveby_sandbox::{Change, End, Job, Mark, Sandbox, Workspace};
 
 use super::{Fill, Interruption, Rig};
@@ -154,8 +156,4 @@ pub(super) fn written_since(
         Ok((path, digest))
     };
     workspace.changes_since(mark, MAX_FILES_WRITTEN)?.into_iter().map(digest).collect()
-}
-
-pub(super) fn shell_word(word: &str) -> String {
-    format!("'{}'", word.replace('\'', r"'\''"))
 }

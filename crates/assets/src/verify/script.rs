@@ -1,9 +1,9 @@
 //! A script against its own earlier self: exit code, both streams and the files that it writes.
 
-use driveby_core::{FileMode, FileVersion, RepoPath};
+use driveby_core::{FileMode, FileVersion, RepoPath, shell_word};
 use driveby_sandbox::INSIDE_CHECKOUT;
 
-use super::runner::{Call, Ran, Runner, Side, file_in, plant, shell_word, twice, written_since};
+use super::runner::{Call, Ran, Runner, Side, file_in, plant, twice, written_since};
 use super::tally::{Tally, one_line};
 use super::{Failure, Golden, ScriptCase, ScriptResult, Shortfall, Standing, Unverified};
 

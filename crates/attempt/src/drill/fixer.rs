@@ -2,23 +2,23 @@
 
 use std::fmt::Write as _;
 
-use driveby_core::{FileChange, FileMode, FileVersion, Patch};
+use driveby_core::{FileChange, FileMode, FileVersion, Patch, shell_word};
 
 pub(super) fn script(patch: &Patch, also: &str) -> String {
     let mut script = String::new();
     for FileChange { path, after, .. } in &patch.changes {
-        let file = quoted(&format!("./{path}"));
+        let file = shell_word(&format!("./{path}"));
         if let Some(dir) = path.parent() {
-            let _ = writeln!(script, "mkdir -p {}", quoted(&format!("./{dir}")));
+            let _ = writeln!(script, "mkdir -p {}", shell_word(&format!("./{dir}")));
         }
         let Some(FileVersion { mode, bytes }) = after else {
             let _ = writeln!(script, "rm {file}");
             continue;
         };
         let text = String::from_utf8_lossy(bytes);
-        let escaped = quoted(&text.replace('\\', r"\\").replace('\0', r"\0000"));
+        let escaped = shell_word(&text.replace('\\', r"\\").replace('\0', r"\0000"));
         let _ = match mode {
-            FileMode::Symlink => writeln!(script, "ln -s {} {file}", quoted(&text)),
+            FileMode::Symlink => writeln!(script, "ln -s {} {file}", shell_word(&text)),
             FileMode::Executable => {
                 writeln!(script, "printf %b {escaped} >{file}; chmod +x {file}")
             }
@@ -26,8 +26,4 @@ pub(super) fn script(patch: &Patch, also: &str) -> String {
         };
     }
     script + also
-}
-
-fn quoted(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
 }

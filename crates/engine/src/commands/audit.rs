@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use driveby_assets::Asset;
 use driveby_assets::audit::{AuditError, Finding, Options, Rule, Severity, audit};
-use driveby_core::{FindingId, RepoPath, State};
+use driveby_core::{FindingId, RepoPath, State, shell_word};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -137,12 +137,12 @@ fn nominate(engine: &Engine, caller: &Caller, findings: &mut [AuditFinding]) -> 
                 ));
                 break;
             }
-            let word = path.as_str().replace('\'', r"'\''");
+            let word = shell_word(path.as_str());
             let nomination = Nominate {
                 location: format!("{path}:{line}"),
                 claim: format!("{rule}: {message}"),
                 check: None,
-                run: Some(format!("driveby audit --rule {rule} -- '{word}'")),
+                run: Some(format!("driveby audit --rule {rule} -- {word}")),
                 test: None,
             };
             match nomination.execute(engine, caller) {

@@ -3,6 +3,8 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use driveby_core::shell_word;
+
 use super::NAME;
 use crate::{Code, Error, Result};
 
@@ -32,7 +34,7 @@ impl Program {
     }
 
     pub(super) fn hook_command(&self, agent: &str) -> String {
-        format!("{} hook --agent {agent}", shell_word(&self.0))
+        format!("{} hook --agent {agent}", bare_or_quoted(&self.0))
     }
 
     /// A command that does anything besides is the user's.
@@ -41,8 +43,8 @@ impl Program {
         let agent = options.strip_prefix(" --agent ");
         let path = word.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
         let path = path.unwrap_or(word).replace(r"'\''", "'");
-        (options.is_empty() || agent.is_some_and(|name| shell_word(name) == name))
-            && shell_word(&path) == word
+        (options.is_empty() || agent.is_some_and(|name| bare_or_quoted(name) == name))
+            && bare_or_quoted(&path) == word
             && self.goes_by(&path)
     }
 }
@@ -54,10 +56,11 @@ pub(super) fn on_path(name: &str) -> impl Iterator<Item = PathBuf> {
     })
 }
 
-fn shell_word(word: &str) -> String {
+/// Installed hooks are recognised by this very form.
+fn bare_or_quoted(word: &str) -> String {
     match word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
         true => word.into(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
+        false => shell_word(word),
     }
 }
 

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::fs;
 
-use driveby_core::RepoPath;
+use driveby_core::{RepoPath, shell_word};
 use driveby_sandbox::{INSIDE_CHECKOUT, INSIDE_HOME, Workspace};
 
 use super::protocol::{APPROVES, Answer, Dialect, SESSION};
-use crate::verify::runner::{Call, Ran, Runner, Side, plant, shell_word, written_since};
+use crate::verify::runner::{Call, Ran, Runner, Side, plant, written_since};
 use crate::verify::tally::one_line;
 use crate::verify::{Decision, HookCase};
 use crate::{Harness, Hook, HookConfig, Worktree};
