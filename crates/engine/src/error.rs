@@ -127,6 +127,11 @@ impl From<ForgeError> for Error {
             ForgeError::Unavailable(_) | ForgeError::RateLimited { .. } => {
                 Self::new(Code::Fault, error, "nothing is lost; the next run takes it up")
             }
+            ForgeError::Confidential(_) => {
+                let hint = "nothing of it is read or published until that changes; \
+                            `driveby dismiss` drops a finding that waits for it";
+                Self::new(Code::NoAccess, error, hint)
+            }
             ForgeError::Rejected(_) => Self::fault(error),
             ForgeError::Unrecognised(_) => {
                 let hint = "`kind` and `url` under `[forges.\"HOST\"]` in config.toml name a forge";

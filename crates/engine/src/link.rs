@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use driveby_core::{Address, IssueKey, Login, PullNumber, Timestamp};
+use driveby_core::{Address, Finding, IssueKey, Login, PullNumber, Timestamp};
 use driveby_forge::{
     Access, Account, Clients, Comment, Forge, ForgeError, LinearScope, Marker, Tracker,
     linear_tracker,
@@ -72,6 +72,20 @@ impl<'a> Link<'a> {
     /// Whether anyone at all may read its issues.
     pub(crate) fn has_a_public_tracker(&self) -> Result<bool> {
         Ok(self.linear.is_none() && self.forge().repository()?.is_public)
+    }
+
+    /// The first of their issues that is confidential now. What was read before it became so is
+    /// still in the store, so this is asked before a finding's words go anywhere else.
+    pub(crate) fn confidential_issue<'f>(
+        &self,
+        findings: impl IntoIterator<Item = &'f Finding>,
+    ) -> Result<Option<IssueKey>> {
+        for issue in findings.into_iter().filter_map(|finding| finding.issue.as_ref()) {
+            if self.tracker().is_confidential(&issue.key)? {
+                return Ok(Some(issue.key.clone()));
+            }
+        }
+        Ok(None)
     }
 
     /// A marker that no other repository has.

@@ -18,6 +18,9 @@ pub enum ForgeError {
     /// The request was understood, and nothing was changed.
     #[error("the forge refused: {0}")]
     Rejected(String),
+    /// It exists, but is kept from some who can read the repository's pull requests.
+    #[error("issue {0} is confidential, and the project is not private")]
+    Confidential(driveby_core::IssueKey),
     /// A remote could not be placed on any forge.
     #[error("{0}")]
     Unrecognised(String),

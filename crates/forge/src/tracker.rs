@@ -17,8 +17,15 @@ pub trait Tracker: Account {
     /// Oldest first, each once, and no pull requests.
     fn issues(&self, filter: &IssueFilter) -> Result<Vec<Issue>>;
 
-    /// `None` if it was deleted or moved elsewhere. A repository that is out of reach is an error.
+    /// `None` if it was deleted or moved elsewhere. A repository that is out of reach is an error,
+    /// and so is an issue that is confidential.
     fn issue(&self, key: &IssueKey) -> Result<Option<Issue>>;
+
+    /// Whether it is kept from some who can read the repository's pull requests. Such an issue is
+    /// neither listed nor read. A tracker that has no such issues sends no request.
+    fn is_confidential(&self, _key: &IssueKey) -> Result<bool> {
+        Ok(false)
+    }
 
     fn history(&self, key: &IssueKey) -> Result<IssueHistory>;
 

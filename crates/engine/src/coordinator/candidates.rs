@@ -9,6 +9,7 @@ use driveby_spool::redact;
 use driveby_store::Store;
 
 use super::inquiry::{Referent, Referents};
+use crate::ledger::finding;
 use crate::link::{Link, is_ours};
 use crate::{Engine, Error, Result};
 
@@ -62,7 +63,7 @@ pub(super) fn for_triage(
             }
         }
     }
-    likeliest(engine, story, offers)
+    likeliest(engine, link, story, offers)
 }
 
 /// One that was a duplicate and has been set free is not to be tied to a dead end again.
@@ -73,6 +74,7 @@ pub(super) fn has_been_linked(store: &Store, id: FindingId) -> Result<bool> {
 /// Only those whose cause is known and on its way to a fix.
 pub(super) fn for_investigation(
     engine: &Engine,
+    link: Option<&Link<'_>>,
     finding: &Finding,
     story: &Story,
 ) -> Result<(Vec<Candidate>, Referents)> {
@@ -80,7 +82,7 @@ pub(super) fn for_investigation(
         .store()?
         .findings(finding.repo, &[State::Queued, State::Working, State::Proposed])?;
     let others = under_way.iter().filter(|it| it.check.is_some() && it.base == finding.base);
-    likeliest(engine, story, others.map(|it| of_finding(it)).collect())
+    likeliest(engine, link, story, others.map(|it| of_finding(it)).collect())
 }
 
 fn of_finding(finding: &Finding) -> Offer {
@@ -107,6 +109,7 @@ fn candidate(id: String, title: &str, text: &str) -> Candidate {
 /// By the retrieval that clusters gossip. The model is not loaded while all of them can be shown.
 fn likeliest(
     engine: &Engine,
+    link: Option<&Link<'_>>,
     story: &Story,
     mut offers: Vec<Offer>,
 ) -> Result<(Vec<Candidate>, Referents)> {
@@ -118,5 +121,15 @@ fn likeliest(
         let places = nearest(&*engine.embedder()?, &query, &texts, MOST).map_err(Error::fault)?;
         offers = places.into_iter().map(|place| offers[place].clone()).collect();
     }
-    Ok(offers.into_iter().map(|(it, referent)| (it.clone(), (it.id, referent))).unzip())
+    let mut shown = Vec::new();
+    for offer in offers {
+        // An agent could repeat its words on another issue.
+        if let (Some(link), Referent::Finding(id)) = (link, &offer.1)
+            && link.confidential_issue([&finding(engine.store()?, *id)?.record])?.is_some()
+        {
+            continue;
+        }
+        shown.push(offer);
+    }
+    Ok(shown.into_iter().map(|(it, referent)| (it.clone(), (it.id, referent))).unzip())
 }

@@ -8,6 +8,7 @@ use driveby_core::{
     Cause, Concern, Evidence, Finding, FindingId, Hold, Image, Inquiry, Investigation, IssueLink,
     Location, RepoPath, Repository, Role, State, Status, Step, Triage, TriageVerdict,
 };
+use driveby_forge::ForgeError;
 use driveby_gate::{Rule, rules_protecting};
 use driveby_store::{Store, Stored, Transaction};
 use serde::{Deserialize, Serialize};
@@ -121,7 +122,7 @@ impl Coordinator<'_> {
                 referents,
             ));
         }
-        let (candidates, referents) = for_investigation(self.engine, finding, &story)?;
+        let (candidates, referents) = for_investigation(self.engine, link, finding, &story)?;
         let checks =
             project.config.checks().map(|(name, it)| (name.into(), it.jobs(name, self.operator).0));
         let task = InvestigationTask {
@@ -142,8 +143,11 @@ impl Coordinator<'_> {
 /// Of the issue, and of those comments that are part of its story.
 fn screenshots(link: &Link<'_>, finding: &Finding, inquiry: &Inquiry) -> Result<Vec<Image>> {
     let tracker = link.tracker();
-    let issue = finding.issue.as_ref().map(|issue| tracker.issue(&issue.key)).transpose()?;
-    let Some(issue) = issue.flatten() else { return Ok(Vec::new()) };
+    let issue = match finding.issue.as_ref().map(|issue| tracker.issue(&issue.key)) {
+        Some(Ok(Some(issue))) => issue,
+        None | Some(Ok(None) | Err(ForgeError::Confidential(_))) => return Ok(Vec::new()),
+        Some(Err(error)) => return Err(error.into()),
+    };
     let mut comments = Vec::new();
     for comment in tracker.comments(&issue.link.key)? {
         // Anyone could repeat a reply's words, and attach a picture of their own.

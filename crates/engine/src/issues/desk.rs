@@ -37,6 +37,8 @@ pub(crate) enum Sight {
     Gone,
     /// Issues are switched off, which hides them all.
     Hidden,
+    /// It exists, but may not be read, so whatever rests on it stays as it is.
+    Confidential,
 }
 
 impl Sight {
@@ -129,10 +131,12 @@ impl<'a> Desk<'a> {
     }
 
     pub(crate) fn look_afresh(&self, key: &IssueKey) -> Result<Sight> {
-        Ok(match self.link.tracker().issue(key)? {
-            Some(issue) => Sight::Seen(issue.into()),
-            None if self.has_issues()? => Sight::Gone,
-            None => Sight::Hidden,
+        Ok(match self.link.tracker().issue(key) {
+            Ok(Some(issue)) => Sight::Seen(issue.into()),
+            Ok(None) if self.has_issues()? => Sight::Gone,
+            Ok(None) => Sight::Hidden,
+            Err(ForgeError::Confidential(_)) => Sight::Confidential,
+            Err(error) => return Err(error.into()),
         })
     }
 

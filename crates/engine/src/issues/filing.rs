@@ -177,6 +177,12 @@ impl Desk<'_> {
         if let Some(what) = sight.withdrawal(filed.labelled) {
             return self.decline(filing, format!("its issue {key} {what}"));
         }
+        if let Sight::Confidential = sight {
+            // Time clears nothing, but one that holds nothing back must make room for others.
+            let is_spent =
+                filing.stage == Stage::Waiting && waiting_members(self.store, filing)?.is_empty();
+            return if is_released || is_spent { self.clear(filing, filed) } else { Ok(()) };
+        }
         if let Sight::Hidden = sight {
             // Nobody can glance at it, so time alone clears nothing.
             return match filing.stage {

@@ -94,7 +94,7 @@ impl Desk<'_> {
     fn follow(&self, mut known: Incoming) -> Result<()> {
         let sight = self.confirmed_sight(&known)?;
         let (withdrawal, issue) = match &sight {
-            Sight::Hidden => return Ok(()),
+            Sight::Hidden | Sight::Confidential => return Ok(()),
             Sight::Gone => (sight.withdrawal(true), None),
             Sight::Seen(issue) => (sight.withdrawal(true), Some(issue)),
         };

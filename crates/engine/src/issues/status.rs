@@ -78,6 +78,11 @@ impl Desk<'_> {
         let Some(id) = known.reading.finding() else { return Ok(None) };
         let standing =
             Standing::of(self.store, &finding(self.store, id)?.record, self.link.linear.is_some())?;
+        // A duplicate's comment tells of the finding that does its work.
+        let other = Some(&standing.carrier).filter(|carrier| carrier.id != id);
+        if self.link.confidential_issue(other)?.is_some() {
+            return Ok(None);
+        }
         let account = match &known.pooled {
             Some(pooled) => story_words::told(&standing, pooled.retold),
             None => words::taken(&standing),

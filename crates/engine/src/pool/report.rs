@@ -6,6 +6,7 @@ use driveby_core::{
     Actor, Bulletin, Digest, Finding, FindingId, Phase, Pool, ProposalStatus, RepoId, Source,
     State, Status,
 };
+use driveby_forge::ForgeError;
 use driveby_store::{Store, Stored};
 
 use super::amend;
@@ -101,6 +102,29 @@ fn line(standing: &Standing, obstacles: &Obstacles) -> String {
     )
 }
 
+/// For each finding that the next report will list, whether its line would tell of a confidential
+/// issue. It asks the tracker, so it cannot be part of the report's transaction.
+fn secrecy(
+    store: &Store,
+    link: &Link<'_>,
+    repo: RepoId,
+    obstacles: &Obstacles,
+    is_last: bool,
+) -> Result<BTreeMap<FindingId, bool>> {
+    let mut secrecy = BTreeMap::new();
+    let Some(pool) = super::stored(store, repo)? else { return Ok(secrecy) };
+    for finding in findings_of(store, repo, &pool)? {
+        let standing = Standing::of(store, &finding, link.linear.is_some())?;
+        let digest = Digest::of(line(&standing, obstacles).as_bytes());
+        if is_last || pool.reported.get(&finding.id) != Some(&digest) {
+            let other = Some(&standing.carrier).filter(|carrier| carrier.id != finding.id);
+            let issue = link.confidential_issue([&standing.own].into_iter().chain(other))?;
+            secrecy.insert(finding.id, issue.is_some());
+        }
+    }
+    Ok(secrecy)
+}
+
 fn tally(findings: &[Stored<Finding>]) -> String {
     let mut counts = BTreeMap::<State, usize>::new();
     findings.iter().for_each(|finding| *counts.entry(finding.state()).or_default() += 1);
@@ -116,16 +140,25 @@ pub(super) fn make(
     is_last: bool,
 ) -> Result<Option<String>> {
     let (store, obstacles) = (engine.store()?, Obstacles::of(engine, repo)?);
+    let secrecy = secrecy(store, link, repo, &obstacles, is_last)?;
     let what = if is_last { "its pool is drained" } else { "its pool has reported" };
     store.write(|store| {
         amend(store, repo, &Actor::engine(), what, |stored| {
             let Some(pool) = &mut stored.pool else { return Ok(None) };
             let (findings, mut lines) = (findings_of(store, repo, pool)?, Vec::new());
             for finding in &findings {
+                let is_secret = secrecy.get(&finding.id).copied();
+                // If it has changed this very moment, the next report has it.
+                if is_secret.is_none() && !is_last {
+                    continue;
+                }
                 let line = line(&Standing::of(store, finding, link.linear.is_some())?, &obstacles);
                 let digest = Digest::of(line.as_bytes());
                 if pool.reported.insert(finding.id, digest.clone()) != Some(digest) || is_last {
-                    lines.push(line);
+                    lines.push(match is_secret {
+                        Some(false) => line,
+                        _ => format!("- ({}) {}", finding.id, finding.state()),
+                    });
                 }
             }
             let heading = match is_last {
@@ -165,7 +198,10 @@ pub(super) fn send(engine: &Engine, link: &Link<'_>, repo: RepoId) -> Result<()>
             Ok(Some(_)) => {}
             // It is locked or deleted, unless the tracker cannot be read at all.
             Err(error) if error.code == Code::NoAccess => {
-                link.tracker().issue(&bulletin.to)?;
+                match link.tracker().issue(&bulletin.to) {
+                    Ok(_) | Err(ForgeError::Confidential(_)) => {}
+                    Err(unread) => return Err(unread.into()),
+                }
                 engine.notice(&format!("cannot report on issue {}: {error}", bulletin.to));
             }
             Err(error) => return Err(error),

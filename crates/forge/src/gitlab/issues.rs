@@ -42,6 +42,12 @@ impl Gitlab {
         Ok(names.filter(|it| is_same_label(it, name)).collect())
     }
 
+    /// A merge request would show a confidential issue to those whom it is kept from.
+    fn must_hide_any<'a>(&self, issues: impl IntoIterator<Item = &'a wire::Issue>) -> Result<bool> {
+        Ok(issues.into_iter().any(is_marked_confidential)
+            && self.settings()?.visibility.as_deref() != Some("private"))
+    }
+
     fn provide_label(&self, name: &str) -> Result<String> {
         if let Some(spelling) = self.spellings(name)?.into_iter().next() {
             return Ok(spelling);
@@ -73,12 +79,8 @@ impl Tracker for Gitlab {
         }
         let mut issues: Vec<wire::Issue> = self.http.list(&path)?;
         issues.retain(|issue| issue.moved_to_id.is_none());
-        // A merge request would show a confidential issue to those whom it is kept from.
-        let is_confidential = |issue: &wire::Issue| issue.confidential == Some(true);
-        if issues.iter().any(is_confidential)
-            && self.settings()?.visibility.as_deref() != Some("private")
-        {
-            issues.retain(|issue| !is_confidential(issue));
+        if self.must_hide_any(&issues)? {
+            issues.retain(|issue| !is_marked_confidential(issue));
         }
         sort_once_each(&mut issues, |issue| issue.iid);
         Ok(issues.into_iter().map(Issue::from).filter(|issue| filter.admits(issue)).collect())
@@ -86,10 +88,17 @@ impl Tracker for Gitlab {
 
     fn issue(&self, key: &IssueKey) -> Result<Option<Issue>> {
         match self.http.find::<wire::Issue>(&self.at(&path_of(key)?))? {
+            Some(issue) if issue.moved_to_id.is_none() && self.must_hide_any([&issue])? => {
+                Err(ForgeError::Confidential(key.clone()))
+            }
             Some(issue) => Ok(issue.moved_to_id.is_none().then(|| issue.into())),
             None if self.settings()?.has_issues() => Ok(None),
             None => Err(ForgeError::NotFound(format!("issues in {}", self.address.project))),
         }
+    }
+
+    fn is_confidential(&self, key: &IssueKey) -> Result<bool> {
+        self.must_hide_any(&self.http.find::<wire::Issue>(&self.at(&path_of(key)?))?)
     }
 
     fn history(&self, key: &IssueKey) -> Result<IssueHistory> {
@@ -146,6 +155,10 @@ impl Tracker for Gitlab {
     fn images(&self, issue: &Issue, comments: &[Comment]) -> Result<Vec<Vec<u8>>> {
         self.uploaded_images(issue, comments)
     }
+}
+
+fn is_marked_confidential(issue: &wire::Issue) -> bool {
+    issue.confidential == Some(true)
 }
 
 fn path_of(key: &IssueKey) -> Result<String> {

@@ -52,3 +52,28 @@ fn fixes_go_from_a_sweep_and_a_hostile_claim_to_landed_and_no_quick_action_runs(
     assert_eq!(gitlab.issues()[0].state, "closed");
     assert_eq!(gitlab.quick_actions(), []);
 }
+
+#[test]
+fn the_fix_for_an_issue_made_confidential_is_kept_and_not_published() {
+    let (world, gitlab) = (World::with(&[("a.md", TYPO)]), FakeGitlab::start());
+    world.git(&["push", "-qf", gitlab.git_dir().to_str().unwrap(), "main"]);
+    world.git(&["remote", "add", "origin", &gitlab.clone_url()]);
+    let repo = world.with_env("DRIVEBY_FORGE_TOKEN", gitlab.token(FakeGitlab::BOT));
+    repo.ok(&["connect"]);
+    // The refused push leaves time between the intake and the merge request.
+    gitlab.configure(|it| it.protected_branches = vec![("*", Role::Maintainer, Role::Maintainer)]);
+    let issue = gitlab.open_issue(FakeGitlab::OWNER, "A typo", "a.md:1", &["auto-improve"]);
+    repo.plain(&["run", "--once"]).says("rejected the push");
+
+    gitlab.comment(FakeGitlab::OWNER, issue, "/confidential");
+    gitlab.configure(|it| it.protected_branches.clear());
+    repo.plain(&["run", "--once"]).says("is confidential");
+    assert_eq!(repo.states(), ["working"]);
+    assert_eq!((gitlab.merge_requests().len(), gitlab.branches().len()), (0, 1));
+    assert_eq!(gitlab.thread(issue).state, "opened");
+
+    gitlab.configure(|it| it.is_private = true);
+    repo.run_once();
+    assert_eq!(repo.states(), ["proposed"]);
+    assert_eq!(gitlab.merge_requests().len(), 1);
+}

@@ -75,6 +75,10 @@ impl Visit<'_, '_> {
         if self.is_unconfirmed()? {
             return Ok(Some("its issue cannot be read just now".into()));
         }
+        // Its closing would go unseen.
+        if let Some(obstacle) = self.confidentiality()? {
+            return Ok(Some(obstacle.to_string()));
+        }
         if pull.is_draft {
             return for_a_person("it was made a draft");
         }

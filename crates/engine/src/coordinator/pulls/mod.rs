@@ -16,7 +16,7 @@ use driveby_core::{
     Actor, EventKind, Finding, Proposal, ProposalId, ProposalStatus, PullNumber, PullRecord,
     Repository, Step,
 };
-use driveby_forge::{Head, Pull, PullState};
+use driveby_forge::{ForgeError, Head, Pull, PullState};
 use driveby_store::{Store, Stored, Transaction};
 
 pub(crate) use land::dequeue_all;
@@ -154,6 +154,13 @@ impl Visit<'_, '_> {
     fn is_unconfirmed(&self) -> Result<bool> {
         Ok(self.coordinator.is_backing_off(Subject::Issues(self.repo.id))
             && self.waiting()?.iter().any(|finding| finding.issue.is_some()))
+    }
+
+    /// As the error that says so, if a member's issue is confidential.
+    fn confidentiality(&self) -> Result<Option<ForgeError>> {
+        let members = self.waiting()?;
+        let key = self.link.confidential_issue(members.iter().map(|it| &it.record))?;
+        Ok(key.map(ForgeError::Confidential))
     }
 
     fn has_its_target_moved(&self) -> Result<bool> {

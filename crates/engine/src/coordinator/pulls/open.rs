@@ -30,6 +30,9 @@ impl Visit<'_, '_> {
         if self.is_locked_out()? {
             return Ok(());
         }
+        if let Some(obstacle) = self.confidentiality()? {
+            return Err(obstacle.into());
+        }
         let post = self.post()?;
         if !(self.find_fork()? && self.seal()? && self.push()?) {
             self.foresee(&post);

@@ -54,6 +54,9 @@ impl Visit<'_, '_> {
         account: impl FnOnce(&mut PullRecord, Option<&str>),
     ) -> Result<Outcome> {
         self.dequeue(number)?;
+        if let Some(obstacle) = self.confidentiality()? {
+            return self.wait_for(format!("{why}; {obstacle}")).map(|()| Outcome::Postponed);
+        }
         let members = self.waiting()?;
         let redo = self.occasion(&members, why, complaint);
         let (its_own, landed) = match self.coordinator.await_redo(&redo)? {

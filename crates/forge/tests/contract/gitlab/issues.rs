@@ -2,7 +2,7 @@
 
 use driveby_core::Login;
 use driveby_fakes::gitlab::Role;
-use driveby_forge::{IssueFilter, IssueState, NewPull, quote};
+use driveby_forge::{ForgeError, IssueFilter, IssueState, NewPull, quote};
 
 use super::{OnGitlab, issue};
 use crate::forge::branch;
@@ -41,6 +41,7 @@ fn no_text_that_we_send_runs_a_quick_action_though_a_persons_does() {
     let key = h.file_issue(Writer, &post("Theirs", ORDERS));
     let run: Vec<_> = h.gitlab.quick_actions().into_iter().map(|action| action.name).collect();
     assert_eq!(run, ["close", "label", "confidential"]);
+    h.gitlab.configure(|it| it.is_private = true);
     assert_eq!(tracker.issue(&key).unwrap().unwrap().state, IssueState::Closed(None));
 }
 
@@ -54,6 +55,19 @@ fn what_is_kept_from_the_public_is_not_read() {
     assert_eq!(h.tracker().comments(&open).unwrap(), []);
     h.gitlab.configure(|it| it.is_private = true);
     assert_eq!(titles(&h, None), ["Open", "Secret"]);
+}
+
+#[test]
+fn an_issue_made_confidential_is_neither_read_nor_gone() {
+    let h = OnGitlab::fresh();
+    let (tracker, key) = (h.tracker(), h.file_issue(Reader, &post("Secret", "")));
+    assert_eq!(tracker.is_confidential(&key), Ok(false));
+    h.gitlab.comment("Writer", issue(&key), "/confidential");
+    assert_eq!(tracker.issue(&key), Err(ForgeError::Confidential(key.clone())));
+    assert_eq!(tracker.is_confidential(&key), Ok(true));
+    h.gitlab.configure(|it| it.is_private = true);
+    assert_eq!(tracker.issue(&key).unwrap().unwrap().title, "Secret");
+    assert_eq!(tracker.is_confidential(&key), Ok(false));
 }
 
 #[test]
