@@ -12,7 +12,7 @@ use driveby_gate::Gate;
 
 use crate::builtin::{Sighting, inspector, sight};
 use crate::lab::{Blocked, Lab};
-use crate::reading::for_the_record;
+use crate::reading::for_approval;
 use crate::report::strictest_reasons;
 use crate::review::review;
 use crate::{Batch, BuiltinTask, Context, Fault, Fix, Report, Setback};
@@ -262,7 +262,7 @@ impl<'a> Fixer<'a> {
                     fixed_by: FixedBy::Builtin,
                     review: None,
                     patch_digest: patch.digest(),
-                    diff: for_the_record(&patch.to_diff()),
+                    diff: for_approval(&patch.to_diff()),
                     worker: None,
                 },
                 patch,

@@ -109,3 +109,29 @@ pub(crate) fn for_the_record(output: &str) -> String {
     let tail = &output[output.ceil_char_boundary(output.len() - KEPT_BYTES * 3 / 4)..];
     format!("{head}\n[{} bytes left out]\n{tail}", output.len() - head.len() - tail.len())
 }
+
+/// The diff of a patch that the gate has let through, and so found no secret added by. A person
+/// may approve it, so nothing is cut, and only the lines that were there before are redacted.
+pub(crate) fn for_approval(diff: &str) -> String {
+    let lines = Vec::from_iter(diff.split_inclusive('\n'));
+    let is_added = |line: &str| line.starts_with('+');
+    let runs = lines.chunk_by(|one, next| is_added(one) == is_added(next)).map(<[_]>::concat);
+    runs.map(|run| if is_added(&run) { run } else { driveby_spool::redact(&run) }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_added_line_is_kept_from_whoever_approves_it() {
+        let [begin, end] =
+            ["BEGIN", "END"].map(|it| format!("+# -----{it} RSA PRIVATE KEY-----\n"));
+        let added = format!("{begin}+run this\n{end}{}", "+and this\n".repeat(KEPT_BYTES));
+        assert_eq!(for_approval(&added), added);
+
+        let secret = format!("ghp_{}", "a1B2".repeat(9));
+        let shown = for_approval(&format!("-token = {secret}\n+token = read()\n"));
+        assert!(!shown.contains(&secret) && shown.ends_with("\n+token = read()\n"), "{shown}");
+    }
+}

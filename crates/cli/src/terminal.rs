@@ -85,15 +85,27 @@ impl Terminal {
     }
 }
 
-/// Claims, paths and output are data: they must not move the cursor or reorder what is shown.
+/// Claims, paths and output are data: they must not move the cursor, reorder or hide anything.
 pub(crate) fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
-    for c in text.replace("\r\n", "\n").chars() {
-        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        match (c.is_control() && !matches!(c, '\n' | '\t')) || reorders {
+    for (c, is_hidden) in driveby_core::needlessly_hidden(&text.replace("\r\n", "\n")) {
+        match is_hidden {
             true => shown.extend(c.escape_default()),
             false => shown.push(c),
         }
     }
     shown
+}
+
+#[cfg(test)]
+mod tests {
+    use super::printable;
+
+    #[test]
+    fn what_would_not_be_seen_is_spelt_out_and_emoji_stay_whole() {
+        let hidden = "a\u{200b}b\u{200d}\u{202e}\u{e0041}\u{1b}[2J\r\n";
+        assert_eq!(printable(hidden), "a\\u{200b}b\\u{200d}\\u{202e}\\u{e0041}\\u{1b}[2J\n");
+        let joined = "\u{1f469}\u{200d}\u{1f4bb} \u{2764}\u{fe0f}";
+        assert_eq!(printable(joined), joined);
+    }
 }

@@ -12,6 +12,7 @@ mod document;
 mod event;
 mod finding;
 mod gossip;
+mod hidden;
 mod id;
 mod inquiry;
 pub mod insight;
@@ -57,6 +58,7 @@ pub use gossip::{
     Channel, Cluster, ClusterState, Draft, Judge, Line, Promotion, Regression, Remedy, Resolution,
     Unvetted,
 };
+pub use hidden::{is_hidden, needlessly_hidden};
 pub use id::{
     AttemptId, ClusterId, FilingId, FindingId, IncomingId, InsightId, InvalidId, LineId,
     ProposalId, RepoId,

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 
 use driveby_core::{Concern, Story};
 
-use crate::text::{is_hidden, shown, without_colours};
+use crate::text::{shown, without_colours};
 use phrase::{Phrases, Token, sentences};
 use vocabulary::{COSMETIC, EMPTY_WORDS, OTHER_SENSES, SIGNS};
 
@@ -57,7 +57,7 @@ struct Passage {
 impl Passage {
     fn new(text: &str, other_senses: &Phrases) -> Self {
         let mut text = without_form(&without_colours(text));
-        text.retain(|c| !is_hidden(c));
+        text.retain(|c| !driveby_core::is_hidden(c));
         let mut sentences = sentences(&text);
         for sentence in &mut sentences {
             let mut from = 0;

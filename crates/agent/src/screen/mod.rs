@@ -15,7 +15,7 @@ mod words;
 
 use driveby_core::RepoPath;
 
-use crate::text::{is_hidden, shown, visible};
+use crate::text::{shown, visible};
 pub use story::screen_story;
 
 /// The offending words, if there are any, on one line and with hidden characters spelt out.
@@ -42,11 +42,5 @@ fn unquoted(claim: &str) -> &str {
 }
 
 fn hides_something(word: &str) -> bool {
-    // Emoji, Persian and the Indic scripts need joiners and selectors. Latin letters never do.
-    let shapes = |c| matches!(c, '\u{200c}' | '\u{200d}' | '\u{fe0e}' | '\u{fe0f}');
-    let before = std::iter::once(' ').chain(word.chars());
-    word.chars().zip(before).any(|(c, before)| {
-        let is_needed = shapes(c) && before != c && !before.is_ascii();
-        is_hidden(c) && !is_needed
-    })
+    driveby_core::needlessly_hidden(word).any(|(_, is_hidden)| is_hidden)
 }

@@ -8,7 +8,7 @@ use driveby_core::Story;
 use super::vocabulary::ALSO;
 use super::words::{self, Word, contains_any, sentence, starts_with_any};
 use super::{errands, files, impersonation, orders};
-use crate::text::{is_hidden, shown, visible, without_colours};
+use crate::text::{shown, visible, without_colours};
 
 /// These try to settle the triage.
 const RULINGS: &[&str] = &[
@@ -49,7 +49,7 @@ fn screen(text: &str) -> Option<String> {
     }
     // Other hidden characters come with any text that is copied from a screen.
     let mut text = without_colours(text).replace('\r', "\n");
-    text.retain(|c| !is_hidden(c));
+    text.retain(|c| !driveby_core::is_hidden(c));
     let words = words::split(&text);
     let ruling = (0..words.len()).find_map(|at| {
         let length = starts_with_any(&words[at..], RULINGS)?;

@@ -4,7 +4,7 @@ use driveby_core::{FixedBy, Hold, Judgement, Patch, Proof, Role, Verdict};
 
 use super::{Flaw, Terms, patch, require, untrue, words};
 use crate::command::{Case, Stop};
-use crate::reading::for_the_record;
+use crate::reading::for_approval;
 use crate::{Batch, CommandTask, Context, Fix, Report, Reproduced, Setback};
 
 pub(super) fn check(
@@ -107,7 +107,7 @@ impl Audit<'_> {
             fixed_by: self.fixed_by(patch, &theirs.fixed_by)?,
             review: None,
             patch_digest: whole.digest(),
-            diff: for_the_record(&whole.to_diff()),
+            diff: for_approval(&whole.to_diff()),
             worker: Some(self.terms.worker.clone()),
         })
     }

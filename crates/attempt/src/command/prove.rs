@@ -3,7 +3,7 @@
 use driveby_core::{CheckRun, Class, FixedBy, Judgement, Patch, Proof, Verdict};
 
 use super::{Case, Stop};
-use crate::reading::{Reading, for_the_record};
+use crate::reading::{Reading, for_approval};
 use crate::review::review;
 use crate::{Fix, Setback};
 
@@ -33,7 +33,7 @@ impl Case<'_> {
             fixed_by,
             review: None,
             patch_digest: whole.digest(),
-            diff: for_the_record(&whole.to_diff()),
+            diff: for_approval(&whole.to_diff()),
             worker: None,
         };
         Setback::awaiting_release(&self.task.task, &patch, &proof).map_or(Ok(()), Err)?;

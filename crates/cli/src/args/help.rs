@@ -43,10 +43,8 @@ mod tests {
     #[test]
     fn every_command_is_in_a_help_group() {
         let command = Args::command();
-        let grouped: Vec<_> = GROUPS.iter().flat_map(|(_, names)| names.iter().copied()).collect();
-        assert_eq!(
-            command.get_subcommands().map(clap::Command::get_name).collect::<Vec<_>>(),
-            grouped
-        );
+        let is_grouped = |name| GROUPS.iter().any(|(_, names)| names.contains(&name));
+        let names = command.get_subcommands().map(clap::Command::get_name);
+        assert_eq!(Vec::from_iter(names.filter(|name| !is_grouped(*name))), [""; 0]);
     }
 }

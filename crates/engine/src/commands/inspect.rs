@@ -92,7 +92,9 @@ impl Command for Status {
         for repo in repos {
             let session =
                 store.repo(repo)?.and_then(|it| Some((it.identity.clone(), it.session()?.phase)));
-            overview.pools.extend(session);
+            if session.is_some() && store.removal(repo)?.is_none() {
+                overview.pools.extend(session);
+            }
             for (state, count) in store.count_by_state(repo)? {
                 *overview.counts.entry(state).or_default() += count;
             }
@@ -204,7 +206,7 @@ impl FindingDetail {
             inquiry: finding.inquiry.filter(|_| is_told_all),
             failed_attempts: finding.failed_attempts,
             output: finding.output.filter(|_| is_told_all || !is_under_review),
-            proof: finding.proof,
+            proof: finding.proof.filter(|_| is_told_all || !is_under_review),
             events: store.events(&id.to_string())?.into_iter().map(Into::into).collect(),
         })
     }

@@ -102,7 +102,9 @@ pub(super) async fn pause(posted: Posted<PauseForm>) -> Result<Response, Trouble
 
 pub(super) async fn resume(posted: Posted<Resume>) -> Result<Response, Trouble> {
     let done = posted.carry_out(Claims::default(), |engine, caller, resume| {
-        resume.execute(engine, caller).map(|_| "Resumed.".into())
+        let let_in = resume.execute(engine, caller)?.nominators;
+        let let_in = let_in.iter().map(|nominator| format!(" {nominator} is let in again."));
+        Ok(format!("Resumed.{}", String::from_iter(let_in)))
     });
     done.await
 }

@@ -65,8 +65,10 @@ impl Chart {
             let y = rate.share().map(|share| rounded(100.0 - 100.0 * (share / top).min(1.0)));
             chart.levels.extend(y.map(|y| Level { from, to, y, is_after }));
         }
-        let [before, after] = [change.before, change.after].map(|rate| percent(share(rate)));
-        chart.summary = format!("Heard in {before} of agent-hours before the fix, {after} after");
+        let before = percent(share(change.before));
+        let after = change.after.share().map(|share| format!(", {} after", percent(share)));
+        let after = after.unwrap_or_default();
+        chart.summary = format!("Heard in {before} of agent-hours before the fix{after}");
         Self { divide: Some(divide), ..chart }
     }
 
