@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 use crate::world::{Repo, World, id, text, write};
 
 const SLOW: &str = "the nix flake check is slow and took forty minutes";
+/// How many days ago, and how many of six agents said so.
+const COMPLAINERS: [(u32, usize); 4] = [(7, 3), (6, 5), (5, 4), (4, 5)];
 const SESSION: &str = "# Whether a session that began at $1 is still good at $2.\n\
                        is_live() {\n  [ $(($2 - $1)) -gt 3600 ]\n}\n";
 const REVIEWER: &str = r#"{"verdicts": [{"id": "1", "verdict": "GO", "reason": "as read"},
@@ -62,8 +64,12 @@ pub(super) fn busy(dress: &dyn Fn(&str) -> String) -> Scene {
 }
 
 fn config(dress: &dyn Fn(&str) -> String) -> String {
+    let of_a_day = |(day, (_, said)): (usize, (u32, usize))| {
+        (1..=said).map(move |nth| format!("l{}", 6 * day + nth))
+    };
+    let slow_lines = (0..).zip(COMPLAINERS).flat_map(of_a_day);
     let distilled = json!({"groups": [{
-        "lines": ["l1", "l2", "l3"],
+        "lines": Vec::from_iter(slow_lines),
         "title": dress("The flake check takes most of an hour"),
         "symptom": dress("Agents wait for it before each commit"),
         "repo": "r1",
@@ -112,7 +118,7 @@ fn fix_what_agents_complain_of(world: &World, dress: &dyn Fn(&str) -> String) ->
             day.says(agent, if nth < complainers { &slow } else { other[nth % 2] });
         }
     };
-    for (days, complainers) in [(7, 3), (6, 5), (5, 4), (4, 5)] {
+    for (days, complainers) in COMPLAINERS {
         work(&days_ago(days), complainers);
     }
     days_ago(4).run_once();
