@@ -52,7 +52,10 @@ impl Worker {
                 () = signals.next() => return Ok(()),
             };
             let worked = match connected {
-                Ok(client) => self.poll(client, &mut signals).await,
+                Ok(client) => {
+                    last_outage.clear();
+                    self.poll(client, &mut signals).await
+                }
                 Err(trouble) => Err(trouble),
             };
             let Err(Trouble::Outage(why)) = worked else { return worked };

@@ -192,6 +192,8 @@ impl Coordinator<'_> {
 
     /// For one whose order has been given.
     pub(super) fn launch(&mut self, flight: Flight) -> Result<()> {
+        // It will know better than a recheck that nobody has asked for since.
+        self.rechecked.retain(|id, _| !flight.attempt.findings.contains(id));
         self.flights.all.push(flight);
         self.start_the_booked()
     }

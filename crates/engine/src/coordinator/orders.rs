@@ -162,8 +162,12 @@ impl Coordinator<'_> {
         Ok(true)
     }
 
-    /// A standby's clone may be behind that of the coordinator which gave the order.
+    /// A standby's clone may be behind that of the coordinator which gave the order. A removed
+    /// repository's forge is not asked: it may never answer again.
     fn fetch_the_base(&mut self, attempt: &Attempt, branch: &str) -> Result<()> {
+        if self.store.removal(attempt.repo)?.is_some() {
+            return Ok(());
+        }
         let Some(repo) = self.store.repo(attempt.repo)? else { return Ok(()) };
         let has_it = working_clone(&repo)
             .is_ok_and(|it| it.repo.resolve(attempt.base.as_str()).is_ok_and(|it| it.is_some()));

@@ -8,8 +8,8 @@ use driveby_attempt::Work;
 use driveby_core::AttemptId;
 use driveby_store::Transaction;
 
-use super::{Memo, News, Order, Release, Runner, STACK_BYTES, faulted, run};
-use crate::{Engine, Result};
+use super::{Memo, News, Order, Release, Runner, faulted, run};
+use crate::{Engine, Result, STACK_BYTES};
 
 pub(crate) struct InProcess {
     news: Sender<News>,

@@ -22,9 +22,6 @@ use order::Order;
 pub(crate) use remote::Remote;
 pub use worker::Worker;
 
-/// Parsers recurse, so an attempt's thread gets as much stack as a main thread.
-const STACK_BYTES: usize = 8 << 20;
-
 /// The calls for one attempt come in this order.
 pub(crate) trait Runner {
     /// Whether attempts outlive this process. What comes of them is then found in the store.

@@ -101,14 +101,18 @@ pub(super) fn decode<T: DeserializeOwned>(sender: &str, bytes: &[u8]) -> Result<
 
 #[cfg(test)]
 mod tests {
+    use driveby_attempt::{Interruption, Setback};
+
     use super::*;
 
     #[test]
-    fn an_order_of_format_1_reads_whole() {
+    fn every_kind_of_order_of_format_1_reads_whole() {
         let stored = driveby_testkit::Backup::of_format_1();
-        stored.reads_whole::<Order>("orders", "body");
-        stored.reads_whole::<crate::coordinator::Memo>("orders", "memo");
+        stored.reads_whole::<Order>("orders", "body").has_every::<Work>();
+        let memos = stored.reads_whole::<crate::coordinator::Memo>("orders", "memo");
+        assert_eq!(memos.missing(), [""; 0], "no memo has these; see docs/store.md");
         stored.reads_whole::<Vec<Delivery>>("orders", "deliveries");
-        stored.reads_whole::<Ending>("orders", "ending");
+        let endings = stored.reads_whole::<Ending>("orders", "ending");
+        endings.has_every::<Ending>().has_every::<Setback>().has_every::<Interruption>();
     }
 }

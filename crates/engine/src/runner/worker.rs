@@ -11,11 +11,11 @@ use driveby_sandbox::Sandbox;
 use serde::de::DeserializeOwned;
 
 use super::order::{HandIn, Order, Start, Started, decode, encode};
-use super::{MAX_RESULT_BYTES, STACK_BYTES, faulted, run};
+use super::{MAX_RESULT_BYTES, faulted, run};
 use crate::config::OperatorConfig;
 use crate::home::Home;
 use crate::machine::Machine;
-use crate::{Client, Code, Error, Result};
+use crate::{Client, Code, Error, Result, STACK_BYTES};
 
 const GLANCE: Duration = Duration::from_millis(100);
 const PATIENCE: Duration = Duration::from_secs(120);

@@ -282,6 +282,24 @@ fn removing_a_repository_calls_off_its_attempts() {
 }
 
 #[test]
+fn the_attempts_of_a_removed_repository_end_without_a_clone_being_made() {
+    let hosted = Hosted::with(&[("a.md", TYPO)]);
+    let finding = hosted.nominate("a.md:1", &["--check", "typo"]);
+    hosted.ok(&["release", &id(&finding)]);
+    let mut shop = Shop::open_as(&Repo::clone(&hosted), hosted.world, "");
+    let repo = shop.order(1)["repo"].take();
+    shop.server.kill();
+    shop.server.place.ok(&["repos", "remove", text(&repo)]);
+
+    // As on a standby that has never led.
+    let mirrors = shop.world.home().join("mirrors");
+    std::fs::remove_dir_all(&mirrors).unwrap();
+    shop.server.restart();
+    shop.wait_for(&finding, "queued");
+    assert!(!mirrors.exists());
+}
+
+#[test]
 fn rechecks_of_held_findings_leave_places_for_fixes() {
     let (shop, other) = (Shop::open(world_with(2), "[workers]\nattempts = 2"), world_with(1));
     let repos = [Repo::clone(&shop.world), other.with_env("DRIVEBY_HOME", shop.world.home())];
@@ -297,6 +315,30 @@ fn rechecks_of_held_findings_leave_places_for_fixes() {
     shop.settle();
     let urgent = nominate(&shop.world, 2);
     assert_eq!(task_of(&shop.order(4))["finding"], urgent["id"]);
+}
+
+#[test]
+fn a_recheck_does_not_overrule_a_later_attempt() {
+    let shop = Shop::open(world_with(1), "");
+    let finding = nominate(&shop.world, 1);
+    shop.give_up(1);
+    shop.wait_for(&finding, "held");
+    shop.world.commit_files(&[("v1.py", "42\n")]);
+    assert!(shop.order(2)["work"]["recheck-command"].is_object());
+
+    shop.world.commit_files(&[("v1.py", "41\n")]);
+    shop.world.ok(&["retry", &id(&finding)]);
+    let mut gone = report(&shop.order(2), ("v1.py", "41\n", "42\n"), "review");
+    (gone["reproduced"], gone["batches"]) = (json!([]), json!([]));
+    gone["setbacks"] = json!([[finding["id"], {"gone": {"why": "its check passes"}}]]);
+    shop.start(2, "one").ok();
+    shop.hand_in(2, "one", 0, &gone).ok();
+    shop.give_up(3);
+    shop.wait_for(&finding, "held");
+
+    shop.world.commit_files(&[("later.txt", "later\n")]);
+    assert!(shop.order(4)["work"]["recheck-command"].is_object());
+    shop.world.expect(&finding, "held");
 }
 
 #[test]

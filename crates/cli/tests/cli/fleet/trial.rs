@@ -37,7 +37,9 @@ fn one_command_brings_up_a_fleet_that_fixes_a_typo_and_ctrl_c_leaves_nothing() {
     let output = world.outside("trial.out");
     let file = File::create(&output).unwrap();
     let mut script = hosted.command(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/trial"));
-    script.env("DRIVEBY", env!("CARGO_BIN_EXE_driveby")).process_group(0);
+    let (config, forge) = (world.outside("trial.toml"), hosted.gitea.gitea.url());
+    fs::write(&config, format!("[forges.'127.0.0.1']\nurl = '{forge}'")).unwrap();
+    script.arg(config).env("DRIVEBY", env!("CARGO_BIN_EXE_driveby")).process_group(0);
     // Those of the user's real fleet must play no part.
     script.env("DRIVEBY_TEMPORAL_ADDRESS", "no address").env("DRIVEBY_TEMPORAL_API_KEY", "a key");
     let mut trial = Trial(script.stderr(file.try_clone().unwrap()).stdout(file).spawn().unwrap());

@@ -51,10 +51,9 @@ pub(super) fn audit(fleet: &Fleet, projects: &[Project]) {
     );
 
     let most_open = projects.iter().map(|it| it.most_open).max().unwrap();
-    assert_eq!((most_open, most_at_once(&log, 'p').1), (OPEN_PROPOSALS, OPEN_PROPOSALS));
-    let (in_all, in_one) = most_at_once(&log, 'a');
-    eprintln!("attempts at once: {in_all}, and {in_one} in one repository");
-    assert!(in_all <= ATTEMPTS_OUT && in_one <= OUT_PER_REPO);
+    assert_eq!((most_open, most_at_once(&log, 'p')), (OPEN_PROPOSALS, OPEN_PROPOSALS));
+    assert!(most_at_once(&log, 'a') >= OUT_PER_REPO);
+    assert_within_the_places(fleet);
     assert_within_budget(fleet);
     assert_the_faults_hit(fleet, &log);
 }
@@ -111,9 +110,9 @@ fn assert_one_disposition_each(
     assert!(fates.is_empty(), "published, though they should not be: {fates:?}");
 }
 
-/// Of the records whose ids begin with `letter`: in all, and in any one repository.
-fn most_at_once(log: &[Event], letter: char) -> (usize, usize) {
-    let (mut open, mut in_all, mut in_one) = (BTreeSet::new(), 0, 0);
+/// In any one repository, of the records whose ids begin with `letter`. Each must begin and end once.
+fn most_at_once(log: &[Event], letter: char) -> usize {
+    let (mut open, mut in_one) = (BTreeSet::new(), 0);
     for event in log.iter().filter(|it| it.subject.starts_with(letter) && it.repo.is_some()) {
         let key = (event.repo, &event.subject);
         match event.kind.as_str() {
@@ -121,11 +120,35 @@ fn most_at_once(log: &[Event], letter: char) -> (usize, usize) {
             "finished" => assert!(open.remove(&key), "{key:?} finished twice"),
             _ => {}
         }
-        in_all = in_all.max(open.len());
         in_one = in_one.max(open.iter().filter(|(repo, _)| *repo == event.repo).count());
     }
     assert!(open.is_empty(), "never finished: {open:?}");
-    (in_all, in_one)
+    in_one
+}
+
+/// A recheck is in the log while it still waits for a place. So an attempt counts as out from when
+/// Temporal got it until its order was closed.
+fn assert_within_the_places(fleet: &Fleet) {
+    let workflows = fleet.temporal.cli(&["workflow", "list"]);
+    let row = |workflow: &Value| {
+        let (_, attempt) = text(&workflow["execution"]["workflowId"]).rsplit_once("-a").unwrap();
+        format!("({attempt}, '{}')", text(&workflow["startTime"]))
+    };
+    let sent: Vec<_> = workflows.as_array().unwrap().iter().map(row).collect();
+    let most = &fleet.database.rows(&format!(
+        "WITH sent (attempt, at) AS (VALUES {}), spans AS (
+            SELECT id, repo, min(sent.at::timestamptz) AS began, min(closings.at) AS ended
+            FROM attempts JOIN sent ON sent.attempt = id
+            JOIN witness.closings ON closings.attempt = id GROUP BY id
+         ), crowds AS (
+            SELECT count(*) AS in_all, count(*) FILTER (WHERE b.repo = a.repo) AS in_one
+            FROM spans a JOIN spans b ON b.began <= a.began AND a.began < b.ended GROUP BY a.id
+         ) SELECT max(in_all) AS in_all, max(in_one) AS in_one FROM crowds",
+        sent.join(", ")
+    ))[0];
+    let [in_all, in_one] = ["in_all", "in_one"].map(|it| most[it].as_u64().unwrap() as usize);
+    eprintln!("{} workflows: {in_all} at once, and {in_one} in one repository", sent.len());
+    assert!((OUT_PER_REPO..=ATTEMPTS_OUT).contains(&in_all) && in_one <= OUT_PER_REPO);
 }
 
 fn assert_within_budget(fleet: &Fleet) {

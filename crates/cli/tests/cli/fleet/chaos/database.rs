@@ -4,6 +4,7 @@ use driveby_testkit::Postgres;
 use serde_json::Value;
 
 /// The audit log has no amounts, so the database itself notes the sums at each write of an attempt.
+/// It also notes when each order stops taking results, which frees its place.
 const WITNESS: &str = "
     CREATE SCHEMA witness;
     CREATE TABLE witness.charges (step BIGSERIAL, in_all BIGINT, in_repo BIGINT);
@@ -13,7 +14,16 @@ const WITNESS: &str = "
         RETURN NULL;
     END';
     CREATE TRIGGER witness AFTER INSERT OR UPDATE ON attempts
-    FOR EACH ROW EXECUTE FUNCTION witness.note()";
+    FOR EACH ROW EXECUTE FUNCTION witness.note();
+    CREATE TABLE witness.closings (attempt BIGINT, at TIMESTAMPTZ);
+    CREATE FUNCTION witness.closing() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN
+        INSERT INTO witness.closings VALUES (OLD.attempt, clock_timestamp());
+        RETURN NULL;
+    END';
+    CREATE TRIGGER closed AFTER UPDATE ON orders
+    FOR EACH ROW WHEN (NEW.closed = 1) EXECUTE FUNCTION witness.closing();
+    CREATE TRIGGER removed AFTER DELETE ON orders
+    FOR EACH ROW EXECUTE FUNCTION witness.closing()";
 
 pub(super) struct Database {
     pub server: Postgres,
@@ -27,7 +37,7 @@ impl Database {
     }
 
     /// Once driveby has made its tables.
-    pub(super) fn witness_charges(&self) {
+    pub(super) fn witness(&self) {
         self.sql(WITNESS);
     }
 

@@ -148,7 +148,7 @@ impl Fleet {
         let place = world.with_env("DRIVEBY_FORGE_TOKEN", Gitea::shared().token(Who::Bot));
         let active = Server::start_as(&world, &place);
         active.wait_until_active();
-        database.witness_charges();
+        database.witness();
         let balancer = Balancer::before(active.address());
         let token = active.token("hands", "worker", &[]);
         let kit = Kit { url: balancer.url.clone(), token, config };

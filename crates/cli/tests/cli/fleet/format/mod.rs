@@ -2,19 +2,22 @@
 //! read by tests beside their types.
 
 #[cfg(feature = "temporal")]
+mod rarities;
+#[cfg(feature = "temporal")]
 mod specimens;
 #[cfg(feature = "temporal")]
 mod writer;
 
+use std::iter::repeat;
 use std::sync::LazyLock;
 
-use driveby_core::insight::{Insight, Notice};
+use driveby_core::insight::{Insight, Notice, Signal};
 use driveby_core::revert::{Landing, Scan};
 use driveby_core::{
-    Attempt, Breaker, Cluster, Demotion, Event, Filing, Finding, Flood, IncomingIssue, Judge, Line,
-    Pause, Proposal, Repository,
+    Actor, Attempt, Breaker, Cluster, Demotion, Event, Filing, Finding, Flood, IncomingIssue,
+    Judge, Line, Pause, Proposal, Repository,
 };
-use driveby_store::{FollowedInstallation, IssuedToken, RetroItem, SessionTally};
+use driveby_store::{FollowedInstallation, IssuedToken, MemoryKind, RetroItem, SessionTally};
 use driveby_testkit::{Backup, FORMAT_1, Postgres};
 
 use crate::world::{Repo, World};
@@ -42,7 +45,7 @@ fn every_table_has_a_row_in_the_newest_format() {
 }
 
 #[test]
-fn format_1_restores_on_both_databases_and_every_record_reads_whole() {
+fn format_1_restores_on_both_databases_and_every_kind_of_record_reads_whole() {
     let world = World::init(&[]);
     let on_postgres = world.with_env("DRIVEBY_DATABASE_URL", Postgres::shared().new_database());
     let text = restored(&world);
@@ -51,10 +54,10 @@ fn format_1_restores_on_both_databases_and_every_record_reads_whole() {
     let backup = Backup::parse(&text);
     macro_rules! read {
         ($($table:ident: $record:ty,)*) => {
-            $(backup.reads_whole::<$record>(stringify!($table), "body");)*
+            vec![$((stringify!($table), backup.reads_whole::<$record>(stringify!($table), "body"))),*]
         };
     }
-    read! {
+    let mut read = read! {
         repos: Repository,
         findings: Finding,
         attempts: Attempt,
@@ -76,6 +79,15 @@ fn format_1_restores_on_both_databases_and_every_record_reads_whole() {
         notices: Notice,
         tokens: IssuedToken,
         installations: FollowedInstallation,
+    };
+    read.push(("lines", backup.reads_whole::<Judge>("lines", "pinned")));
+    read.push(("retro_queue", backup.reads_whole::<Actor>("retro_queue", "agent")));
+    read.push(("watch_memory", backup.reads_whole::<MemoryKind>("watch_memory", "kind")));
+    let missing = read.iter().flat_map(|(table, it)| it.missing().into_iter().zip(repeat(table)));
+    // An alias, which is never written.
+    let missing = Vec::from_iter(missing.filter(|(variant, _)| variant != "forgejo"));
+    assert!(missing.is_empty(), "no record has {missing:?}; see docs/store.md");
+    for signal in Signal::BUILT_IN {
+        backup.with_json("signal", signal).reads_whole::<Insight>("insights", "body");
     }
-    backup.reads_whole::<Judge>("lines", "pinned");
 }

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 const TRIES: usize = 5000;
 
 /// Every id in them is 1.
+#[derive(Clone)]
 pub(super) struct Specimen(Value);
 
 impl Specimen {
@@ -32,6 +33,14 @@ pub(super) fn specimens<T: JsonSchema>() -> Vec<Specimen> {
         std::mem::take(&mut walk.is_new).then_some(Specimen(value))
     };
     (0..TRIES).filter_map(novel).collect()
+}
+
+pub(super) fn each<T: JsonSchema + DeserializeOwned>() -> impl Iterator<Item = T> {
+    specimens::<T>().into_iter().map(Specimen::read)
+}
+
+pub(super) fn first<T: JsonSchema + DeserializeOwned>() -> T {
+    each().next().unwrap()
 }
 
 struct Walk<'a> {
@@ -58,7 +67,9 @@ impl<'a> Walk<'a> {
             Some(path) => match path.rsplit('/').next().unwrap() {
                 "CommitId" => return "c".repeat(40).into(),
                 "Digest" => return "d".repeat(64).into(),
+                "ReviewStyle" => return "ask-first".into(),
                 "Signal" => return "conflict".into(),
+                "Tolerance" => return "low".into(),
                 name if name.ends_with("Id") => return "1".into(),
                 _ => self.root.pointer(&path[1..]),
             },

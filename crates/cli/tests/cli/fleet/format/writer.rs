@@ -1,26 +1,27 @@
-//! Writes the back-up of the newest format: the binary makes the engine's own records, and
+//! Writes the back-up of the newest format: the binary makes the engine's common records, and
 //! specimens give every variant of the rest.
 
-use driveby_core::insight::{Insight, Notice};
+use driveby_core::insight::{Insight, Notice, Signal};
 use driveby_core::revert::{Landing, Scan};
 use driveby_core::{
     Actor, Attempt, Breaker, Cluster, ClusterId, Demotion, Digest, Event, EventKind, Filing,
-    Finding, FindingId, Flood, IncomingIssue, Judge, Line, LineId, Pause, Proposal, RepoId,
+    Finding, FindingId, Flood, Grant, IncomingIssue, Judge, Line, LineId, Pause, Proposal, RepoId,
     Repository, Timestamp,
 };
 use driveby_store::{
-    FollowedInstallation, Record, Removal, RetroItem, SessionTally, Store, StoreError, Transaction,
+    FollowedInstallation, IssuedToken, Record, Removal, RetroItem, SessionTally, Store, StoreError,
+    Transaction,
 };
 use driveby_testkit::{Postgres, Temporal};
 use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
 
-use super::specimens::{Specimen, specimens};
+use super::rarities;
+use super::specimens::{each, first, specimens};
 use crate::fleet::Server;
 use crate::fleet::work_process::{Kit, WorkProcess};
 use crate::world::{Repo, TYPO, World, wait_until};
 
-type Result<T = ()> = std::result::Result<T, StoreError>;
+pub(super) type Result<T = ()> = std::result::Result<T, StoreError>;
 
 const CHECK: &str = "[checks.value]\nrun = 'grep -qx 42 \"$DRIVEBY_PATH\"'\n";
 const CONFIG: &str = "
@@ -31,13 +32,16 @@ watch.plugins.quiet.run = 'echo []'
 const AT: Timestamp = Timestamp(1);
 
 pub(super) fn write_anew(file: &str) {
-    let world = World::with(&[(".driveby.toml", CHECK), ("a.md", TYPO), ("a.value", "41\n")]);
+    let files =
+        [(".driveby.toml", CHECK), ("a.md", TYPO), ("a.value", "41\n"), ("b/old.md", "Old\n")];
+    let world = World::with(&files);
     let url = Postgres::shared().new_database();
     let place = world.with_env("DRIVEBY_DATABASE_URL", &url);
     work_alone(&world, &place);
     work_through_a_worker(&world, &place, &url);
     let store = Store::postgres(&url.parse().unwrap()).unwrap();
     store.write(|store| add_specimens(store).and_then(|()| add_the_rest(store))).unwrap();
+    store.write(rarities::add).unwrap();
     place.ok(&["store", "backup", "whole.jsonl"]);
     std::fs::write(file, without_this_machine(&world, &world.read("whole.jsonl"))).unwrap();
 }
@@ -57,9 +61,11 @@ fn work_alone(world: &World, place: &Repo) {
     place.run_once();
     for branch in ["one", "other"] {
         world.git(&["switch", "-qc", branch, "main"]);
-        world.commit_files(&[("a.md", branch)]);
+        world.commit_files(&[("a.md", &format!("{branch} needs `b/old.md`"))]);
     }
     world.git(&["switch", "-q", "main"]);
+    world.git(&["rm", "-q", "b/old.md"]);
+    world.git(&["commit", "-qm", "Remove what the branches need"]);
     place.ok(&["watch"]);
     place.ok(&["drill", "--count", "2", "--seed", "1"]);
     place.ok(&["gossip", "the linter takes ten minutes"]);
@@ -84,12 +90,8 @@ fn work_through_a_worker(world: &World, place: &Repo, url: &str) {
     sql("INSERT INTO orders SELECT * FROM kept");
 }
 
-fn noticed() -> Event {
+pub(super) fn noticed() -> Event {
     Event { at: AT, by: Actor::engine(), kind: EventKind::Noticed, detail: String::new() }
-}
-
-fn each<T: JsonSchema + DeserializeOwned>() -> impl Iterator<Item = T> {
-    specimens::<T>().into_iter().map(Specimen::read)
 }
 
 /// `unique` points to text that no two may share.
@@ -116,9 +118,16 @@ fn add_specimens(store: &Transaction<'_>) -> Result {
     for (id, scan) in (2..).zip(each::<Scan>()) {
         store.save_scan(RepoId(id), &scan)?;
     }
-    for (number, specimen) in specimens::<Insight>().into_iter().enumerate() {
-        let specimen = specimen.with("/id", store.next_insight()?).with("/seen/key", number);
+    let signals = Signal::BUILT_IN.into_iter().chain(Signal::plugin("quiet"));
+    for (signal, specimen) in signals.zip(specimens::<Insight>().into_iter().cycle()) {
+        let specimen = specimen.with("/id", store.next_insight()?).with("/seen/signal", signal);
         store.save_insight(&specimen.read())?;
+    }
+    for (number, specimen) in specimens::<Grant>().into_iter().enumerate() {
+        let grant = specimen.with("/name", format!("token-{number}")).read();
+        let (digest, created_by) = (number.to_string().repeat(64), Actor::engine());
+        store
+            .issue_token(&IssuedToken { grant, digest, created_at: AT, created_by }, &noticed())?;
     }
     for (number, specimen) in specimens::<Notice>().into_iter().enumerate() {
         store.save_notice(&specimen.with("/developer", number).read())?;
@@ -131,8 +140,8 @@ fn add_specimens(store: &Transaction<'_>) -> Result {
     for (line, judge) in each::<Line>().zip(each::<Judge>().collect::<Vec<_>>().iter().cycle()) {
         store.pin_lines(&[store.add_line(&line)?], *judge)?;
     }
-    store.save_breaker(each::<Breaker>().next().as_ref(), &noticed())?;
-    store.save_pause(each::<Pause>().next().as_ref(), &noticed())
+    store.save_breaker(Some(&first::<Breaker>()), &noticed())?;
+    store.save_pause(Some(&first::<Pause>()), &noticed())
 }
 
 fn add_the_rest(store: &Transaction<'_>) -> Result {
