@@ -2,7 +2,7 @@
 //! looks at what is there first, so it may be taken again after a crash.
 
 use driveby_core::{CommitId, EventKind, Proposal, ProposalStatus, Step};
-use driveby_forge::{NewPull, Post, Pull, UnsignedCommit};
+use driveby_forge::{NewPull, Post, Pull, PullState, UnsignedCommit};
 use driveby_git::Pushed;
 
 use super::{Seen, Visit};
@@ -49,7 +49,14 @@ impl Visit<'_, '_> {
                 let what = format!("open the pull request \"{}\"", post.title);
                 let new = NewPull { head: self.head(), target: self.record.target.clone(), post };
                 let (marker, look) = (self.marker(), || self.find_pull());
-                self.link.once(&marker, &what, look, || forge.open_pull(&new))?.map(|it| it.link)
+                match self.link.once(&marker, &what, look, || forge.open_pull(&new))? {
+                    // Its reply was lost, and a person has closed or merged it since.
+                    Some(pull) if pull.state != PullState::Open => {
+                        self.now_open(pull.link)?;
+                        return self.look().map(drop);
+                    }
+                    pull => pull.map(|it| it.link),
+                }
             }
         };
         // A commit in a fork can have a status here only once its pull request exists.
