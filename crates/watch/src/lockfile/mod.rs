@@ -56,8 +56,11 @@ pub struct Package {
 pub struct InvalidLockfile(String);
 
 impl InvalidLockfile {
+    /// TOML's errors give the place first and the reason last, with an excerpt between them.
     fn because(cause: impl ToString) -> Self {
-        Self(cause.to_string().lines().next().unwrap_or_default().into())
+        let cause = cause.to_string();
+        let mut lines = cause.trim_end().lines();
+        Self(Vec::from_iter([lines.next(), lines.last()].into_iter().flatten()).join(": "))
     }
 }
 
@@ -84,6 +87,10 @@ impl Format {
     pub fn read(self, bytes: &[u8]) -> Result<Vec<Package>, InvalidLockfile> {
         let document = Document::decode(bytes).ok_or(InvalidLockfile("it is binary".into()))?;
         let text = document.text.replace("\r\n", "\n");
+        // To git it is all one line, so no package could be cited.
+        if text.trim_end().contains('\r') && !text.trim_end().contains('\n') {
+            return Err(InvalidLockfile("its lines end in a bare CR, and not in LF".into()));
+        }
         let mut packages = match self {
             Self::Cargo => cargo::read(&text)?,
             Self::Npm => npm::read(&text)?,
@@ -151,6 +158,11 @@ impl<'a> KeyLines<'a> {
         let Some(lines) = self.0.get_mut(key) else { return 1 };
         if lines.len() > 1 { lines.pop_front() } else { lines.front().copied() }.unwrap_or(1)
     }
+}
+
+/// A line of YAML up to its comment.
+fn uncommented(line: &str) -> &str {
+    line.split_once(" #").map_or(line, |(content, _)| content).trim_end()
 }
 
 /// `name` and `rest` of `name@rest`, where the name may start with `@`.

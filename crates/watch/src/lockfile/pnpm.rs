@@ -1,18 +1,21 @@
 //! `pnpm-lock.yaml`, versions 5 to 9. pnpm writes one regular layout, which is read by lines: a
 //! YAML parser would lose their numbers, and expand aliases without bound.
 
-use super::{Checksum, Ecosystem, InvalidLockfile, Package, Source, line_number, split_at_sign};
+use super::{
+    Checksum, Ecosystem, InvalidLockfile, Package, Source, line_number, split_at_sign, uncommented,
+};
 
 /// From this version on, the file no longer says which packages need a build.
 const SILENT_ON_BUILDS: u32 = 7;
 
 pub(super) fn read(text: &str) -> Result<Vec<Package>, InvalidLockfile> {
-    let version = text.lines().find_map(|line| line.strip_prefix("lockfileVersion:"));
+    let version =
+        text.lines().map(uncommented).find_map(|line| line.strip_prefix("lockfileVersion:"));
     let major = version.and_then(|it| unquoted(it).split('.').next()?.parse::<u32>().ok());
     let major = major.ok_or(InvalidLockfile("it states no lockfileVersion".into()))?;
     let mut packages: Vec<Package> = Vec::new();
     let (mut in_packages, mut field) = (false, "");
-    for (index, line) in text.lines().enumerate() {
+    for (index, line) in text.lines().map(uncommented).enumerate() {
         let content = line.trim();
         if content.is_empty() || content.starts_with('#') {
             continue;

@@ -1,12 +1,14 @@
 //! `yarn.lock`, both the classic format and the later YAML. Either is one flat list of blocks.
 
-use super::{Checksum, Ecosystem, InvalidLockfile, Package, Source, line_number, split_at_sign};
+use super::{
+    Checksum, Ecosystem, InvalidLockfile, Package, Source, line_number, split_at_sign, uncommented,
+};
 
 pub(super) fn read(text: &str) -> Result<Vec<Package>, InvalidLockfile> {
     let mut packages: Vec<Package> = Vec::new();
     let (mut in_metadata, mut cache_key) = (false, "");
-    for (index, line) in text.lines().enumerate() {
-        if line.trim().is_empty() || line.starts_with('#') || line.starts_with("   ") {
+    for (index, line) in text.lines().map(uncommented).enumerate() {
+        if matches!(line, "" | "---") || line.starts_with('#') || line.starts_with("   ") {
             continue;
         }
         let Some(field) = line.strip_prefix("  ") else {
@@ -37,7 +39,7 @@ pub(super) fn read(text: &str) -> Result<Vec<Package>, InvalidLockfile> {
 }
 
 fn header(line: &str, number: u32) -> Option<Package> {
-    let first = line.trim_end().strip_suffix(':')?.split(", ").next()?.trim_matches('"');
+    let first = line.strip_suffix(':')?.split(", ").next()?.trim_matches('"');
     let (name, range) = split_at_sign(first).unwrap_or((first, ""));
     let name = range.strip_prefix("npm:").and_then(split_at_sign).map_or(name, |(name, _)| name);
     let is_local = range.starts_with("file:") || range.starts_with("link:");

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-pub(super) fn from_toml(text: &str) -> Value {
-    let table = toml::from_str::<toml::Table>(text).ok();
-    table.and_then(|table| serde_json::to_value(table).ok()).unwrap_or_default()
+/// `None` if it is not TOML.
+pub(super) fn from_toml(text: &str) -> Option<Value> {
+    serde_json::to_value(toml::from_str::<toml::Table>(text).ok()?).ok()
 }
 
 pub(super) fn items(array: &Value) -> impl Iterator<Item = &Value> {

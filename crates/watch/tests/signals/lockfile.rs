@@ -136,3 +136,25 @@ fn a_damaged_lockfile_is_an_error_and_not_an_empty_list() {
         );
     }
 }
+
+#[test]
+fn comments_and_a_document_marker_in_yaml_change_nothing() {
+    let yarn = "---\n\"pad@npm:^1\": # ours\n  version: 1.2.0  # checked\n";
+    assert_eq!(read("yarn.lock", yarn), ["2 pad 1.2.0 Default"]);
+    let pnpm = "---\nlockfileVersion: 9 # new\npackages: # all\n  pad@1.2.0: # checked\n    \
+                resolution: {integrity: sha512-X=} # too\n";
+    assert_eq!(read("pnpm-lock.yaml", pnpm), ["4 pad 1.2.0 Default X="]);
+}
+
+#[test]
+fn an_error_says_what_is_wrong_and_where() {
+    for (format, text, words) in [
+        (Format::Requirements, "# Pinned\ra==1\rb==2\r", "bare CR"),
+        (Format::Yarn, "# yarn lockfile v1\ra@^1:\r  version \"1.0.0\"\r", "bare CR"),
+        (Format::Pnpm, "lockfileVersion: '9.0'\rpackages:\r  a@1.0.0: {}\r\n", "bare CR"),
+        (Format::Cargo, "\n[[package]]\nname = 'a'\n", "line 2, column 1: missing field `version`"),
+    ] {
+        let error = format.read(text.as_bytes()).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+}

@@ -15,18 +15,20 @@ pub(super) struct Manifests<'a> {
     pub tree: &'a dyn Tree,
     pub files: &'a [&'a RepoPath],
     pub lockfile: &'a RepoPath,
+    /// For the lockfile's own manifest, if that is not valid. One below it may be a template.
+    pub gaps: &'a mut Vec<String>,
 }
 
 impl Manifests<'_> {
     /// Indices into `packages`. Where it is unclear which of a name's versions is meant, the newest.
     pub(super) fn direct(
-        &self,
+        &mut self,
         format: Format,
         lockfile: &str,
         packages: &[Package],
     ) -> Result<BTreeSet<usize>, ReadError> {
         let asked: BTreeSet<String> = match format {
-            Format::Cargo => cargo(&from_toml(lockfile)),
+            Format::Cargo => cargo(&from_toml(lockfile).unwrap_or_default()),
             Format::Requirements => requirements(lockfile, packages),
             Format::Npm | Format::Yarn | Format::Pnpm => self.read("package.json", npm)?,
             Format::Poetry | Format::Uv => self.read("pyproject.toml", pyproject)?,
@@ -45,15 +47,20 @@ impl Manifests<'_> {
     }
 
     fn read(
-        &self,
+        &mut self,
         name: &str,
-        parse: fn(&str) -> Vec<String>,
+        parse: fn(&str) -> Option<Vec<String>>,
     ) -> Result<BTreeSet<String>, ReadError> {
         let dir = self.lockfile.parent().map(|dir| format!("{dir}/")).unwrap_or_default();
         let mut names = BTreeSet::new();
         for path in self.files.iter().filter(|it| it.file_name() == name) {
-            if path.as_str().starts_with(&dir) {
-                names.extend(parse(&text_of(self.tree, path)?));
+            let Some(below) = path.as_str().strip_prefix(&dir) else { continue };
+            match parse(&text_of(self.tree, path)?) {
+                Some(asked) => names.extend(asked),
+                None if below == name => {
+                    self.gaps.push(format!("{path}: it is not a valid manifest"));
+                }
+                None => {}
             }
         }
         Ok(names)
@@ -67,18 +74,18 @@ fn cargo(lockfile: &Value) -> BTreeSet<String> {
     asked.map(|it| it.split(" (").next().unwrap_or(it).into()).collect()
 }
 
-fn npm(manifest: &str) -> Vec<String> {
-    let manifest: Value = serde_json::from_str(manifest).unwrap_or_default();
+fn npm(manifest: &str) -> Option<Vec<String>> {
+    let manifest: Value = serde_json::from_str(manifest).ok()?;
     let kinds = ["dependencies", "devDependencies", "optionalDependencies"];
     let name = |(name, range): (&String, &Value)| {
         let alias = range.as_str().and_then(|it| it.strip_prefix("npm:")?.rsplit_once('@'));
         alias.map_or(name.clone(), |(published, _)| published.into())
     };
-    kinds.iter().flat_map(|kind| entries(&manifest[kind])).map(name).collect()
+    Some(kinds.iter().flat_map(|kind| entries(&manifest[kind])).map(name).collect())
 }
 
-fn pyproject(manifest: &str) -> Vec<String> {
-    let manifest = from_toml(manifest);
+fn pyproject(manifest: &str) -> Option<Vec<String>> {
+    let manifest = from_toml(manifest)?;
     let (project, tool) = (&manifest["project"], &manifest["tool"]);
     let groups =
         entries(&project["optional-dependencies"]).chain(entries(&manifest["dependency-groups"]));
@@ -89,16 +96,16 @@ fn pyproject(manifest: &str) -> Vec<String> {
     let tables = entries(&poetry["group"]).map(|(_, group)| &group["dependencies"]);
     let tables = tables.chain([&poetry["dependencies"], &poetry["dev-dependencies"]]);
     let keys = tables.flat_map(entries).map(|(name, _)| name.as_str());
-    lists.flat_map(items).filter_map(Value::as_str).chain(keys).map(python_name).collect()
+    Some(lists.flat_map(items).filter_map(Value::as_str).chain(keys).map(python_name).collect())
 }
 
-fn pipfile(manifest: &str) -> Vec<String> {
-    let manifest = from_toml(manifest);
+fn pipfile(manifest: &str) -> Option<Vec<String>> {
+    let manifest = from_toml(manifest)?;
     // Any other table is a category of packages.
     let is_a_setting = |name: &str| ["source", "requires", "scripts", "pipenv"].contains(&name);
     let categories = entries(&manifest).filter(|(name, _)| !is_a_setting(name));
     let asked = categories.flat_map(|(_, packages)| entries(packages));
-    asked.map(|(name, _)| python_name(name)).collect()
+    Some(asked.map(|(name, _)| python_name(name)).collect())
 }
 
 fn python_name(requirement: &str) -> String {

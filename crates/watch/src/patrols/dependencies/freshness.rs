@@ -27,8 +27,8 @@ pub fn freshness(
             direct.insert(format!("{} {}", osv_name(name.0), name.1), (name, pins));
         }
     }
-    let (mut gaps, mut apis) = (inventory.gaps.clone(), BTreeMap::new());
-    let mut asked = 0;
+    let mut gaps = [&inventory.gaps[..], &inventory.manifest_gaps].concat();
+    let (mut apis, mut asked) = (BTreeMap::new(), 0);
     for key in rota.queue(direct.keys().cloned(), cap, |_| false) {
         let (name, pins) = &direct[&key];
         let api = apis.entry(name.0).or_insert_with(|| registries.api(name.0));

@@ -13,8 +13,10 @@ use crate::lockfile::{Ecosystem, Format, Package, Source};
 #[derive(Debug, Default)]
 pub struct Inventory {
     pub(super) packages: BTreeMap<(Ecosystem, String), Vec<Pin>>,
-    /// The lockfiles that are not valid.
+    /// The lockfiles and registry settings that are not valid.
     pub(super) gaps: Vec<String>,
+    /// These leave only `is_direct` in doubt.
+    pub(super) manifest_gaps: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -43,9 +45,10 @@ impl Inventory {
                 }
             };
             let text = Document::decode(&file.bytes).map(|it| it.text).unwrap_or_default();
-            let direct =
-                Manifests { tree, files: &own, lockfile: path }.direct(format, &text, &packages)?;
-            let private = private_scopes(tree, path, format)?;
+            let gaps = &mut inventory.manifest_gaps;
+            let mut manifests = Manifests { tree, files: &own, lockfile: path, gaps };
+            let direct = manifests.direct(format, &text, &packages)?;
+            let private = private_scopes(tree, path, format, &mut inventory.gaps)?;
             for (index, package) in packages.into_iter().enumerate() {
                 let Package { ecosystem, name, version, line, source, .. } = package;
                 if version.is_empty() || !matches!(source, Source::Default | Source::Registry(_)) {
@@ -70,10 +73,10 @@ fn is_own(path: &RepoPath) -> bool {
     RepoPath::within(path.parent().as_ref(), "file").is_ok_and(|it| origin(&it) == Origin::Own)
 }
 
-/// Empty if there is no such text.
+/// Empty if there is no such text. A bare CR ends a line too, as it does for npm, pip and YAML.
 pub(super) fn text_of(tree: &dyn Tree, path: &RepoPath) -> Result<String, ReadError> {
     let text = tree.read(path)?.and_then(|it| Some(Document::decode(&it.bytes)?.text.into_owned()));
-    Ok(text.unwrap_or_default())
+    Ok(text.unwrap_or_default().replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// As the lockfile readers write it.

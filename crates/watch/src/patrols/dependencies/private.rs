@@ -10,7 +10,8 @@ use crate::patrols::json::{from_toml, items};
 
 /// The beginning of some packages' names, which is empty for all, and their registry's URL.
 type Route = (String, String);
-type Reader = fn(&str) -> Vec<Route>;
+/// `None` if the text is not valid, and may name a registry.
+type Reader = fn(&str) -> Option<Vec<Route>>;
 
 const OF_NPM: [(&str, Reader); 3] =
     [(".npmrc", npmrc), (".yarnrc.yml", yarnrc), ("pnpm-workspace.yaml", pnpm_workspace)];
@@ -18,10 +19,12 @@ const OF_PIP: [(&str, Reader); 4] =
     [("pip.conf", pip), ("pip.ini", pip), ("uv.toml", uv), ("pyproject.toml", uv)];
 
 /// The beginnings of the names that settings beside the lockfile, or above it, send elsewhere.
+/// Settings that cannot be read are a gap, and make every name private.
 pub(super) fn private_scopes(
     tree: &dyn Tree,
     lockfile: &RepoPath,
     format: Format,
+    gaps: &mut Vec<String>,
 ) -> Result<BTreeSet<String>, ReadError> {
     let settings: &[_] = match format {
         Format::Npm | Format::Yarn | Format::Pnpm => &OF_NPM,
@@ -31,9 +34,15 @@ pub(super) fn private_scopes(
     let mut routes = Vec::new();
     for dir in lockfile.ancestors() {
         for (name, read) in settings {
-            if let Ok(path) = RepoPath::within(dir.as_ref(), name) {
-                routes.extend(read(&text_of(tree, &path)?));
-            }
+            let Ok(path) = RepoPath::within(dir.as_ref(), name) else { continue };
+            let Some(named) = read(&text_of(tree, &path)?) else {
+                let gap = format!("{path}: it is not valid, so its packages count as private");
+                if !gaps.contains(&gap) {
+                    gaps.push(gap);
+                }
+                return Ok([String::new()].into());
+            };
+            routes.extend(named);
         }
     }
     routes.retain(|(_, url)| Source::registry(unquoted(url)) != Source::Default);
@@ -49,15 +58,15 @@ fn scope(name: &str) -> String {
     format!("@{}/", name.trim_start_matches('@'))
 }
 
-fn npmrc(text: &str) -> Vec<Route> {
+fn npmrc(text: &str) -> Option<Vec<Route>> {
     let route = |(key, url): (&str, &str)| match unquoted(key).strip_suffix("registry")? {
         "" => Some((String::new(), url.into())),
         name => Some((scope(name.strip_prefix('@')?.strip_suffix(':')?), url.into())),
     };
-    text.lines().filter_map(|line| line.split_once('=')).filter_map(route).collect()
+    Some(text.lines().filter_map(|line| line.split_once('=')).filter_map(route).collect())
 }
 
-fn yarnrc(text: &str) -> Vec<Route> {
+fn yarnrc(text: &str) -> Option<Vec<Route>> {
     const SERVER: &str = "npmRegistryServer";
     let route = |(keys, value): (Vec<&str>, &str)| match keys[..] {
         [SERVER] => Some((String::new(), value.into())),
@@ -67,10 +76,10 @@ fn yarnrc(text: &str) -> Vec<Route> {
         ["npmScopes"] if value.contains(SERVER) => Some(("@".into(), value.into())),
         _ => None,
     };
-    yaml_values(text).into_iter().filter_map(route).collect()
+    Some(yaml_values(text)?.into_iter().filter_map(route).collect())
 }
 
-fn pnpm_workspace(text: &str) -> Vec<Route> {
+fn pnpm_workspace(text: &str) -> Option<Vec<Route>> {
     let route = |(keys, value): (Vec<&str>, &str)| match keys[..] {
         ["registry" | "registries"] | ["registries", "default"] => {
             Some((String::new(), value.into()))
@@ -78,11 +87,11 @@ fn pnpm_workspace(text: &str) -> Vec<Route> {
         ["registries", name] => Some((scope(name), value.into())),
         _ => None,
     };
-    yaml_values(text).into_iter().filter_map(route).collect()
+    Some(yaml_values(text)?.into_iter().filter_map(route).collect())
 }
 
 /// Each value with the keys that lead to it. A YAML parser would expand aliases without bound.
-fn yaml_values(text: &str) -> Vec<(Vec<&str>, &str)> {
+fn yaml_values(text: &str) -> Option<Vec<(Vec<&str>, &str)>> {
     let (mut open, mut values) = (Vec::<(usize, &str)>::new(), Vec::new());
     for line in text.lines().filter(|line| !line.trim_start().starts_with('#')) {
         let line = line.split(" #").next().unwrap_or_default().trim_end();
@@ -91,17 +100,20 @@ fn yaml_values(text: &str) -> Vec<(Vec<&str>, &str)> {
             continue;
         };
         let indent = key.len() - key.trim_start().len();
+        if key[..indent].contains('\t') {
+            return None;
+        }
         open.retain(|(outer, _)| *outer < indent);
         open.push((indent, unquoted(key)));
         if !value.is_empty() {
             values.push((open.iter().map(|(_, key)| *key).collect(), value));
         }
     }
-    values
+    Some(values)
 }
 
 /// An extra index may serve any package, and a value may go on over indented lines.
-fn pip(text: &str) -> Vec<Route> {
+fn pip(text: &str) -> Option<Vec<Route>> {
     let (mut routes, mut is_an_index) = (Vec::new(), false);
     for line in text.lines().filter(|line| !line.trim_start().starts_with(['#', ';'])) {
         let value = match line.split_once(['=', ':']) {
@@ -114,16 +126,20 @@ fn pip(text: &str) -> Vec<Route> {
         let urls = value.split_whitespace().filter(|it| is_an_index && !it.starts_with('['));
         routes.extend(urls.map(|url| (String::new(), url.into())));
     }
-    routes
+    Some(routes)
 }
 
 /// uv leaves its indexes out of the requirements that it compiles.
-fn uv(text: &str) -> Vec<Route> {
-    let whole = from_toml(text);
+fn uv(text: &str) -> Option<Vec<Route>> {
+    // A manifest that says nothing on the matter need not be valid: it may be a template.
+    if !text.contains("index") {
+        return Some(Vec::new());
+    }
+    let whole = from_toml(text)?;
     let tables = [&whole, &whole["pip"], &whole["tool"]["uv"], &whole["tool"]["uv"]["pip"]];
     let urls = tables.into_iter().flat_map(|table| {
         let named = items(&table["index"]).map(|index| &index["url"]);
         named.chain(items(&table["extra-index-url"])).chain([&table["index-url"]])
     });
-    urls.filter_map(|url| Some((String::new(), url.as_str()?.into()))).collect()
+    Some(urls.filter_map(|url| Some((String::new(), url.as_str()?.into()))).collect())
 }

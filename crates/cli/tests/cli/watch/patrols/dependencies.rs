@@ -211,3 +211,41 @@ fn a_registry_that_only_the_settings_name_keeps_its_packages_private() {
     assert!(!asked.contains("secret"), "{asked}");
     assert_eq!(said, ["@open/a is at 1.0.0, and 2.0.0 is out", "open is at 1.0, and 2.0 is out"]);
 }
+
+#[test]
+fn registry_settings_that_cannot_be_read_are_reported_and_no_name_is_sent() {
+    let osv = Server::start(|_, _| (200, json!({"results": [{}]}).to_string()));
+    let world = World::with(&[
+        ("open/requirements.txt", "open==1.0\n"),
+        ("open/pyproject.toml", "name = {{ project }}\n"),
+        ("pip/requirements.txt", "secret==1.0\n"),
+        ("pip/pip.conf", "[global]\rtimeout = 9\rindex-url = https://own.test/simple\r"),
+        ("uv/requirements.txt", "secret==1.0\n"),
+        ("uv/uv.toml", "[[index]]\nurl\u{a0}= 'https://own.test/simple'\n"),
+        ("web/yarn.lock", "\"@own/secret@npm:^1\":\n  version: 1.0.0\n"),
+        ("web/.yarnrc.yml", "npmScopes:\n  own:\n\tnpmRegistryServer: https://own.test\n"),
+    ]);
+    world.configure(&format!("[patrols.advisories]\napi = true\nurl = 'http://{}'", osv.address));
+    let reply = world.plain(&["watch"]).exits(1);
+    reply.says("uv/uv.toml: it is not valid").says("web/.yarnrc.yml: it is not valid");
+    let sent = osv.requests().concat();
+    assert!(sent.contains("open") && !sent.contains("secret"), "{sent}");
+}
+
+#[test]
+fn a_manifest_that_cannot_be_read_is_reported_and_withdraws_nothing() {
+    let latest = json!({"dist-tags": {"latest": "2.0.0"}, "versions": {"2.0.0": {}}});
+    let registry = Server::start(move |_, _| (200, latest.to_string()));
+    let world = World::with(&[
+        ("yarn.lock", "a@^1:\n  version \"1.0.0\"\n"),
+        ("package.json", r#"{"dependencies": {"a": "^1"}}"#),
+        ("new/package.json", "{{ manifest }}"),
+    ]);
+    let url = format!("http://{}", registry.address);
+    world.configure(&format!("[patrols.freshness]\nenabled = true\nregistries.npm = '{url}'"));
+    world.ok(&["watch"]);
+    world.commit_files(&[("package.json", r#"{"dependencies": {"a": "^1",}}"#)]);
+    let reply = world.plain(&["watch", "--patrol", "freshness"]);
+    reply.exits(1).says("package.json: it is not a valid manifest");
+    assert_eq!(standing(&world, "outdated-dependency"), ["a is at 1.0.0, and 2.0.0 is out"]);
+}
