@@ -185,6 +185,8 @@ fn the_settings_of_spelling_checkers_are_honoured() {
         ("Cargo.toml", "[package.metadata.typos.files]\nextend-exclude = ['*.md']"),
         (".codespellrc", "[codespell]\nignore-words-list = a,\n  recieve"),
         (".codespellrc", "[codespell]\nIgnore-Words-List: recieve"),
+        (".codespellrc", "[codespell]\nignore-words-list = \"recieve,a\""),
+        (".codespellrc", "[codespell]\rcount =\rskip = 'docs'\r"),
         ("setup.cfg", "# See [codespell] below.\n[flake8]\n[codespell]\nskip = docs"),
         ("pyproject.toml", "[tool.codespell]\nskip = './docs,*.lock'"),
     ];

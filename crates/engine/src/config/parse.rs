@@ -33,11 +33,25 @@ pub(super) fn parse<T: DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<T> 
                     format!("{file}:{line}: unknown {what} `{given}`; did you mean `{best}`?");
                 bad(message, &format!("valid here: {}", valid.join(", ")))
             }
-            None => bad(
-                format!("{file}:{line}: {}", without_database_url(error.message().trim())),
-                "mend that line; docs/configuration.md lists every key",
-            ),
+            None => {
+                let cause = without_database_url(error.message().trim());
+                let pasted = text.lines().nth(line - 1).and_then(pasted_character);
+                let pasted = pasted.map(|it| format!("; the line holds {it}")).unwrap_or_default();
+                bad(
+                    format!("{file}:{line}: {cause}{pasted}"),
+                    "mend that line; docs/configuration.md lists every key",
+                )
+            }
         }
+    })
+}
+
+/// What text from a web page or a chat brings along, and a reader takes for the plain character.
+fn pasted_character(line: &str) -> Option<&'static str> {
+    line.chars().find_map(|c| match c {
+        '\u{a0}' | '\u{202f}' => Some("a no-break space"),
+        '“' | '”' | '‘' | '’' => Some("a curly quote"),
+        _ => None,
     })
 }
 

@@ -181,6 +181,12 @@ mod tests {
     }
 
     #[test]
+    fn a_pasted_character_that_breaks_a_line_is_named() {
+        assert!(error("\nverify\u{a0}= 'make'").ends_with("the line holds a no-break space"));
+        assert!(error("verify = “make”").ends_with("the line holds a curly quote"));
+    }
+
+    #[test]
     fn a_repository_can_tighten_a_limit_but_not_loosen_one() {
         let config = RepoConfig::parse(b"[limits]\nattempts = 1\nopen_proposals = 99").unwrap();
         let limits = config.limits_within(Limits::default());

@@ -5,7 +5,7 @@ use driveby_assets::audit::{Finding, Options};
 use driveby_assets::verify::{Cases, is_only_prose};
 use driveby_assets::{Asset, AssetKind};
 use driveby_attempt::Workbench;
-use driveby_core::{Patch, RepoPath, Role};
+use driveby_core::{Document, Patch, RepoPath, Role};
 
 use super::atomic::files_of;
 use super::dialogue::finding_in_words;
@@ -32,7 +32,9 @@ fn name_of(path: &RepoPath) -> &str {
 impl Workshop<'_> {
     fn kept_cases(&self, asset: &Asset) -> Result<Cases> {
         let bytes = self.folder.bytes(&file_of(asset))?.unwrap_or_default();
-        Cases::from_toml(&String::from_utf8_lossy(&bytes)).map_err(|cause| {
+        let document = Document::decode(&bytes).ok_or_else(|| "it is not text".to_owned());
+        let cases = document.and_then(|it| Cases::from_toml(&it.text).map_err(|e| e.to_string()));
+        cases.map_err(|cause| {
             let message = format!("{}/{}: {cause}", folder::NAME, file_of(asset));
             Error::new(Code::BadConfig, message, "mend it; docs/improve.md shows the form")
         })

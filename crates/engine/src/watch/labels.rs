@@ -21,7 +21,7 @@ pub(super) struct Label {
     /// Whether what it cites supports its message.
     pub supported: Option<bool>,
     #[serde(default, rename = "note")]
-    _note: String,
+    _note: Option<String>,
 }
 
 pub(super) fn bad_labels(file: &str, problem: String) -> Error {
@@ -70,7 +70,18 @@ pub(super) fn read(Labels { name: file, text }: &Labels) -> Result<Vec<Label>> {
 fn parse(line: &str) -> serde_json::Result<Label> {
     let mut label: serde_json::Value = serde_json::from_str(line)?;
     if let Some(serde_json::Value::String(action)) = label.get_mut("action") {
-        *action = action.to_lowercase();
+        *action = action.trim().to_lowercase();
     }
     serde_json::from_value(label)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_action_may_be_padded_or_in_capitals_and_what_is_optional_may_be_null() {
+        let line = r#"{"id": "n1", "action": " Notify ", "note": null, "evidence": null}"#;
+        assert_eq!(parse(line).unwrap().action, Action::Notify);
+    }
 }

@@ -17,7 +17,7 @@ pub(super) fn read(path: &RepoPath, text: &str) -> Result<Option<Settings>, Stri
     let Some(options) = options else { return Ok(None) };
     let list = |key: &str| {
         let items = options.get(key).into_iter().flat_map(|value| value.split([',', '\n']));
-        items.map(str::trim).filter(|item| !item.is_empty())
+        items.map(|item| item.trim().trim_matches(['"', '\''])).filter(|item| !item.is_empty())
     };
     let skipped = list("skip")
         .map(|pattern| pattern.strip_prefix('.').filter(|p| p.starts_with('/')).unwrap_or(pattern));

@@ -115,7 +115,9 @@ impl<'a> Config<'a> {
     ) -> Result<Option<(RepoPath, String)>, CheckError> {
         let Ok(path) = RepoPath::within(directory, name) else { return Ok(None) };
         let file = self.tree.read(&path)?.filter(|file| file.mode.is_plain_file());
-        Ok(file.and_then(|file| Some((path, file.text()?))))
+        // For Python, and so for codespell, a bare CR ends a line too.
+        let text = file.and_then(|file| file.text());
+        Ok(text.map(|text| (path, text.replace("\r\n", "\n").replace('\r', "\n"))))
     }
 }
 

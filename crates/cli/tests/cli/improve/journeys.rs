@@ -84,8 +84,9 @@ fn is_tried_with_the_candidates_description_and_not_the_installed_one(config: &s
 #[test]
 fn a_persons_own_cases_count_and_the_commit_is_theirs_with_every_trailer_and_no_hook() {
     let scene = Scene::of(assets::script());
-    let cases = "\u{feff}[[script]]\r\nname = 'two words'\r\nargs = ['a b']\r\nbug = true\r\n\
+    let cases = "[[script]]\r\nname = 'two words'\r\nargs = ['a b']\r\nbug = true\r\n\
                  [[script]]\r\nname = 'none'\r\n[[script]]\r\nname = 'also split'\r\nargs = ['c d']\r\n";
+    let cases = driveby_core::Encoding::Utf16Le.encode(cases).unwrap();
     scene.write(&format!(".improve/cases/{GREET}.toml"), cases);
     let witness = scene.world.outside("ran");
     for hook in ["pre-commit", "post-commit", "post-index-change", "reference-transaction"] {
