@@ -2,8 +2,8 @@
 
 use driveby_core::insight::{Developer, Insight, Notice, Observation, Outlet, Reaction, Signal};
 use driveby_core::{Digest, InsightId, RepoId, Timestamp};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::connection::Value;
 use crate::sql::{count, json};
@@ -12,6 +12,20 @@ use crate::{Store, StoreError, Transaction};
 type Result<T> = std::result::Result<T, StoreError>;
 
 const NOTICES: &str = "SELECT notices.body FROM notices JOIN insights ON insights.id = insight";
+
+/// What a memory holds. Its body is one of the engine's own types.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum MemoryKind {
+    BranchCache,
+    /// The finding that a nomination's id has become.
+    Nomination,
+    /// What a patrol carries from one run to the next.
+    PatrolNotes,
+    PatrolRun,
+    PluginRun,
+    Vantage,
+}
 
 fn identity(seen: &Observation) -> Value {
     let signal = seen.signal.to_string();
@@ -93,16 +107,20 @@ impl Store {
     pub fn watch_memory<T: DeserializeOwned>(
         &self,
         repo: RepoId,
-        kind: &str,
+        kind: MemoryKind,
         name: &str,
     ) -> Result<Option<T>> {
         let sql = "SELECT body FROM watch_memory WHERE kind = $1 AND repo = $2 AND name = $3";
-        Ok(self.bodies(sql, &[kind.into(), repo.0.into(), name.into()])?.pop())
+        Ok(self.bodies(sql, &[json(&kind)?, repo.0.into(), name.into()])?.pop())
     }
 
-    pub fn watch_memories<T: DeserializeOwned>(&self, repo: RepoId, kind: &str) -> Result<Vec<T>> {
+    pub fn watch_memories<T: DeserializeOwned>(
+        &self,
+        repo: RepoId,
+        kind: MemoryKind,
+    ) -> Result<Vec<T>> {
         let sql = "SELECT body FROM watch_memory WHERE kind = $1 AND repo = $2 ORDER BY name";
-        self.bodies(sql, &[kind.into(), repo.0.into()])
+        self.bodies(sql, &[json(&kind)?, repo.0.into()])
     }
 }
 
@@ -147,17 +165,17 @@ impl Transaction<'_> {
     pub fn remember(
         &self,
         repo: RepoId,
-        kind: &str,
+        kind: MemoryKind,
         name: &str,
         memory: &impl Serialize,
     ) -> Result<()> {
         let sql = "INSERT INTO watch_memory VALUES ($1, $2, $3, $4)
                    ON CONFLICT (kind, repo, name) DO UPDATE SET body = $4";
-        self.execute(sql, &[kind.into(), repo.0.into(), name.into(), json(memory)?])
+        self.execute(sql, &[json(&kind)?, repo.0.into(), name.into(), json(memory)?])
     }
 
-    pub fn forget(&self, repo: RepoId, kind: &str, name: &str) -> Result<()> {
+    pub fn forget(&self, repo: RepoId, kind: MemoryKind, name: &str) -> Result<()> {
         let sql = "DELETE FROM watch_memory WHERE kind = $1 AND repo = $2 AND name = $3";
-        self.execute(sql, &[kind.into(), repo.0.into(), name.into()])
+        self.execute(sql, &[json(&kind)?, repo.0.into(), name.into()])
     }
 }

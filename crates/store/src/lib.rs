@@ -45,6 +45,7 @@ pub use enrolment::{FollowedInstallation, Removal};
 pub use error::StoreError;
 pub use expiry::Perishable;
 pub use gossip::Moment;
+pub use insights::MemoryKind;
 pub use lines::HeardLine;
 pub use locks::{Held, Locks, TURN_LOCK};
 pub use orders::OrderPart;

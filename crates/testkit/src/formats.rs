@@ -4,6 +4,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use crate::Variants;
+
 /// Read as the test runs, so that writing it anew rebuilds nothing.
 pub const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../store/tests/formats/1.jsonl");
 
@@ -34,25 +36,38 @@ impl Backup {
     }
 
     /// Only the rows that have this value in that column.
-    pub fn with(mut self, column: &str, value: &str) -> Self {
-        for (_, rows) in &mut self.0 {
-            rows.retain(|row| row.get(column).is_some_and(|cell| cell == value));
+    pub fn with(&self, column: &str, value: impl Into<Value>) -> Self {
+        let (mut tables, value) = (self.0.clone(), value.into());
+        for (_, rows) in &mut tables {
+            rows.retain(|row| row.get(column) == Some(&value));
         }
-        self
+        Self(tables)
+    }
+
+    /// The same, for a column that holds JSON.
+    pub fn with_json(&self, column: &str, value: impl Serialize) -> Self {
+        self.with(column, serde_json::to_string(&value).expect("JSON"))
     }
 
     /// There must be a record in that column, and each must be a `T` of which nothing is lost.
     #[track_caller]
-    pub fn reads_whole<T: Serialize + DeserializeOwned>(&self, table: &str, column: &str) {
+    pub fn reads_whole<T: Serialize + DeserializeOwned>(
+        &self,
+        table: &str,
+        column: &str,
+    ) -> Variants {
         let rows = self.0.iter().filter(|(name, _)| name == table).flat_map(|(_, rows)| rows);
         let records: Vec<_> = rows.filter_map(|row| row[column].as_str()).collect();
         assert!(!records.is_empty(), "{table}.{column} has no record; see docs/store.md");
+        let mut variants = Variants::default();
         for text in records {
             let read: T = serde_json::from_str(text).unwrap_or_else(|it| panic!("{it}: {text}"));
             let again = serde_json::to_string(&read).expect("JSON");
             let [old, new] = [text, &again].map(|it| serde_json::from_str(it).expect("JSON"));
             assert!(is_within(&old, &new), "{table}.{column} was\n{old}\nand is\n{new}");
+            variants.learn::<T>(text);
         }
+        variants
     }
 }
 

@@ -8,6 +8,7 @@ pub mod loopback;
 mod model;
 mod postgres;
 mod temporal;
+mod variants;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -17,6 +18,7 @@ pub use gitea::{Gitea, GiteaRepo, Who};
 pub use model::{Api, Latch, Reply, Request, ScriptedModel, Usage};
 pub use postgres::Postgres;
 pub use temporal::Temporal;
+pub use variants::Variants;
 
 /// One test's panic does not fail the others that share the value.
 pub fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {

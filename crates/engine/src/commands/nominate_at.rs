@@ -3,7 +3,7 @@
 use driveby_core::{CitedFile, CommitId, Digest, FindingId, RepoId, RepoPath, Repository, Source};
 use driveby_git::Repo;
 use driveby_spool::{FrozenTest, Nomination as Frozen};
-use driveby_store::Store;
+use driveby_store::{MemoryKind, Store};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -16,8 +16,6 @@ use crate::project::{Project, working_clone};
 use crate::view::Viewer;
 use crate::{Caller, Code, Command, Engine, Error, FindingView, Result, mirror};
 
-/// The kind of memory that holds the finding which each id has become.
-const TAKEN: &str = "nomination";
 const LARGEST_TEXT: usize = 256 << 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -104,7 +102,7 @@ impl NominateAt {
                 Err(error) => return Err(error),
             };
             if let Some(name) = self.name(caller, self.untrusted) {
-                store.remember(repo.id, TAKEN, &name, &id)?;
+                store.remember(repo.id, MemoryKind::Nomination, &name, &id)?;
             }
             Ok(id)
         })
@@ -147,7 +145,7 @@ impl NominateAt {
         caller: &Caller,
     ) -> Result<Option<FindingId>> {
         for name in [false, self.untrusted].iter().filter_map(|it| self.name(caller, *it)) {
-            if let Some(id) = store.watch_memory(repo, TAKEN, &name)? {
+            if let Some(id) = store.watch_memory(repo, MemoryKind::Nomination, &name)? {
                 return Ok(Some(id));
             }
         }
@@ -196,5 +194,17 @@ impl From<Frozen> for NominateAt {
             }),
             ..Self::default()
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_taken_id_of_format_1_reads_whole() {
+        let stored =
+            driveby_testkit::Backup::of_format_1().with_json("kind", MemoryKind::Nomination);
+        stored.reads_whole::<FindingId>("watch_memory", "body");
     }
 }

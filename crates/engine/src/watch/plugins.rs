@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use driveby_attempt::{Spec, TrialResult, try_check};
 use driveby_core::insight::Signal;
 use driveby_core::{CommitId, Digest, Patch, Timestamp};
+use driveby_store::MemoryKind;
 use driveby_watch::signals::{MAX_PLUGIN_BYTES, parse_plugin_output};
 use rustix::process::{Pid, Signal as Kill, kill_process_group};
 use serde::{Deserialize, Serialize};
@@ -22,7 +23,6 @@ use crate::{Code, Error, Result};
 const DEFAULT_TIMEOUT: Timeout = Timeout(Duration::from_secs(60));
 /// Under `run`, unless it says otherwise. A person's own watch always runs it.
 const DEFAULT_EVERY: Delay = Delay(15 * 60);
-const LAST_RUN: &str = "plug-in";
 
 #[derive(Serialize, Deserialize)]
 struct LastRun {
@@ -57,7 +57,7 @@ impl Round<'_> {
         for signal in removed {
             let name = signal.to_string();
             self.take_in(Source { name: &name, reach: Reach::Repository }, Ok(Vec::new()))?;
-            self.store.write(|store| store.forget(self.repo.id, LAST_RUN, &name))?;
+            self.store.write(|store| store.forget(self.repo.id, MemoryKind::PluginRun, &name))?;
         }
         Ok(())
     }
@@ -65,7 +65,8 @@ impl Round<'_> {
     fn run_if_due(&mut self, signal: &Signal, plugin: &Plugin, owner: Owner) -> Result<()> {
         let (name, head) = (signal.to_string(), self.scene.project.head());
         let command = Digest::of(plugin.run.0.as_bytes());
-        let last = self.store.watch_memory::<LastRun>(self.repo.id, LAST_RUN, &name)?;
+        let last =
+            self.store.watch_memory::<LastRun>(self.repo.id, MemoryKind::PluginRun, &name)?;
         if let Some(last) = last.filter(|last| last.command == command) {
             let every = plugin.every.or(self.is_scheduled.then_some(DEFAULT_EVERY));
             let is_early = every.is_some_and(|every| !every.is_due(last.at, self.now));
@@ -82,7 +83,9 @@ impl Round<'_> {
         let seen = output.and_then(|output| parse_plugin_output(signal, &output).map_err(failed));
         let was_read = self.take_in(Source { name: &name, reach: Reach::Repository }, seen)?;
         let last = LastRun { at: self.now, command, on: was_read.then(|| head.clone()) };
-        Ok(self.store.write(|store| store.remember(self.repo.id, LAST_RUN, &name, &last))?)
+        Ok(self
+            .store
+            .write(|store| store.remember(self.repo.id, MemoryKind::PluginRun, &name, &last))?)
     }
 
     fn run_confined(&self, plugin: &Plugin) -> Result<Vec<u8>> {
@@ -153,7 +156,8 @@ mod tests {
 
     #[test]
     fn a_last_run_of_format_1_reads_whole() {
-        let stored = driveby_testkit::Backup::of_format_1().with("kind", LAST_RUN);
+        let stored =
+            driveby_testkit::Backup::of_format_1().with_json("kind", MemoryKind::PluginRun);
         stored.reads_whole::<LastRun>("watch_memory", "body");
     }
 }

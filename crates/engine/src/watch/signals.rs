@@ -2,6 +2,7 @@
 
 use driveby_core::insight::{Context, Evidence, Observation};
 use driveby_core::{CommitId, Digest};
+use driveby_store::MemoryKind;
 use driveby_watch::signals::{BranchCache, NewCommits, OpenBranches, still_holds};
 
 use super::record::{Reach, Source};
@@ -17,7 +18,6 @@ const FIRST_LOOK: usize = 20;
 const BRANCHES_KEEP: i64 = DAY;
 /// In one watch. So many say enough about a developer's focus.
 const MOST_BRANCHES_LEARNED: usize = 10;
-const BRANCH_CACHE: &str = "branch cache";
 
 const COMMITS: Source<'_> = Source { name: "new commits", reach: Reach::Clone };
 const BRANCHES: Source<'_> = Source { name: "open branches", reach: Reach::Clone };
@@ -98,14 +98,17 @@ impl Round<'_> {
         }
         self.engine.step("comparing open branches");
         let (repo, name) = (scene.project.repo(), scene.clone.to_string_lossy());
-        let stored = self.store.watch_memory::<BranchCache>(self.repo.id, BRANCH_CACHE, &name);
+        let stored =
+            self.store.watch_memory::<BranchCache>(self.repo.id, MemoryKind::BranchCache, &name);
         // One that an earlier release wrote is only work to be done again.
         let stored = stored.ok().flatten().unwrap_or_default();
         let mut cache = stored.clone();
         let open = OpenBranches::read(repo, scene.project.head(), &heads, self.now, &mut cache)?;
         let mut seen = [open.conflict(&mut cache)?, open.broken_assumption(&mut cache)?].concat();
         if cache != stored {
-            self.store.write(|store| store.remember(self.repo.id, BRANCH_CACHE, &name, &cache))?;
+            self.store.write(|store| {
+                store.remember(self.repo.id, MemoryKind::BranchCache, &name, &cache)
+            })?;
         }
         if !scene.faults.is_empty() {
             seen.extend(self.witnessed(self.store, BRANCHES)?.into_iter().map(|it| it.seen));
@@ -139,7 +142,8 @@ mod tests {
 
     #[test]
     fn a_branch_cache_of_format_1_reads_whole() {
-        let stored = driveby_testkit::Backup::of_format_1().with("kind", BRANCH_CACHE);
+        let stored =
+            driveby_testkit::Backup::of_format_1().with_json("kind", MemoryKind::BranchCache);
         stored.reads_whole::<BranchCache>("watch_memory", "body");
     }
 }

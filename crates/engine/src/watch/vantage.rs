@@ -6,14 +6,13 @@ use std::sync::LazyLock;
 use driveby_core::insight::{Context, Developer, Focus};
 use driveby_core::{CommitId, Digest, RepoId};
 use driveby_git::{AuthoredCommit, Repo, Walk};
-use driveby_store::{Store, Transaction};
+use driveby_store::{MemoryKind, Store, Transaction};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::sight::Seat;
 
-const KIND: &str = "vantage";
 const MOST_COMMITS: usize = 50;
 const MOST_FILES: usize = 100;
 const MOST_ISSUES: usize = 20;
@@ -53,11 +52,11 @@ pub(crate) struct Guest {
 
 impl Vantage {
     pub(crate) fn all(store: &Store, repo: RepoId) -> Result<Vec<Self>> {
-        Ok(store.watch_memories(repo, KIND)?)
+        Ok(store.watch_memories(repo, MemoryKind::Vantage)?)
     }
 
     pub(crate) fn at(store: &Store, repo: RepoId, clone: &Path) -> Result<Option<Self>> {
-        Ok(store.watch_memory(repo, KIND, &clone.to_string_lossy())?)
+        Ok(store.watch_memory(repo, MemoryKind::Vantage, &clone.to_string_lossy())?)
     }
 
     /// What was learned of another developer is not carried over.
@@ -74,11 +73,11 @@ impl Vantage {
     }
 
     pub(super) fn save(&self, store: &Transaction<'_>, repo: RepoId) -> Result<()> {
-        Ok(store.remember(repo, KIND, &self.clone.to_string_lossy(), self)?)
+        Ok(store.remember(repo, MemoryKind::Vantage, &self.clone.to_string_lossy(), self)?)
     }
 
     pub(crate) fn remove(store: &Transaction<'_>, repo: RepoId, clone: &Path) -> Result<()> {
-        Ok(store.forget(repo, KIND, &clone.to_string_lossy())?)
+        Ok(store.forget(repo, MemoryKind::Vantage, &clone.to_string_lossy())?)
     }
 
     /// Adds the files and issues of the developer's own commits after `base`, up to `head`.
@@ -123,7 +122,7 @@ mod tests {
 
     #[test]
     fn a_vantage_of_format_1_reads_whole() {
-        let stored = driveby_testkit::Backup::of_format_1().with("kind", KIND);
+        let stored = driveby_testkit::Backup::of_format_1().with_json("kind", MemoryKind::Vantage);
         stored.reads_whole::<Vantage>("watch_memory", "body");
     }
 }

@@ -5,7 +5,7 @@ use driveby_core::insight::{
     Witness, decide,
 };
 use driveby_core::{RepoId, Timestamp};
-use driveby_store::Store;
+use driveby_store::{MemoryKind, Store};
 
 use crate::database::Database;
 use crate::samples::add_repo;
@@ -86,14 +86,15 @@ fn a_notice_is_found_for_as_long_as_it_waits(database: &Database) {
 fn a_memory_is_replaced_and_forgotten(database: &Database) {
     let store = database.open();
     let repo = add_repo(&store, "/a");
+    let (kind, other) = (MemoryKind::Vantage, MemoryKind::PatrolRun);
     let written = store.write(|store| {
-        for (kind, name, value) in [("k", "a", 1), ("k", "a", 2), ("k", "b", 3), ("other", "a", 4)]
+        for (kind, name, value) in [(kind, "a", 1), (kind, "a", 2), (kind, "b", 3), (other, "a", 4)]
         {
             store.remember(repo, kind, name, &value)?;
         }
-        store.forget(repo, "k", "b")
+        store.forget(repo, kind, "b")
     });
     written.unwrap();
-    assert_eq!(store.watch_memories::<u32>(repo, "k").unwrap(), [2]);
-    assert_eq!(store.watch_memory(repo, "other", "a").unwrap(), Some(4));
+    assert_eq!(store.watch_memories::<u32>(repo, kind).unwrap(), [2]);
+    assert_eq!(store.watch_memory(repo, other, "a").unwrap(), Some(4));
 }

@@ -3,7 +3,7 @@
 use std::net::TcpListener;
 
 use driveby_core::Timestamp;
-use driveby_store::{Store, StoreError, TURN_LOCK};
+use driveby_store::{MemoryKind, Store, StoreError, TURN_LOCK};
 use driveby_testkit::Postgres;
 
 use crate::samples::add_repo;
@@ -135,7 +135,8 @@ fn a_write_whose_failed_statement_was_overlooked_is_not_reported_as_kept() {
     let store = open(&Postgres::shared().new_database());
     let written = store.write(|store| {
         store.save_intent("marker", Some(Timestamp(1)))?;
-        let _no_such_repo = store.remember(driveby_core::RepoId(9), "kind", "name", &1);
+        let _no_such_repo =
+            store.remember(driveby_core::RepoId(9), MemoryKind::Vantage, "name", &1);
         Ok::<_, StoreError>(())
     });
     assert!(written.is_err());
@@ -163,10 +164,10 @@ fn any_text_is_a_key_and_sorts_as_on_sqlite_whatever_the_locale() {
     for store in stores {
         let (repo, agent) = (add_repo(&store, "one"), crate::samples::actor("ann"));
         for name in given {
-            store.write(|store| store.remember(repo, "kind", name, &name)).unwrap();
+            store.write(|store| store.remember(repo, MemoryKind::Vantage, name, &name)).unwrap();
             store.write(|store| store.save_told(&agent, name)).unwrap();
         }
-        assert_eq!(store.watch_memories::<String>(repo, "kind").unwrap(), names);
+        assert_eq!(store.watch_memories::<String>(repo, MemoryKind::Vantage).unwrap(), names);
         assert_eq!(Vec::from_iter(store.told_to(&agent).unwrap()), names);
     }
 }

@@ -117,14 +117,3 @@ fn observe(key: &str, relapses: &[(&Finding, &Relapse)]) -> Option<Observation> 
         ..Observation::new(Signal::Guard, key, message, evidence).ok()?
     })
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_rota_of_format_1_reads_whole() {
-        let stored = driveby_testkit::Backup::of_format_1().with("kind", super::super::NOTES);
-        stored.reads_whole::<Rota<Option<Relapse>>>("watch_memory", "body");
-    }
-}

@@ -13,6 +13,7 @@ mod timetable;
 use std::path::PathBuf;
 
 use driveby_core::insight::Insight;
+use driveby_store::MemoryKind;
 use driveby_watch::patrols::{PatrolError, Seen};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -25,9 +26,6 @@ use crate::{Code, Error, Result};
 use beat::Beat;
 use timetable::LastRun;
 
-const TIMETABLE: &str = "patrol";
-/// What a patrol carries from one run to the next.
-const NOTES: &str = "patrol notes";
 const GAPS_NAMED: usize = 3;
 
 pub(crate) fn patrols_named(names: &[String]) -> Result<Vec<Patrol>> {
@@ -49,7 +47,8 @@ impl<'a> Round<'a> {
     /// With nothing due, this is one query.
     pub(super) fn run_patrols(&mut self, forced: &[Patrol]) -> Result<()> {
         let beats = self.beats()?;
-        let mut timetable: Vec<LastRun> = self.store.watch_memories(self.repo.id, TIMETABLE)?;
+        let mut timetable: Vec<LastRun> =
+            self.store.watch_memories(self.repo.id, MemoryKind::PatrolRun)?;
         timetable.retain(|last| !last.is_of_one_clone || last.clone == self.scene.clone);
         for patrol in forced.iter().filter(|it| beats.iter().all(|beat| beat.patrol != **it)) {
             let message = format!("the {} patrol is off, or has nothing to read", patrol.name());
@@ -73,8 +72,8 @@ impl<'a> Round<'a> {
             }
             self.take_in(source(&removed), Ok(Vec::new()))?;
             self.store.write(|store| {
-                store.forget(self.repo.id, NOTES, &removed.name)?;
-                store.forget(self.repo.id, TIMETABLE, &removed.row())
+                store.forget(self.repo.id, MemoryKind::PatrolNotes, &removed.name)?;
+                store.forget(self.repo.id, MemoryKind::PatrolRun, &removed.row())
             })?;
         }
         Ok(())
@@ -88,8 +87,9 @@ impl<'a> Round<'a> {
 
     fn run_beat(&mut self, beat: &Beat<'a>, failures: u32) -> Result<()> {
         let (store, repo) = (self.store, self.repo.id);
-        let note =
-            |run: &LastRun| store.write(|store| store.remember(repo, TIMETABLE, &run.row(), run));
+        let note = |run: &LastRun| {
+            store.write(|store| store.remember(repo, MemoryKind::PatrolRun, &run.row(), run))
+        };
         // It has failed until it has ended, so one that brings the process down backs off too.
         let run = LastRun {
             name: beat.name.clone(),
@@ -124,9 +124,10 @@ impl<'a> Round<'a> {
         work: impl FnOnce(&mut N) -> Result<Seen>,
     ) -> Result<Seen> {
         let (repo, name) = (self.repo.id, &beat.name);
-        let mut notes = self.store.watch_memory(repo, NOTES, name)?.unwrap_or_default();
+        let mut notes =
+            self.store.watch_memory(repo, MemoryKind::PatrolNotes, name)?.unwrap_or_default();
         let seen = work(&mut notes)?;
-        self.store.write(|store| store.remember(repo, NOTES, name, &notes))?;
+        self.store.write(|store| store.remember(repo, MemoryKind::PatrolNotes, name, &notes))?;
         Ok(seen)
     }
 
@@ -161,5 +162,40 @@ fn failed(cause: impl ToString) -> Error {
 impl From<PatrolError> for Error {
     fn from(error: PatrolError) -> Self {
         failed(error)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use driveby_watch::patrols::{Releases, Rota, Strikes};
+
+    use super::guard::Relapse;
+    use super::reports::FirstRead;
+    use super::*;
+
+    #[test]
+    fn each_patrols_notes_of_format_1_read_whole() {
+        let all = driveby_testkit::Backup::of_format_1().with_json("kind", MemoryKind::PatrolNotes);
+        let (table, column) = ("watch_memory", "body");
+        for patrol in Patrol::ALL {
+            let notes = all.with("name", format!("{} patrol", patrol.name()));
+            match patrol {
+                Patrol::Guard => {
+                    notes.reads_whole::<Rota<Option<Relapse>>>(table, column);
+                    notes.with("repo", 2).reads_whole::<Rota<Relapse>>(table, column)
+                }
+                Patrol::Freshness => notes.reads_whole::<Rota<Releases>>(table, column),
+                Patrol::ExternalLinks => notes.reads_whole::<Rota<Strikes>>(table, column),
+                Patrol::Lint => all
+                    .with("name", "lint patrol of a.sarif")
+                    .reads_whole::<FirstRead>(table, column),
+                // These keep none.
+                Patrol::Advisories
+                | Patrol::Typos
+                | Patrol::DeadLinks
+                | Patrol::Branches
+                | Patrol::FlakyTests => continue,
+            };
+        }
     }
 }

@@ -18,7 +18,7 @@ const FLAKY_FOR: Delay = Delay(14 * 24 * 3600);
 const SHORTEST_COMMIT_ID: usize = 7;
 
 /// The head of the default branch when the reports were first seen as they are.
-type FirstRead = Option<(Digest, CommitId)>;
+pub(super) type FirstRead = Option<(Digest, CommitId)>;
 
 impl Round<'_> {
     pub(super) fn lint(&self, beat: &Beat<'_>, input: Input<'_>) -> Result<Seen> {

@@ -43,6 +43,8 @@ impl LastRun {
 
 #[cfg(test)]
 mod tests {
+    use driveby_store::MemoryKind;
+
     use super::*;
 
     #[test]
@@ -63,7 +65,8 @@ mod tests {
 
     #[test]
     fn a_last_run_of_format_1_reads_whole() {
-        let stored = driveby_testkit::Backup::of_format_1().with("kind", super::super::TIMETABLE);
+        let stored =
+            driveby_testkit::Backup::of_format_1().with_json("kind", MemoryKind::PatrolRun);
         stored.reads_whole::<LastRun>("watch_memory", "body");
     }
 }

@@ -91,3 +91,11 @@ fn format_1_restores_on_both_databases_and_every_kind_of_record_reads_whole() {
         backup.with_json("signal", signal).reads_whole::<Insight>("insights", "body");
     }
 }
+
+/// It rests on the wording of serde's errors.
+#[test]
+fn a_variant_that_no_record_has_is_noticed() {
+    let backup = Backup::parse(&std::fs::read_to_string(*FILE).unwrap());
+    let missing = backup.with("state", "held").reads_whole::<Finding>("findings", "body").missing();
+    assert!(missing.contains(&"landed".into()) && !missing.contains(&"held".into()), "{missing:?}");
+}
