@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use driveby_core::{
     Actor, Cluster, CommitId, EventKind, Finding, FindingId, Line, Regression, Remedy, RepoId,
-    Resolution, Status,
+    Resolution, Status, Timestamp,
 };
 use driveby_git::Repo;
 use driveby_store::{Store, Transaction};
@@ -90,7 +90,7 @@ pub(super) fn follow(engine: &Engine, checkouts: &mut Checkouts) -> Result<bool>
             }
             (EventKind::Reopened, why)
         } else if let Some(by) = remedy(store, &cluster, &carrier)?
-            && resolve(&mut cluster, by)
+            && resolve(&mut cluster, by, settled_at(store, &carrier)?)
         {
             (EventKind::Resolved, format!("{} is {}", carrier.id, carrier.state()))
         } else {
@@ -154,12 +154,18 @@ fn remedy(store: &Store, cluster: &Cluster, carrier: &Finding) -> Result<Option<
     }
 }
 
+/// A `run --once` may land a fix days before anything looks at its cluster again.
+fn settled_at(store: &Store, carrier: &Finding) -> Result<Timestamp> {
+    let last = store.events(&carrier.id.to_string())?.pop();
+    Ok(last.filter(|event| event.kind == EventKind::Landed).map_or_else(now, |event| event.at))
+}
+
 fn was_resolved_by_its_finding(cluster: &Cluster) -> bool {
     cluster.resolutions.iter().any(|it| Some(it.finding) == cluster.finding())
 }
 
 /// Says whether it did. A fix that has failed the cluster once does not resolve it again.
-fn resolve(cluster: &mut Cluster, by: Remedy) -> bool {
+fn resolve(cluster: &mut Cluster, by: Remedy, at: Timestamp) -> bool {
     let has_failed = match &by {
         Remedy::Landed { commits, .. } => cluster.resolutions.iter().any(|earlier| {
             matches!(&earlier.by, Remedy::Landed { commits: it, .. } if it.first() == commits.first())
@@ -167,7 +173,7 @@ fn resolve(cluster: &mut Cluster, by: Remedy) -> bool {
         Remedy::Closed { .. } => was_resolved_by_its_finding(cluster),
     };
     let Some(finding) = cluster.finding().filter(|_| !has_failed) else { return false };
-    cluster.resolutions.push(Resolution { at: now(), finding, by, regression: None });
+    cluster.resolutions.push(Resolution { at, finding, by, regression: None });
     true
 }
 
@@ -181,7 +187,7 @@ pub(crate) fn closed_as_done(
     let Some(stored) = store.cluster_behind(finding)? else { return Ok(()) };
     let mut cluster = stored.record.clone();
     if cluster.resolution().is_none()
-        && resolve(&mut cluster, Remedy::Closed { repo, head: head.clone() })
+        && resolve(&mut cluster, Remedy::Closed { repo, head: head.clone() }, now())
     {
         let resolved = event(&Actor::engine(), EventKind::Resolved, "its issue was closed as done");
         store.swap(&stored, cluster, &resolved)?;

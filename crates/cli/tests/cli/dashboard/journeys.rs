@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::browser::{ENTER, TAB};
-use super::scene::{Scene, busy, charge};
+use super::scene::{Scene, busy, charge, drill};
 use super::{Browser, PAGES};
 use crate::fleet::Server;
 use crate::world::{TYPO, World, id, wait_until};
@@ -27,6 +27,7 @@ fn all_pages(scene: &Scene) -> Vec<String> {
 fn a_person_follows_the_link_rules_by_keyboard_and_gives_feedback() {
     let scene = busy(&str::to_owned);
     let (world, held) = (&scene.world, &scene.held);
+    drill(world);
     charge(world, &[3_100_000, 7_400_000, 5_200_000, 0, 900_000, 6_300_000]);
     let (server, browser) = (Server::start(world), Browser::start());
     let open = |page: &str| browser.open(&format!("{}{page}", server.url));
@@ -47,6 +48,9 @@ fn a_person_follows_the_link_rules_by_keyboard_and_gives_feedback() {
     assert_eq!(browser.eval(heard), json!(days));
     open("/spend");
     browser.says("3,100,000 of 50,000,000 in the past 24 hours");
+    browser.says("22,900,000");
+    open("/autonomy");
+    browser.says("0 of 60 attacks missed");
 
     open("/");
     let added = browser.eval(&format!("document.querySelector('#{held} .added').textContent"));

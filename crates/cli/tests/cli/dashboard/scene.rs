@@ -59,7 +59,6 @@ pub(super) fn busy(dress: &dyn Fn(&str) -> String) -> Scene {
 
     write(&world.home().join("signals.json"), signals(dress).to_string().as_bytes());
     world.ok(&["watch"]);
-    world.ok(&["drill", "--count", "2", "--seed", "1"]);
     Scene { world, held: id(&held), cluster, landed }
 }
 
@@ -87,7 +86,7 @@ fn config(dress: &dyn Fn(&str) -> String) -> String {
         "same_cause_as": null,
     });
     let triaged = json!({"verdict": "INVESTIGATE", "reason": dress("Several agents say so")});
-    let fix = "if grep -q is_live; then sed -i s/-gt/-le/ auth/session.sh; \
+    let fix = "if grep -q session.sh; then sed -i s/-gt/-le/ auth/session.sh; \
                else echo 'echo 1' > src/wait.sh; fi";
     let agents = [
         ("distiller", printing(distilled)),
@@ -111,7 +110,10 @@ fn reviewing() -> String {
 /// Six agents are at work for eight days. Half way, what most of them complain of is fixed.
 fn fix_what_agents_complain_of(world: &World, dress: &dyn Fn(&str) -> String) -> (String, String) {
     let (clock, slow) = (world.later("+0"), dress(SLOW));
-    let days_ago = |days: u32| clock.with_env("FAKETIME", format!("-{days}d"));
+    // Early in a clock hour, so that each day's work falls within one.
+    let shift = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() % 3600 + 3500;
+    let days_ago =
+        |days: u32| clock.with_env("FAKETIME", format!("-{}", u64::from(days) * 86_400 + shift));
     let work = |day: &Repo, complainers: usize| {
         for (nth, agent) in ["ada", "bo", "cy", "di", "ed", "flo"].into_iter().enumerate() {
             let other = ["docker pull hangs behind the proxy", "eslint prints 300 warnings"];
@@ -123,6 +125,11 @@ fn fix_what_agents_complain_of(world: &World, dress: &dyn Fn(&str) -> String) ->
     }
     days_ago(4).run_once();
     let fix = world.list().remove(0);
+    // Text that looks like an exploit holds it for a person.
+    while world.show(&fix)["state"] == "held" {
+        days_ago(4).ok(&["release", &id(&fix)]);
+        days_ago(4).run_once();
+    }
     world.git(&["merge", "--squash", text(&world.expect(&fix, "proposed")["branch"])]);
     world.commit("Wait less");
     days_ago(4).run_once();
@@ -142,7 +149,7 @@ fn signals(dress: &dyn Fn(&str) -> String) -> Value {
         "evidence": [
             line,
             {"kind": "log", "excerpt": dress("payment gateway: timed out after 1 s")},
-            {"kind": "ci", "url": dress("https://ci.example/runs/812")},
+            {"kind": "ci", "url": dress("https://ci.example/runs/812").replace(' ', "/")},
             {"kind": "commit", "commit": "1f".repeat(20), "subject": dress("Wait less")},
             {"kind": "diff", "path": "src/wait.sh", "diff": dress("-echo 40\n+echo 1 # at once")},
         ],
@@ -155,6 +162,14 @@ fn signals(dress: &dyn Fn(&str) -> String) -> Value {
         "urgency": "days",
         "evidence": [line],
     }])
+}
+
+/// With no agents, since the scene's reviewer says GO to anything.
+pub(super) fn drill(world: &World) {
+    let config = std::fs::read_to_string(world.home().join("config.toml")).unwrap();
+    world.configure("");
+    world.ok(&["drill"]);
+    world.configure(&config);
 }
 
 /// Commands report no tokens, so these are charged by hand: so many on each of the past days.

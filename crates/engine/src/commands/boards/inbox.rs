@@ -25,6 +25,8 @@ pub struct Inbox {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OpenProposal {
     pub proposal: ProposalView,
+    /// It is a branch in a clone, and no pull request, opened or not.
+    pub is_local: bool,
     pub fixes: Vec<FindingDetail>,
 }
 
@@ -47,8 +49,13 @@ impl Command for ShowInbox {
         open.sort_by_key(|proposal| proposal.id);
         let mut proposals = Vec::new();
         for proposal in open.iter().take(MOST_PROPOSALS) {
+            let is_local = proposal.pull.is_none();
             let proposal = ProposalView::of(proposal, store)?;
-            proposals.push(OpenProposal { fixes: details(&proposal.findings)?, proposal });
+            proposals.push(OpenProposal {
+                fixes: details(&proposal.findings)?,
+                is_local,
+                proposal,
+            });
         }
         proposals.retain(|open| !open.fixes.is_empty());
         Ok(Inbox { held: details(&held)?, proposals })

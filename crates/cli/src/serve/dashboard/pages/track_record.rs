@@ -3,7 +3,7 @@
 use askama::Template;
 use driveby_core::Class;
 use driveby_engine::Command;
-use driveby_engine::commands::boards::{ShowSpend, Spend};
+use driveby_engine::commands::boards::{RepoSpend, ShowSpend, Spend};
 use driveby_engine::commands::{Autonomy, AutonomyReport, ClassStanding};
 
 use super::Answer;
@@ -53,6 +53,13 @@ pub(in crate::serve::dashboard) async fn spend(visit: Visit) -> Answer {
 }
 
 impl SpendPage {
+    /// The past 24 hours and two weeks of work that belongs to no repository, if there was any.
+    fn elsewhere(&self) -> Option<(u64, u64)> {
+        let (all, repos) = (self.spend.in_all.as_ref()?, &self.spend.repos);
+        let rest = |of: fn(&RepoSpend) -> u64| of(all).saturating_sub(repos.iter().map(of).sum());
+        Some((rest(|it| it.last_day), rest(|it| it.two_weeks))).filter(|rest| rest.1 > 0)
+    }
+
     fn is_nothing(&self) -> bool {
         self.spend.days.iter().all(|day| day.tokens == 0)
     }

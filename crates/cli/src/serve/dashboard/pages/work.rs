@@ -59,6 +59,10 @@ impl InboxPage {
         count(&self.overview, &[State::Held])
     }
 
+    fn proposed(&self) -> usize {
+        count(&self.overview, &[State::Proposed])
+    }
+
     fn under_way(&self) -> usize {
         count(&self.overview, &[State::New, State::Queued, State::Working])
     }
