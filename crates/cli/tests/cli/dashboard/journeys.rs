@@ -95,7 +95,8 @@ fn hostile_text_in_every_field_stays_text() {
     let scene = busy(&|text| {
         let dressed = format!("{text}{HOSTILE}");
         // Some texts are cut, put in lower case or kept from being a path before they are stored.
-        unseen.borrow_mut().insert(format!("{}\"'><", text.lines().last().unwrap()));
+        let shown = text.lines().last().unwrap().replace('`', "");
+        unseen.borrow_mut().insert(format!("{shown}\"'><"));
         dressed
     });
     let elsewhere = scene.world.clone_to(&HOSTILE.replace('/', ""), &[]);

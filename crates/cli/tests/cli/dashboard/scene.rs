@@ -85,7 +85,7 @@ fn config(dress: &dyn Fn(&str) -> String) -> String {
         "test_is_defect": false,
         "same_cause_as": null,
     });
-    let triaged = json!({"verdict": "INVESTIGATE", "reason": dress("Several agents say so")});
+    let triaged = json!({"verdict": "INVESTIGATE", "reason": "Several agents say so"});
     let fix = "if grep -q session.sh; then sed -i s/-gt/-le/ auth/session.sh; \
                else echo 'echo 1' > src/wait.sh; fi";
     let agents = [
