@@ -42,17 +42,23 @@ fn describe(path: &str, offer: Offer<'_>, lines: &mut Vec<String>) {
         let kinds = SCALARS.iter().filter(|(_, value)| takes(value)).map(|(kind, _)| *kind);
         let kinds = values.unwrap_or_else(|| Vec::from_iter(kinds).join(" | "));
         lines.push(format!("{path}: {kinds}\n"));
+    } else if takes("'off'") {
+        lines.push(format!("{path}: string\n"));
     } else if let Some((kind, _)) = SCALARS[..2].iter().find(|(_, value)| takes(value)) {
         lines.push(format!("{path}: {kind}\n"));
     } else if takes("{}") {
         let named = valid_names(offer("{ '?' = 0.5 }"));
-        for key in named.clone().unwrap_or_else(|| vec!["name".into()]) {
+        // Every table of free names takes this one, `[webhooks]` too.
+        for key in named.clone().unwrap_or_else(|| vec!["github".into()]) {
             let path = format!("{path}.{}", if named.is_some() { &key } else { "*" });
             describe(&path, &|value| offer(&format!("{{ {key} = {value} }}")), lines);
         }
-    } else {
-        assert!(takes("[]"), "{path} takes nothing: {wrong_type}");
+    } else if takes("[]") {
         describe(&format!("{path}[]"), &|value| offer(&format!("[{value}]")), lines);
+    } else {
+        // Last, since to serde a date is a table.
+        assert!(takes(SCALARS[3].1), "{path} takes nothing: {wrong_type}");
+        lines.push(format!("{path}: date\n"));
     }
 }
 
