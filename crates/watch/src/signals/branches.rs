@@ -14,6 +14,8 @@ const ACTIVE_SECONDS: i64 = 7 * 24 * 3600;
 /// A longer branch is at odds with nearly everything, and those who keep it expect that.
 const LONG_LIVED_COMMITS: usize = 30;
 const LONG_LIVED_NAMES: &str = "stable develop maintenance";
+const TIDYING: &str = "lint lints linter linting golint eslint clippy flake8 ruff pyupgrade gofmt \
+    rustfmt prettier reformat typo typos spelling whitespace";
 /// A branch with no commit for this long is not about to be merged.
 const STALE_SECONDS: i64 = 30 * 24 * 3600;
 /// One that is further ahead is a line of its own, such as an old release.
@@ -43,6 +45,9 @@ pub(super) struct Work {
     pub authors: BTreeSet<String>,
     pub last_commit: Timestamp,
     pub commits: usize,
+    /// Each of its commits says that it only formats, lints or corrects spelling.
+    #[serde(default)]
+    pub is_tidying: bool,
     /// When each commit was made, by a mark that survives a rebase.
     writings: BTreeMap<String, Timestamp>,
     /// Its commits that have no parent among its others.
@@ -132,6 +137,10 @@ pub(super) fn read(
     Ok(without_twins(branches))
 }
 
+fn tidies(subject: &str) -> bool {
+    subject.split(|c: char| !c.is_alphanumeric()).any(|word| is_one_of(word, TIDYING))
+}
+
 fn is_stale(last_commit: Timestamp, now: Timestamp) -> bool {
     now.0.saturating_sub(last_commit.0) > STALE_SECONDS
 }
@@ -201,6 +210,7 @@ fn own_work(
         authors: commits.iter().map(|commit| commit.author_email.clone()).collect(),
         last_commit: newest.committed,
         commits: commits.len(),
+        is_tidying: commits.iter().all(|it| it.parents.len() > 1 || tidies(it.subject())),
         writings: writings.collect(),
         oldest: commits
             .iter()

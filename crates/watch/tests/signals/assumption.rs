@@ -210,6 +210,10 @@ fn a_mention_that_breaks_nothing_is_logged_without_interrupting() {
         (".github/workflows/a.yml", "run:\n  - lib/gone.rb\n", true),
         ("docs/plans/a.md", "Edit lib/gone.rb\n", false),
         ("docs/guide/a.md", "Edit lib/gone.rb\n", true),
+        ("Gruntfile.js", "files: ['lib/*', '!lib/gone.rb']\n", false),
+        ("Gruntfile.js", "files: ['lib/*', 'lib/gone.rb']\n", true),
+        ("README.md", "$ list\nlib/gone.rb\n", false),
+        ("README.md", "$ ruby lib/gone.rb\n", true),
         (".github/CODEOWNERS", "lib/gone.rb @ann\n", false),
         ("lib/README.md", "Edit gone.rb\n", true),
         ("lib/about.md", "Edit gone.rb\n", false),
@@ -250,9 +254,13 @@ fn a_name_interrupts_only_where_it_is_used_as_code_and_is_really_gone() {
         ("README.md", "TRACE load_rules done\n", NEW, 0),
         ("README.md", "Try Other.load_rules, a plug-in.\n", NEW, 0),
         ("README.md", "See `load_rules`.\n", NEW, 1),
+        ("README.md", "See [`load_rules`](https://other.example/api).\n", NEW, 0),
+        ("README.md", "See [`load_rules`](#api).\n", NEW, 1),
         ("README.md", "See `load_rules`.\n", &recased, 0),
         ("scripts/a.py", "forget(\"load_rules\")\n", NEW, 0),
         ("scripts/a.py", "apply(load_rules)\n", NEW, 1),
+        ("scripts/a.py", "from other import load_rules\nload_rules()\n", NEW, 0),
+        ("scripts/a.py", "from app import load_rules\nload_rules()\n", NEW, 2),
     ];
     for (path, text, after, expected) in cases {
         let found = cited(&[("app/rules.py", OLD), (path, text)], &[("app/rules.py", after)]);
@@ -267,4 +275,42 @@ fn a_file_that_is_built_from_now_on_is_not_missed() {
     assert_eq!(cited(&reads, &[gone]), ["build.sh:1"]);
     assert_eq!(cited(&reads, &[gone, ("site/.gitignore", "made\n")]), NONE);
     assert_eq!(cited(&before("gen --output-file=site/made/a.txt\n"), &[gone]), NONE);
+}
+
+#[test]
+fn an_import_counts_only_if_it_means_that_module() {
+    let cases = [
+        ("setup.py", "examples/a.py", "from setuptools import setup\n", 0),
+        ("setup.py", "examples/a.py", "from setup import version\n", 1),
+        ("examples/big/yourapp/views.py", "docs/a.md", "import yourapp.views\n", 0),
+        ("examples/big/yourapp/views.py", "examples/big/a.md", "import yourapp.views\n", 1),
+    ];
+    for (gone, path, text, expected) in cases {
+        let found = cited(&[(gone, "x = 1\n"), (path, text)], &[(gone, DELETED)]);
+        assert_eq!(found.len(), expected, "{path}: {text}");
+    }
+}
+
+#[test]
+fn a_link_to_what_a_build_makes_does_not_interrupt() {
+    let cases = [
+        ("docs/api/index.html", "[API](api/)\n", 0),
+        ("docs/api/intro.md", "[API](api/)\n", 1),
+        ("docs/api/intro.md", "[API](api/runner.html)\n", 0),
+        ("docs/api/runner.html", "[API](api/runner.html)\n", 1),
+    ];
+    for (gone, text, expected) in cases {
+        let found = cited(&[(gone, "x\n"), ("docs/a.md", text)], &[(gone, DELETED)]);
+        assert_eq!(found.len(), expected, "{gone}: {text}");
+    }
+}
+
+#[test]
+fn a_web_link_counts_if_a_manifest_names_that_repository() {
+    let link = ("README.md", "[Guide](https://git.example/ann/pad/blob/main/guide.md)\n");
+    for (owner, expected) in [("ann", 1), ("bob", 0)] {
+        let manifest = format!("s.homepage = 'https://git.example/{owner}/pad'\n");
+        let before = [link, ("guide.md", "x\n"), ("pad.gemspec", &manifest)];
+        assert_eq!(cited(&before, &[("guide.md", DELETED)]).len(), expected);
+    }
 }

@@ -170,16 +170,17 @@ fn notified(subject: &str, [before, after]: [&str; 2], other: &str) -> usize {
 
 #[test]
 fn a_fix_that_depends_on_its_place_interrupts_only_for_a_copy_or_if_it_is_grave() {
+    // Another method of the same thing may be the wrong one for the copy.
     let cases = [
-        ("journal.notice(record)", "journal.emit(record)"),
-        ("if channel.is_open():", "if channel.is_open() and wants_body:"),
-        ("target = request.URL.Path", "target = request.URL.EscapedPath()"),
+        ("journal.notice(record)", "journal.emit(record)", 0),
+        ("if channel.is_open():", "if channel.is_open() and wants_body:", 1),
+        ("target = request.URL.Path", "target = request.URL.EscapedPath()", 1),
     ];
-    for (before, after) in cases {
+    for (before, after, for_a_copy) in cases {
         let within = |line| format!("record = prepare(job)\n{line}\n    finish(job, record)\n");
         let fix = [&*within(before), &*within(after)];
         assert_eq!(notified("Fix the output", fix, before), 0, "{after}");
-        assert_eq!(notified("Fix the output", fix, fix[0]), 1, "{after}");
+        assert_eq!(notified("Fix the output", fix, fix[0]), for_a_copy, "{after}");
         assert_eq!(notified("Fix a crash", fix, before), 1, "{after}");
     }
 }
@@ -192,9 +193,14 @@ fn a_copy_does_not_interrupt_if_it_was_in_sight_or_the_fix_was_of_a_literal_or_a
     for (gap, expected) in [(5, 0), (15, 1)] {
         let [old, new] = [&before, &after].map(|it| format!("{it}{}{before}", "\n".repeat(gap)));
         assert_eq!(notified("Fix a hang", [&old, &new], ""), expected);
-        assert_eq!(notified("Fix a loop", [&old, &new], ""), 0);
+        assert_eq!(notified("Fix a loop", [&old, &new], ""), expected);
     }
-    for line in ["send_all(queue.items, 'b')", "static send_all(queue.items, 'a')"] {
+    let lines = [
+        "send_all(queue.items, 'b')",
+        "static send_all(queue.items, 'a')",
+        "send_all(queue.items, 'a', 'must not fail')",
+    ];
+    for line in lines {
         assert_eq!(notified("Fix a loop", [&before, &within(line)], &before), 0, "{line}");
     }
 }
@@ -204,6 +210,47 @@ fn a_fix_for_one_platform_does_not_interrupt_for_another() {
     for (other, expected) in [("io_windows.py", 0), ("net_unix.py", 1)] {
         let project = Project::with(&[("io_unix.py", LOADS), (other, SIBLING)]);
         project.commit("Fix parsing", &[("io_unix.py", &LOADS.replace(".load", ".safe_load"))]);
+        assert_eq!(notified_lines(&project.commits().bug_family().unwrap()).len(), expected);
+    }
+}
+
+#[test]
+fn an_edit_interrupts_only_if_it_is_the_whole_fix() {
+    let within = |line| format!("record = prepare(job)\n{line}\nfinish(job, record)\n");
+    let [before, after] = ["if slots.ready():", "if slots.ready() and slots.room():"].map(within);
+    assert_eq!(notified("Fix the queue", [&before, &after], &before), 1);
+    assert_eq!(notified("Fix the queue", [&before, &format!("{after}flush(job)\n")], &before), 0);
+}
+
+#[test]
+fn a_wrapped_value_interrupts_only_for_the_same_line() {
+    let fix = ["seed = entropy(pool)", "seed = hexlify(entropy(pool))"];
+    assert_eq!(notified("Fix sessions", fix, fix[0]), 1);
+    assert_eq!(notified("Fix sessions", fix, "serial = entropy(source)"), 0);
+}
+
+#[test]
+fn a_call_with_other_arguments_interrupts_only_if_the_fix_is_grave() {
+    let fix = ["r = requests.get(url)", "r = requests.get(url, timeout=5)"];
+    let other = "page = requests.get(base + name)";
+    assert_eq!(notified("Fix a hang", fix, other), 1);
+    assert_eq!(notified("Fix the probe", fix, other), 0);
+}
+
+#[test]
+fn an_example_or_a_bundle_of_the_fixed_file_does_not_interrupt() {
+    let steps =
+        |name: &str, count| String::from_iter((0..count).map(|n| format!("{name}_step({n})\n")));
+    let before = format!("{}{LOADS}", steps("config", 12));
+    let others = steps("unrelated", 50);
+    let cases = [
+        ("all.py", format!("{others}{before}"), 0),
+        ("all.py", format!("{others}{LOADS}"), 1),
+        ("examples/all.py", format!("{others}{LOADS}"), 0),
+    ];
+    for (path, text, expected) in cases {
+        let project = Project::with(&[("config.py", &before), (path, &text)]);
+        project.commit("Fix parsing", &[("config.py", &before.replace(".load", ".safe_load"))]);
         assert_eq!(notified_lines(&project.commits().bug_family().unwrap()).len(), expected);
     }
 }

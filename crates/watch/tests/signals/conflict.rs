@@ -1,4 +1,4 @@
-use driveby_core::insight::Observation;
+use driveby_core::insight::{Observation, Urgency};
 use driveby_core::{PullNumber, Timestamp};
 use driveby_watch::signals::{BranchCache, OpenBranch};
 
@@ -132,6 +132,7 @@ fn what_is_settled_in_a_minute_does_not_interrupt() {
     // `@` stands for the branch's name.
     let cases = [
         ("a.py", "x = 1\n", ["x = @\n"; 2], true),
+        ("guide.md", "x = 1\n", ["x = @\n"; 2], false),
         ("package.json", "x = 1\n", ["x = @\n"; 2], false),
         (".github/workflows/ci.yml", "x = 1\n", ["x = @\n"; 2], false),
         ("a.py", "import x\n", ["import @\n"; 2], false),
@@ -152,9 +153,9 @@ fn what_is_settled_in_a_minute_does_not_interrupt() {
 #[test]
 fn a_part_of_larger_work_interrupts_only_if_two_people_have_much_to_reconcile() {
     let cases = [
-        ("a.py", 2, 1, "b@example.com", true),
-        ("a.py", 1, 1, "b@example.com", false),
-        ("a.py", 2, 40, "b@example.com", false),
+        ("a.py", 5, 1, "b@example.com", true),
+        ("a.py", 4, 1, "b@example.com", false),
+        ("a.py", 5, 40, "b@example.com", false),
         ("a.py", 10, 1, "a@example.com", false),
         ("guide.md", 10, 1, "b@example.com", true),
         ("guide.md", 9, 1, "b@example.com", false),
@@ -227,4 +228,39 @@ fn a_stored_cache_answers_for_unchanged_heads_and_notices_changed_ones() {
     assert_eq!(run(&heads).len(), 1);
     project.git(&["merge", "one"]);
     assert_eq!(Vec::from_iter(run(&heads).into_iter().map(|it| it.key)), ["two"]);
+}
+
+#[test]
+fn a_branch_that_only_tidies_gives_way() {
+    for (subject, expected) in [("Fix what the linter says", false), ("Fix the total", true)] {
+        let project = project();
+        let one = editing(&project, "one", 5);
+        project.git(&["switch", "-c", "two"]);
+        let head = project.commit(subject, &[("src/a.py", &page(5, "two"))]);
+        project.git(&["switch", "main"]);
+        let found =
+            conflicts(&project, &[one, OpenBranch { name: "two".into(), head, pull: None }]);
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{subject}");
+    }
+}
+
+#[test]
+fn one_line_of_a_test_makes_no_rivals_of_branches_that_do_more() {
+    for (path, expected) in [("tests/test_a.py", false), ("a.py", true)] {
+        let project = Project::with(&[(path, "x = 1\n")]);
+        let heads = ["one", "two"].map(|name| {
+            let (text, other) = (format!("x = {name}\n"), format!("tests/test_{name}.py"));
+            project.branch(name, "main", &[(path, &text), (&other, "more()\n")])
+        });
+        assert_eq!(Vec::from_iter(conflicts(&project, &heads).iter().map(notifies)), [expected]);
+    }
+}
+
+#[test]
+fn growing_evidence_cannot_raise_a_conflict_with_a_release_line() {
+    let project = project();
+    for (name, expected) in [("2.1.x", Urgency::Someday), ("two", Urgency::Days)] {
+        let heads = ["one", name].map(|it| editing(&project, it, 5));
+        assert_eq!(conflicts(&project, &heads)[0].urgency, expected);
+    }
 }

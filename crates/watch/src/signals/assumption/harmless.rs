@@ -5,7 +5,7 @@ use driveby_core::{ReadError, RepoPath, Tree};
 use super::path_use::resolve;
 use super::removal::Removal;
 use crate::signals::role::{Role, is_one_of};
-use crate::signals::text::Source;
+use crate::signals::text::{Source, is_word_char};
 
 /// In a list under such a key, a dead entry does no harm.
 const EXCLUDING: [&str; 9] =
@@ -24,6 +24,7 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
     let key = above.find(|line| line.contains([':', '='])).unwrap_or_default();
     match source.role {
         _ if is_one_of(&name, ".gitattributes .editorconfig codeowners") => true,
+        _ if removal.is_path() && is_negated(before) => true,
         Role::Doc => {
             let mut parts = source.path.segments().filter_map(|it| it.split('.').next());
             let is_commented_out = before.trim_start().starts_with("//");
@@ -60,6 +61,12 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
             removal.is_path() && (excludes(list) || flag.is_some_and(excludes))
         }
     }
+}
+
+/// Whether the path that `before` leads into is written as in `'!src/gone.js'`.
+fn is_negated(before: &str) -> bool {
+    let front = before.trim_end_matches(|c| is_word_char(c) || "./-*".contains(c));
+    front.ends_with("'!") || front.ends_with("\"!")
 }
 
 pub(super) fn is_former_ci(path: &RepoPath, tree: &dyn Tree) -> Result<bool, ReadError> {

@@ -5,7 +5,8 @@ use driveby_core::{ReadError, Tree};
 
 use super::path_use::resolve;
 use super::removal::Removal;
-use crate::signals::text::Source;
+use crate::signals::role::Role;
+use crate::signals::text::{Source, is_word_char};
 
 /// `token` as the name of a module: `pkg.old` or `./old`.
 pub(super) fn confidence(
@@ -29,7 +30,12 @@ pub(super) fn confidence(
     } else {
         let written = token.replace('.', "/");
         let is_whole = [module, module.trim_start_matches("src/")].contains(&written.as_str());
-        is_whole || written.contains('/') && module.ends_with(&format!("/{written}"))
+        // An example's package is named as the reader's own would be.
+        let is_in_reach = |root: &str| {
+            Role::of(&removal.from) != Role::Example || source.path.as_str().starts_with(root)
+        };
+        let root = module.strip_suffix(&format!("/{written}"));
+        is_whole || written.contains('/') && root.is_some_and(is_in_reach)
     };
     if !is_meant {
         return Ok(None);
@@ -49,10 +55,14 @@ pub(super) fn confidence(
 
 fn is_imported(line: &str, token: &str) -> bool {
     let statement = line.trim_start_matches([' ', '\t', '>']);
-    let opens = |word: &str| statement.strip_prefix(word).is_some_and(|it| it.starts_with(token));
     let leads = |lead: &str| line.contains(&format!("{lead}{token}"));
-    opens("import ")
-        || opens("from ") && line.contains(" import ")
+    // `from setuptools` does not import `setup`.
+    let names_it = |word: &str| {
+        let rest = statement.strip_prefix(word).and_then(|it| it.strip_prefix(token));
+        rest.is_some_and(|it| !it.starts_with(is_word_char))
+    };
+    names_it("import ")
+        || names_it("from ") && line.contains(" import ")
         || [" -m ", "automodule:: "].into_iter().any(leads)
         || ["from ", "import ", "import(", "require(", "require_relative "]
             .iter()

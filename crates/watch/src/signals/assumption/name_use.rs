@@ -57,6 +57,15 @@ fn flag(removal: &Removal, source: &Source, before: &str) -> Option<bool> {
     Some(names_program || is_product && is_plain || source.text.contains(file) && is_plain)
 }
 
+/// Whether the file gets the name by `from other import name`.
+fn is_from_elsewhere(name: &str, source: &Source, is_own: impl Fn(&str) -> bool) -> bool {
+    let imports = source.text.lines().filter_map(|line| {
+        line.trim_start_matches([' ', '>']).strip_prefix("from ")?.split_once(" import ")
+    });
+    let mut imports = imports.filter(|(_, names)| names.split([' ', ',']).any(|it| it == name));
+    imports.any(|(module, _)| !module.starts_with('.') && !module.split('.').any(&is_own))
+}
+
 /// Whether it is surely the symbol; `None` if it is surely not.
 fn symbol(removal: &Removal, source: &Source, before: &str, after: &str) -> Option<bool> {
     let name = &removal.name;
@@ -72,8 +81,11 @@ fn symbol(removal: &Removal, source: &Source, before: &str, after: &str) -> Opti
     let is_quoted = before.matches('`').count() % 2 == 1 || before.ends_with('`');
     let is_directive = before.trim_start().starts_with("..") && before.contains(":: ");
     let is_imported = before.contains("import ") && before.split([' ', '.']).any(is_own);
-    if is_in_path {
+    if is_in_path || qualifier.is_none() && is_from_elsewhere(name, source, is_own) {
         None
+    } else if after.trim_start_matches(['(', ')', '`']).starts_with("](http") {
+        // As the text of a link to another site, it may well be that site's.
+        Some(false)
     } else if qualifier.is_some_and(is_own) || is_directive || is_imported {
         Some(true)
     } else if word_count(name) > 1 {

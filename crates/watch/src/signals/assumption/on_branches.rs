@@ -183,7 +183,7 @@ fn examine(
         };
         let found = damage.observation(key, commit, Some(&branch.name))?;
         // An older release line is meant to keep what the default branch drops.
-        let urgency = if branch.is_long_lived() { Urgency::Weeks } else { found.urgency };
+        let urgency = if branch.is_long_lived() { Urgency::Someday } else { found.urgency };
         Some(Observation { concerns, urgency, ..found })
     });
     Ok(observations.collect())

@@ -16,7 +16,8 @@ const HANDLING: &str = "echo rm rmdir mkdir touch del tee -o rimraf";
 /// Parts of the names of variables that stand for the project's own directory.
 const ROOTS: [&str; 8] =
     ["root", "workspace", "pwd", "repo", "dirname", "curdir", "project", "top"];
-const MANIFESTS: &str = "Cargo.toml package.json pyproject.toml setup.cfg setup.py go.mod";
+const MANIFESTS: &str =
+    "Cargo.toml package.json pyproject.toml setup.cfg setup.py go.mod composer.json pom.xml";
 const EVERYBODYS: &str = "Cargo.toml build.rs package.json package-lock.json yarn.lock tsconfig.json \
     index.js index.ts index.html setup.py setup.cfg pyproject.toml requirements.txt main.py app.py \
     __init__.py main.go go.mod";
@@ -73,7 +74,10 @@ pub(super) fn confidence(
             return Ok(None);
         }
     }
-    if is_link {
+    // A page that was committed there is a removal of its own. Any other is made by a build.
+    if is_within && rest.rsplit('/').next().is_some_and(|it| it.ends_with(".html")) {
+        return Ok(Some(Confidence::Possible));
+    } else if is_link {
         return Ok(Some(Confidence::Certain));
     }
     let is_bare = !token.contains('/');
@@ -81,7 +85,10 @@ pub(super) fn confidence(
     if is_bare && is_a_word || is_not_needed(removal, before) {
         return Ok(None);
     }
-    let is_sure = !is_vague(removal, source, (before, relative), is_bare)
+    // Alone on a line of a document, it is part of a listing or of a program's output.
+    let is_listed = source.role == Role::Doc && line.trim() == token;
+    let is_sure = !is_listed
+        && !is_vague(removal, source, (before, relative), is_bare)
         && !has_namesake(removal, relative, tree)?;
     Ok(Some(if is_sure { Confidence::Likely } else { Confidence::Possible }))
 }
@@ -169,8 +176,10 @@ fn web_link(
         return Ok(None);
     };
     let slug = format!("{owner}/{name}").to_lowercase();
+    let gemspec = format!("{name}.gemspec");
     for base in bases(&source.path) {
-        for path in MANIFESTS.split(' ').filter_map(|name| resolve(base.as_ref(), name)) {
+        let names = MANIFESTS.split(' ').chain([gemspec.as_str()]);
+        for path in names.filter_map(|name| resolve(base.as_ref(), name)) {
             let text =
                 Source::read(tree, &path)?.map(|it| it.text.to_lowercase()).unwrap_or_default();
             let ends =

@@ -8,12 +8,14 @@ use serde::{Deserialize, Serialize};
 
 use super::definitions::{Kind, definitions};
 use crate::signals::Change;
-use crate::signals::role::Role;
+use crate::signals::role::{Role, is_one_of};
 use crate::signals::text::{Source, hunks};
 
 /// Of a sweeping change, only so much is followed up.
 const MAX_FILES: usize = 300;
 const MAX_REMOVALS: usize = 400;
+/// A directory that holds nothing else is filled by a build or at run time.
+const PLACEHOLDERS: &str = ".gitkeep .keep .gitignore index.html";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Removal {
@@ -130,6 +132,9 @@ fn paths(change: &Change, after: &dyn Tree) -> Result<Vec<Removal>, ReadError> {
         };
         let moved_to = file.after.as_ref().or_else(converted).map(RepoPath::as_str);
         files.push(removal(Kind::File, path, moved_to));
+        if moved_to.is_none() && is_one_of(path.file_name(), PLACEHOLDERS) {
+            continue;
+        }
         for directory in std::iter::successors(path.parent(), RepoPath::parent) {
             if seen.insert(directory.clone()) && after.entry(&directory)?.is_none() {
                 let below = &path.as_str()[directory.as_str().len()..];

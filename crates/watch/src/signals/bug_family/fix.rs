@@ -22,8 +22,10 @@ const COSMETIC: &str = "typo typos spelling grammar wording doc docs docstring d
 const MAX_FILES: usize = 12;
 const MAX_CHANGED_LINES: usize = 200;
 const MAX_HUNK_LINES: usize = 12;
+const LEAST_BUNDLED_LINES: usize = 10;
 const LEAST_LIKENESS: f64 = 0.5;
 
+#[derive(Default)]
 pub(super) struct Fix {
     pub edits: Vec<Edit>,
     /// Lines of code, outside tests, that it added or removed.
@@ -32,6 +34,23 @@ pub(super) struct Fix {
     pub seen: BTreeMap<RepoPath, BTreeSet<Vec<Vec<String>>>>,
     /// Names that the files which it changed did not have before.
     pub new_names: BTreeSet<String>,
+    /// The files as they were.
+    originals: Vec<Source>,
+}
+
+impl Fix {
+    /// Whether a much larger file holds most of a fixed one. The next build mends that.
+    pub(super) fn is_bundled_in(&self, other: &Source) -> bool {
+        let mut smaller = self.originals.iter().filter(|it| it.text.len() * 2 < other.text.len());
+        smaller.any(|original| {
+            let (own, all) = (telling_lines(original), telling_lines(other));
+            own.len() >= LEAST_BUNDLED_LINES && own.intersection(&all).count() * 2 > own.len()
+        })
+    }
+}
+
+fn telling_lines(source: &Source) -> BTreeSet<&str> {
+    source.text.lines().map(str::trim).filter(|line| line.len() > 12).collect()
 }
 
 pub(super) struct Edit {
@@ -78,8 +97,7 @@ pub(super) fn read(repo: &Repo, change: &Change) -> Result<Option<Fix>, ReadErro
         return Ok(None);
     }
     let (old_tree, new_tree) = (repo.tree(&change.parent), repo.tree(&change.commit.id));
-    let mut fix =
-        Fix { edits: Vec::new(), size: 0, seen: BTreeMap::new(), new_names: BTreeSet::new() };
+    let mut fix = Fix::default();
     let mut written = BTreeSet::new();
     let mut replaced = Vec::new();
     for (file, path) in files {
@@ -121,6 +139,7 @@ pub(super) fn read(repo: &Repo, change: &Change) -> Result<Option<Fix>, ReadErro
                 replaced.push((old_code[at].clone(), edit));
             }
         }
+        fix.originals.extend(old);
     }
     // A line that the fix wrote again elsewhere was moved, not found to be wrong.
     for (_, edit) in replaced.into_iter().filter(|(old, _)| !written.contains(old)) {

@@ -57,7 +57,8 @@ pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadErro
     let mut observations: Vec<Observation> = Vec::new();
     for change in &new.changes {
         let Some(fix) = fix::read(new.repo, change)? else { continue };
-        let sources = candidates(new.repo, &head, fix.edits.iter().map(|edit| &edit.pattern))?;
+        let mut sources = candidates(new.repo, &head, fix.edits.iter().map(|edit| &edit.pattern))?;
+        sources.retain(|source| !fix.is_bundled_in(source));
         let families = fix.edits.iter().filter_map(|edit| family(change, &fix, edit, &sources));
         // The lines of one fix are one story.
         let best = families.max_by_key(|(weight, _)| *weight).map(|(_, observation)| observation);

@@ -43,6 +43,8 @@ pub(super) struct Pattern {
     pub nature: Nature,
     #[serde(default)]
     is_self_contained: bool,
+    #[serde(default)]
+    adds_a_call: bool,
 }
 
 impl Pattern {
@@ -80,6 +82,7 @@ impl Pattern {
                 .all(|name| is_called(new, name) || is_keyword(name));
         let pattern = Self {
             is_self_contained,
+            adds_a_call: inserted.iter().any(|it| is_name(it) && is_called(new, it)),
             line: old.into(),
             expression: span.map(piece).collect(),
             call: call.map(|(span, open)| old[span.start..=open].into()).unwrap_or_default(),
@@ -145,6 +148,18 @@ impl Pattern {
         self.is_self_contained
             && self.fixed().any(|it| it == "(")
             && !self.fixed().any(|it| it == "self" || it == "this")
+    }
+
+    /// Whether each name that it took out gave way to a variant. `info` for `warn` is a choice that
+    /// the copy may have made rightly.
+    pub(super) fn keeps_its_functions(&self) -> bool {
+        let mut gone = self.removed.iter().filter(|it| is_name(it));
+        gone.all(|name| self.inserted.iter().any(|new| are_variants(name, new)))
+    }
+
+    /// Whether it only passes a value through a further call, which suits what is done with it there.
+    pub(super) fn wraps(&self) -> bool {
+        self.removed.is_empty() && self.adds_a_call
     }
 
     /// The same for two fixes that differ only in their variables.

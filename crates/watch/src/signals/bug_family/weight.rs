@@ -49,7 +49,8 @@ pub(super) fn of(message: &str, fix: &Fix, edit: &Edit, site: &Site, crowd: usiz
     let is_alike = |line: &&Vec<String>| edit.neighbours.iter().any(|it| likeness(it, line) >= 0.8);
     let other_lines = fix.size.saturating_sub(2 * edit.times);
     let needs_new_name = pattern.inserted.iter().any(|name| fix.new_names.contains(name));
-    let is_wording = changed().all(|it| is_string(it)) && changed().any(|it| it.contains(' '));
+    let is_wording =
+        changed().all(|it| is_string(it) || it == ",") && changed().any(|it| it.contains(' '));
     let is_declaration = edit.before.split_whitespace().take(3).any(|word| {
         is_one_of(word, "import export use from def fn func function class type interface struct")
     }) || edit.before.contains("require(")
@@ -111,16 +112,19 @@ pub(super) fn of(message: &str, fix: &Fix, edit: &Edit, site: &Site, crowd: usiz
     let is_for_the_compiler = changed().all(|it| is_one_of(it, MODIFIERS)) && changed().count() > 0;
     // Lines that merely look alike are mostly right where they stand. It takes more: the code was
     // copied with its bug, or the fix is a rule about how to use something.
-    let is_pasted = is_copy
-        && site.closeness == Closeness::Line
-        && other_lines <= 4
-        && !pattern.removed.iter().any(|it| is_string(it));
-    let is_a_rule = is_hardening
-        && !was_open
-        && (is_grave(message) && other_lines <= 4
-            || other_lines == 0 && crowd <= 3 && pattern.holds_anywhere());
+    let is_same_line = site.closeness == Closeness::Line;
+    let is_pasted = is_same_line
+        && is_copy
+        && crowd <= 2
+        && (pattern.keeps_its_functions() || is_grave(message));
+    let is_a_rule = !was_open
+        && (is_same_line || !pattern.wraps())
+        && (is_grave(message)
+            || crowd <= 3 && site.closeness > Closeness::Call && pattern.holds_anywhere());
     let is_strong = (is_pasted || is_a_rule)
-        && (is_hardening && !was_open || is_grave(message))
+        && is_hardening
+        && other_lines <= usize::from(is_grave(message))
+        && Role::of(&site.path) != Role::Example
         && !is_in_sight
         && !is_for_the_compiler
         && platform(&edit.path).is_none_or(|it| platform(&site.path) == Some(it));

@@ -10,7 +10,7 @@ use crate::signals::text::{Hunk, Source, is_word_char, looks_like_comment};
 /// With so many lines of each side to reconcile, it pays to agree on an order beforehand.
 const MANY_LINES: usize = 10;
 /// In the product's own code fewer are enough, as a wrong choice there is a bug.
-const LINES_OF_LOGIC: usize = 2;
+const LINES_OF_LOGIC: usize = 5;
 /// A branch that changes more files sweeps over lines without caring what they do.
 const SWEEPING_FILES: usize = 40;
 const IMPORTING: &str = "import from use require include using mod";
@@ -85,17 +85,26 @@ pub(super) fn takes_thought(path: &RepoPath) -> bool {
 /// people would have much to reconcile. Whoever has a hand in both knows what each holds.
 pub(super) fn is_costly(both: [&Branch; 2], files: &[RepoPath], stakes: &[Stake]) -> bool {
     let stakes: Vec<_> = stakes.iter().filter(|it| files.contains(&it.path)).collect();
-    let contested = |side: usize| stakes.iter().map(|it| it.contested[side]).sum::<usize>();
+    let contested_in = |side: usize, counts: &dyn Fn(Role) -> bool| -> usize {
+        stakes.iter().filter(|it| counts(Role::of(&it.path))).map(|it| it.contested[side]).sum()
+    };
+    let contested = |side| contested_in(side, &|_| true);
+    let logic = |side| contested_in(side, &|role| role == Role::Code);
     let is_most_of = |side: usize| {
         let changed: usize = stakes.iter().map(|it| it.changed[side]).sum();
-        let mut code = both[side].work.changed.iter().filter(|it| Role::of(it) == Role::Code);
-        contested(side) > 0 && contested(side) * 2 >= changed && code.all(|it| files.contains(it))
+        // Tests and documents may come along with code, but not the other way round.
+        let is_main_work = |path: &RepoPath| match logic(side) {
+            0 => takes_thought(path),
+            _ => Role::of(path) == Role::Code,
+        };
+        let mut work = both[side].work.changed.iter().filter(|it| is_main_work(it));
+        contested_in(side, &|role| role != Role::Doc) > 0
+            && contested(side) * 2 >= changed
+            && work.all(|it| files.contains(it))
     };
     let is_much_for = |side: usize| {
-        let logic = stakes.iter().filter(|it| Role::of(&it.path) == Role::Code);
         contested(side) >= MANY_LINES
-            || logic.map(|it| it.contested[side]).sum::<usize>() >= LINES_OF_LOGIC
-                && both[side].work.changed.len() <= SWEEPING_FILES
+            || logic(side) >= LINES_OF_LOGIC && both[side].work.changed.len() <= SWEEPING_FILES
     };
     let are_strangers = both[0].work.authors.is_disjoint(&both[1].work.authors);
     is_most_of(0) && is_most_of(1) || are_strangers && is_much_for(0) && is_much_for(1)

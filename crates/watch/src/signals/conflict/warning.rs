@@ -23,17 +23,24 @@ pub(super) fn between(
     let [a, b] = both;
     let message = format!("{} and {} will conflict in {}", a.title(), b.title(), list(files));
     let lines = clash.lines.iter().filter(|it| it.path().is_some_and(|path| files.contains(path)));
-    // A bot rebases its own branch.
-    let is_a_bots = |it: &&Branch| it.work.authors.iter().all(|author| author.contains("[bot]"));
-    let is_minor = !is_costly(both, files, &clash.stakes) || both.iter().any(is_a_bots);
-    let is_urgent = !is_minor && both.iter().all(|it| it.is_active(now) && !it.is_long_lived());
+    // A bot rebases its own branch, and tidying is simply done again.
+    let gives_way = |it: &&Branch| {
+        it.work.is_tidying || it.work.authors.iter().all(|author| author.contains("[bot]"))
+    };
+    let is_minor = !is_costly(both, files, &clash.stakes) || both.iter().any(gives_way);
+    let urgency = match () {
+        // Its conflicts grow as a matter of course, which must not raise them.
+        () if both.iter().any(|it| it.is_long_lived()) => Urgency::Someday,
+        () if is_minor || !both.iter().all(|it| it.is_active(now)) => Urgency::Weeks,
+        () => Urgency::Days,
+    };
     Some(Observation {
         next_step: Some(format!(
             "Agree which of {} and {} goes first, and rebase the other onto it",
             a.name, b.name
         )),
         severity: if is_minor { Severity::Low } else { Severity::High },
-        urgency: if is_urgent { Urgency::Days } else { Urgency::Weeks },
+        urgency,
         ..observation(&both, files, message, lines.cloned().collect())?
     })
 }
