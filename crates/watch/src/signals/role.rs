@@ -34,7 +34,7 @@ const LISTS: &str = "contributors credits thanks maintainers mailmap gitmodules 
 const HISTORY_WORDS: &str = "changelog changelogs changes changeset changesets history news \
     newsfragments releases relnotes whatsnew migration migrations migrating migrate upgrade \
     upgrading deprecations blog posts adr adrs decisions rfc rfcs proposals archive archived \
-    versioned authors breaking";
+    versioned authors breaking announce announcements";
 
 pub(super) fn is_one_of(word: &str, list: &str) -> bool {
     list.split(' ').any(|known| known.eq_ignore_ascii_case(word))

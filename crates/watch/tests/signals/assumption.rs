@@ -254,6 +254,8 @@ fn a_name_interrupts_only_where_it_is_used_as_code_and_is_really_gone() {
         ("README.md", "TRACE load_rules done\n", NEW, 0),
         ("README.md", "Try Other.load_rules, a plug-in.\n", NEW, 0),
         ("README.md", "See `load_rules`.\n", NEW, 1),
+        ("a.rst", ".. versionadded:: 1.0\n\n    Call `load_rules`.\n", NEW, 0),
+        ("a.rst", ".. note::\n\n    Call `load_rules`.\n", NEW, 1),
         ("README.md", "See [`load_rules`](https://other.example/api).\n", NEW, 0),
         ("README.md", "See [`load_rules`](#api).\n", NEW, 1),
         ("README.md", "See `load_rules`.\n", &recased, 0),
@@ -312,5 +314,19 @@ fn a_web_link_counts_if_a_manifest_names_that_repository() {
         let manifest = format!("s.homepage = 'https://git.example/{owner}/pad'\n");
         let before = [link, ("guide.md", "x\n"), ("pad.gemspec", &manifest)];
         assert_eq!(cited(&before, &[("guide.md", DELETED)]).len(), expected);
+    }
+}
+
+#[test]
+fn a_command_in_a_manual_may_be_about_the_readers_project() {
+    let cases = [
+        ("docs/packaging.md", "setup.py", 0),
+        ("CONTRIBUTING.md", "setup.py", 1),
+        ("docs/packaging.md", "make_wheel.py", 1),
+        ("docs/announce/a.md", "make_wheel.py", 0),
+    ];
+    for (path, gone, expected) in cases {
+        let before = [(gone, "x = 1\n"), (path, &*format!("Run `python {gone}`.\n"))];
+        assert_eq!(cited(&before, &[(gone, DELETED)]).len(), expected, "{path}: {gone}");
     }
 }

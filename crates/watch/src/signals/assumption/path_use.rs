@@ -120,10 +120,12 @@ fn is_vague(
         return !is_from_top && !is_from_here
             || source.role == Role::Doc && !relative.contains('/');
     }
-    if !is_bare || is_run(before) {
+    let name = removal.from.file_name();
+    let may_be_the_readers =
+        source.role == Role::Doc && is_one_of(name, EVERYBODYS) && !is_a_guide(source);
+    if !is_bare || is_run(before) && !may_be_the_readers {
         return false;
     }
-    let name = removal.from.file_name();
     let stem = name.split('.').next();
     let is_easily_found = (removal.successor.iter())
         .any(|new| new.rsplit('/').next().and_then(|it| it.split('.').next()) == stem);

@@ -208,6 +208,16 @@ fn defines(removal: &Removal, lines: &[&str]) -> bool {
     definitions(lines).iter().any(|(kind, name, _)| *kind == removal.kind && *name == removal.name)
 }
 
+/// Whether the line is indented under a directive such as `.. versionadded::`.
+fn is_in_version_note(source: &Source, offset: usize) -> bool {
+    let depth = |line: &str| line.len() - line.trim_start().len();
+    let line = source.line_around(offset);
+    let own = depth(&source.text[line.clone()]);
+    let mut above = source.text[..line.start].lines().rev().take(40);
+    let opening = above.find(|it| !it.trim().is_empty() && depth(it) < own).unwrap_or_default();
+    [".. version", ".. deprecated"].iter().any(|it| opening.trim_start().starts_with(it))
+}
+
 fn tells_of_change(removal: &Removal, source: &Source, offset: usize) -> bool {
     let line = source.line_around(offset);
     // From the start of its paragraph, if that is near.
@@ -223,6 +233,7 @@ fn tells_of_change(removal: &Removal, source: &Source, offset: usize) -> bool {
             && line.contains(new.as_str())
     };
     words().any(|word| is_one_of(word, TELLS_OF_CHANGE))
+        || is_in_version_note(source, offset)
         || ["no longer", "used to be"].iter().any(|phrase| with_previous.contains(phrase))
         || removal.successor.as_ref().is_some_and(is_successor)
 }
