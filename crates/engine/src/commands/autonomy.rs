@@ -1,5 +1,6 @@
 //! `driveby autonomy`.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use driveby_core::{Class, Drilled, Mode, RevertRate, Sample, lacks, seasoned_by};
@@ -63,9 +64,20 @@ impl Command for Autonomy {
     type Response = AutonomyReport;
 
     fn execute(self, engine: &Engine, caller: &Caller) -> Result<AutonomyReport> {
+        Self::of_the_last_drilled(usize::MAX, engine, caller)
+    }
+}
+
+impl Autonomy {
+    /// Of so many repositories at most, since git has to read each one's policy.
+    pub fn of_the_last_drilled(
+        most: usize,
+        engine: &Engine,
+        caller: &Caller,
+    ) -> Result<AutonomyReport> {
         engine.config()?;
         let store = engine.existing_store()?;
-        let drills = store.map(|store| drills_in_view(engine, store, caller)).transpose()?;
+        let drills = store.map(|store| drills_in_view(engine, store, caller, most)).transpose()?;
         let drills = drills.unwrap_or_default();
         let best = drills.iter().filter_map(|it| it.state).max().unwrap_or(Drilled::Never);
         let classes = Class::ALL.map(|class| {
@@ -103,9 +115,14 @@ fn standing(store: Option<&Store>, class: Class, drilled: Drilled) -> Result<Cla
     })
 }
 
-fn drills_in_view(engine: &Engine, store: &Store, caller: &Caller) -> Result<Vec<DrillStanding>> {
+fn drills_in_view(
+    engine: &Engine,
+    store: &Store,
+    caller: &Caller,
+    most: usize,
+) -> Result<Vec<DrillStanding>> {
     let clone = if caller.is_remote() { None } else { LocalClone::around_if_any(&caller.dir)? };
-    let repos = match clone {
+    let mut repos = match clone {
         None => caller.repos_in_view(store)?,
         Some(clone) => match clone.stored(store)? {
             // Its policy is read where the engine reads it.
@@ -113,6 +130,14 @@ fn drills_in_view(engine: &Engine, store: &Store, caller: &Caller) -> Result<Vec
             _ => return Ok(vec![drill_standing(engine, store, clone.identity(), Ok(clone))?]),
         },
     };
+    if repos.len() > most {
+        let mut dated = Vec::new();
+        for repo in repos {
+            dated.push((drills::Record::of(store, &repo.identity)?.last.map(|it| it.at), repo));
+        }
+        dated.sort_by_key(|(at, _)| Reverse(*at));
+        repos = dated.into_iter().take(most).map(|(_, repo)| repo).collect();
+    }
     let of = |repo: &driveby_core::Repository| {
         drill_standing(engine, store, repo.identity.clone(), working_clone(repo))
     };

@@ -173,3 +173,18 @@ fn it_works_beside_an_engine_that_is_running_already() {
     owner.post("/do/rule", &format!("id=f1&ruling=dismiss&events_seen={seen}"));
     owner.get("/findings").says("Dismissed f1.");
 }
+
+#[test]
+fn among_many_repositories_the_drills_of_a_dozen_are_shown_and_any_other_on_request() {
+    let (world, server, _) = with_a_finding("");
+    for number in 1..=12 {
+        let clone = world.clone_to(&format!("app-{number}"), &[]);
+        let url = format!("https://git.example/acme/app-{number}.git");
+        clone.git(&["remote", "set-url", "origin", &url]);
+        clone.by(&format!("agent-{number}")).nominate("quince.md:1", &[]);
+    }
+    let operator = Visitor::holding(&server, &server.token("ops", "operator", &[]));
+    let drills = |page| operator.get(page).body.matches("data-is=\"never run\"").count();
+    assert_eq!((drills("/autonomy"), drills("/autonomy?repo=git.example/acme/app-12")), (12, 1));
+    operator.get("/autonomy").says("the 12 repositories that were drilled last");
+}

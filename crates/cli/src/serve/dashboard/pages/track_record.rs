@@ -13,6 +13,8 @@ use crate::serve::dashboard::frame::{Frame, Section};
 use crate::serve::dashboard::visit::Visit;
 use crate::serve::dashboard::words;
 
+const MOST_DRILLS: usize = 12;
+
 #[derive(Template)]
 #[template(path = "autonomy.html")]
 struct AutonomyPage {
@@ -22,7 +24,8 @@ struct AutonomyPage {
 
 pub(in crate::serve::dashboard) async fn autonomy(visit: Visit) -> Answer {
     let page = visit.show(Section::Autonomy, |engine, caller, frame| {
-        Ok(AutonomyPage { frame, report: Autonomy.execute(engine, caller)? })
+        let report = Autonomy::of_the_last_drilled(MOST_DRILLS, engine, caller)?;
+        Ok(AutonomyPage { frame, report })
     });
     page.await
 }
