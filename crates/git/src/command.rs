@@ -148,14 +148,23 @@ impl Git {
     }
 
     /// For a question that git answers "no" by exiting with 1 and naming no error.
-    pub(crate) fn answer(mut self) -> Result<Option<Vec<u8>>, GitError> {
+    pub(crate) fn answer(self) -> Result<Option<Vec<u8>>, GitError> {
+        self.answer_despite(|_| false)
+    }
+
+    pub(crate) fn answer_despite(
+        mut self,
+        is_harmless: fn(&str) -> bool,
+    ) -> Result<Option<Vec<u8>>, GitError> {
         let Output { status, stdout, stderr } =
             self.command.output().map_err(GitError::Unavailable)?;
         // Warnings and traces say nothing about the answer.
-        let complains = |line: &[u8]| line.starts_with(b"error:") || line.starts_with(b"fatal:");
+        let complains = |line: &str| {
+            (line.starts_with("error:") || line.starts_with("fatal:")) && !is_harmless(line)
+        };
         match status.code() {
             Some(0) => Ok(Some(stdout)),
-            Some(1) if !stderr.split(|&byte| byte == b'\n').any(complains) => Ok(None),
+            Some(1) if !lossy_line(&stderr).lines().any(complains) => Ok(None),
             _ => Err(GitError::Failed { command: self.name, stderr: lossy_line(&stderr) }),
         }
     }

@@ -132,7 +132,9 @@ impl Repo {
         let git = self.git("grep").args(["-F", "-I", "-l", "-z", "--full-name", "--no-color"]);
         let git = git.args(["--no-recurse-submodules", "--no-textconv", "-f", "-"]);
         let git = git.args([commit.as_str(), "--"]);
-        let found = git.with_whole_input(needles.join("\n").as_bytes())?.answer()?;
+        let git = git.with_whole_input(needles.join("\n").as_bytes())?;
+        // Contents that the clone lacks cost only their own file.
+        let found = git.answer_despite(|error| error.contains("': unable to read "))?;
         let path = |name: &[u8]| str::from_utf8(name).ok()?.split_once(':')?.1.parse().ok();
         Ok(found.unwrap_or_default().split(|&byte| byte == 0).filter_map(path).collect())
     }

@@ -96,6 +96,14 @@ fn contents_that_the_clone_lacks_cost_only_their_own_file() {
 }
 
 #[test]
+fn a_search_that_finds_nothing_is_no_fault_where_contents_are_lacking() {
+    let project = Project::with(&[("app/rules.py", OLD), ("data.txt", "large\n")]);
+    project.commit("Fix the rules", &[("app/rules.py", NEW)]);
+    project.lose("main:data.txt");
+    assert_eq!(notified_lines(&broken(&project)), NONE);
+}
+
+#[test]
 fn a_symbol_is_missed_only_if_it_is_defined_nowhere() {
     let before = [
         ("app/rules.py", OLD),
