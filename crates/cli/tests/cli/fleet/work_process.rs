@@ -34,7 +34,11 @@ impl WorkProcess {
     pub(super) fn start(world: &World, kit: &Kit, options: &[&str]) -> Self {
         let mut worker = Self::spawn(world, kit, options);
         wait_until("the worker starts", || {
-            assert!(!worker.has_exited(), "{}", worker.log());
+            if worker.has_exited() {
+                // After an outage the server stands by for a moment, and a supervisor tries again.
+                assert!(worker.log().contains("standing by"), "{}", worker.log());
+                worker = Self::spawn(world, kit, options);
+            }
             worker.log().contains("taking attempts")
         });
         worker

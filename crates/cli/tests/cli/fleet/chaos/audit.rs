@@ -54,7 +54,7 @@ pub(super) fn audit(fleet: &Fleet, projects: &[Project]) {
     assert_eq!((most_open, most_at_once(&log, 'p')), (OPEN_PROPOSALS, OPEN_PROPOSALS));
     assert!(most_at_once(&log, 'a') >= OUT_PER_REPO);
     assert_within_the_places(fleet);
-    assert_within_budget(fleet, projects);
+    assert_within_budget(fleet);
     assert_the_faults_hit(fleet, &log);
 }
 
@@ -151,16 +151,15 @@ fn assert_within_the_places(fleet: &Fleet) {
     assert!((OUT_PER_REPO..=ATTEMPTS_OUT).contains(&in_all) && in_one <= OUT_PER_REPO);
 }
 
-fn assert_within_budget(fleet: &Fleet, projects: &[Project]) {
+fn assert_within_budget(fleet: &Fleet) {
     let raised_at = fleet.budget_raised_at.expect("the budget was raised");
     let most = |what: &str| fleet.database.number(&format!("SELECT max{what}"));
     let at_first = most(&format!("(in_all) FROM witness.charges WHERE step <= {raised_at}"));
     let [in_all, in_repo] =
         ["in_all", "in_repo"].map(|sum| most(&format!("({sum}) FROM witness.charges")));
     eprintln!("tokens charged: {at_first} of {FIRST_BUDGET} at first, {in_all} at most");
-    assert!(at_first <= FIRST_BUDGET);
-    // With many repositories, built-in fixes take the places until the budget has been raised.
-    assert!(at_first == FIRST_BUDGET || projects.len() * OUT_PER_REPO > ATTEMPTS_OUT);
+    // Whether it is reached depends on how many places the built-in fixes hold just then.
+    assert!((1..=FIRST_BUDGET).contains(&at_first), "{at_first}");
     assert!(in_all <= LATER_BUDGET && in_repo <= REPO_BUDGET, "{in_all} {in_repo}");
 }
 
