@@ -174,7 +174,12 @@ fn assert_the_faults_hit(fleet: &Fleet, log: &[Event]) {
                 |it: &Value| it["activityTaskStartedEventAttributes"]["attempt"].as_u64();
             let was_redelivered = history.iter().filter_map(delivery).any(|it| it > 1);
             let was_given_up = !log[ended.unwrap()].detail.is_empty();
-            assert!(was_redelivered || was_given_up, "{hit:?}: {history:#?}");
+            // Temporal records deliveries only as the activity ends, which a termination forestalls.
+            let is_unrecorded = history.iter().all(|it| delivery(it).is_none())
+                && history
+                    .iter()
+                    .any(|it| it["eventType"] == "EVENT_TYPE_WORKFLOW_EXECUTION_TERMINATED");
+            assert!(was_redelivered || was_given_up || is_unrecorded, "{hit:?}: {history:#?}");
         }
         *tally.entry(format!("{:?}", hit.fault)).or_insert(0) += 1;
     }
