@@ -1,12 +1,12 @@
 //! What expires, and what that must not disturb.
 
 use driveby_core::{
-    Attempt, AttemptId, AttemptStatus, Event, EventKind, Finding, FindingId, State, Timestamp,
+    Attempt, AttemptStatus, Event, EventKind, Finding, FindingId, State, Timestamp,
 };
 use driveby_store::{Perishable, Store};
 
 use crate::database::Database;
-use crate::samples::{actor, add_repo, commit, event, finding, insert};
+use crate::samples::{actor, add_repo, attempt, event, finding, insert};
 
 on_both![
     a_repeat_is_never_taken_in_again_once_its_mark_has_expired,
@@ -54,14 +54,10 @@ fn a_transcript_goes_and_its_cost_stays(database: &Database) {
     let cases = [(10, ended()), (10, ended()), (10, AttemptStatus::Running), (50, ended())];
     let attempts = cases.map(|(at, status)| {
         insert(&store, |id| Attempt {
-            id: AttemptId(id),
-            repo,
-            base: commit(),
             findings: vec![FindingId(1)],
-            started_at: Timestamp(at),
-            tokens: 7,
             transcript: r#"it said "transcript":"" and more"#.into(),
             status,
+            ..attempt(id, repo, at, 7)
         })
     });
     insert(&store, |id| Finding { last_attempt: Some(attempts[1].id), ..finding(id, repo) });

@@ -1,13 +1,13 @@
 //! Every question that the store answers.
 
 use driveby_core::{
-    Attempt, AttemptId, AttemptStatus, Breaker, Class, EventKind, Finding, FindingId, Flood,
-    Proposal, ProposalId, ProposalStatus, RepoId, Source, State, Status, Timestamp, Verdict,
+    Attempt, AttemptStatus, Breaker, Class, EventKind, Finding, FindingId, Flood, Proposal,
+    ProposalId, ProposalStatus, RepoId, Source, State, Status, Timestamp, Verdict,
 };
 use driveby_store::{StoreError, Stored};
 
 use crate::database::Database;
-use crate::samples::{actor, add_repo, commit, event, finding, insert, location};
+use crate::samples::{actor, add_repo, attempt, commit, event, finding, insert, location};
 
 on_both![
     a_new_store_is_empty,
@@ -105,16 +105,7 @@ fn attempts_are_found_while_they_run_and_their_tokens_add_up(database: &Database
     let store = database.open();
     let (repo, other) = (add_repo(&store, "one"), add_repo(&store, "other"));
     let add = |repo, at, tokens, status| {
-        insert(&store, |id| Attempt {
-            id: AttemptId(id),
-            repo,
-            base: commit(),
-            findings: Vec::new(),
-            started_at: Timestamp(at),
-            tokens,
-            transcript: String::new(),
-            status,
-        })
+        insert(&store, |id| Attempt { status, ..attempt(id, repo, at, tokens) })
     };
     let old = add(repo, 10, 1, AttemptStatus::Finished);
     let running = add(repo, 11, 20, AttemptStatus::Running);

@@ -1,8 +1,8 @@
 //! Records to store.
 
 use driveby_core::{
-    Actor, Builtin, Check, CommitId, Event, EventKind, Finding, FindingId, Location, RepoId,
-    Repository, Source, Status, Timestamp,
+    Actor, Attempt, AttemptId, AttemptStatus, Builtin, Check, CommitId, Event, EventKind, Finding,
+    FindingId, Location, RepoId, Repository, Source, Status, Timestamp,
 };
 use driveby_store::{Record, Store, Stored};
 
@@ -35,6 +35,19 @@ pub(crate) fn repository(id: i64, identity: &str) -> Repository {
 
 pub(crate) fn add_repo(store: &Store, identity: &str) -> RepoId {
     insert(store, |id| repository(id, identity)).id
+}
+
+pub(crate) fn attempt(id: i64, repo: RepoId, at: i64, tokens: u64) -> Attempt {
+    Attempt {
+        id: AttemptId(id),
+        repo,
+        base: commit(),
+        findings: Vec::new(),
+        started_at: Timestamp(at),
+        tokens,
+        transcript: String::new(),
+        status: AttemptStatus::Finished,
+    }
 }
 
 pub(crate) fn location(text: &str) -> Location {

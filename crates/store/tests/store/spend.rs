@@ -1,9 +1,9 @@
 //! The tokens that were charged.
 
-use driveby_core::{Attempt, AttemptId, AttemptStatus, Timestamp};
+use driveby_core::Timestamp;
 
 use crate::database::Database;
-use crate::samples::{add_repo, commit, insert};
+use crate::samples::{add_repo, attempt, insert};
 
 on_both![charges_add_up_by_day_and_repository_and_side_runs_belong_to_none];
 
@@ -22,16 +22,7 @@ fn charges_add_up_by_day_and_repository_and_side_runs_belong_to_none(database: &
         (one, 2 * DAY, 8),
         (other, 2 * DAY, 16),
     ] {
-        insert(&store, |id| Attempt {
-            id: AttemptId(id),
-            repo,
-            base: commit(),
-            findings: Vec::new(),
-            started_at: Timestamp(at),
-            tokens,
-            transcript: String::new(),
-            status: AttemptStatus::Finished,
-        });
+        insert(&store, |id| attempt(id, repo, at, tokens));
     }
     let begin = |at, tokens| store.write(|it| it.begin_side_run(Timestamp(at), tokens)).unwrap();
     begin(since - 1, 32);
