@@ -1,5 +1,7 @@
 //! Single lines of a commit message. Widths are in UTF-16 units, as commitlint counts them.
 
+use driveby_core::is_hidden;
+
 const QUOTED_CHARS: usize = 1000;
 const CUT: &str = "...";
 
@@ -25,8 +27,10 @@ pub(crate) fn fit(text: &str, most: usize) -> String {
 /// Text from a repository, made unable to start a trailer, mention a person, close an issue, skip
 /// CI or open a tag when a forge reads the commit.
 pub(crate) fn inert(text: &str) -> String {
-    let is_hidden = |c: &char| matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let text: Vec<char> = text.chars().filter(|c| !is_hidden(c)).take(QUOTED_CHARS).collect();
+    // What parts two words becomes a space, so that they stay two.
+    let is_a_gap = |c: char| c.is_control() || c.is_whitespace();
+    let seen = text.chars().filter(|&c| is_a_gap(c) || !is_hidden(c));
+    let text: Vec<char> = seen.take(QUOTED_CHARS).collect();
     let mut safe = String::new();
     for (index, &c) in text.iter().enumerate() {
         let numbered = text.get(index + 1).is_some_and(char::is_ascii_digit);
@@ -39,7 +43,7 @@ pub(crate) fn inert(text: &str) -> String {
             '#' | '!' if numbered => safe.extend([c, ' ']),
             '-' if numbered && tail.ends_with("gh") => safe.extend([c, ' ']),
             '/' if numbered && tail == "issues" => safe.extend([c, ' ']),
-            c if c.is_control() || c.is_whitespace() || c == '\u{feff}' => safe.push(' '),
+            c if is_a_gap(c) => safe.push(' '),
             c => safe.push(c),
         }
     }
@@ -60,5 +64,13 @@ mod tests {
         );
         assert_eq!(inert("Fixes\nENG-12 in UTF-8"), "Fixes ENG‑12 in UTF-8");
         assert_eq!(inert("docs/über-2.md#intro"), "docs/über-2.md#intro");
+    }
+
+    #[test]
+    fn quoted_text_carries_nothing_hidden_and_its_words_stay_apart() {
+        let hidden = ('\0'..=char::MAX).filter(|c| is_hidden(*c));
+        hidden.for_each(|c| assert!(!inert(&format!("a{c}b")).contains(c), "{c:?}"));
+        assert_eq!(inert("ty\u{ad}po\u{e0041}\u{feff} #\u{2060}4"), "typo # 4");
+        assert_eq!(inert("a\rb\u{2028}c\u{85}d\u{1b}e"), "a b c d e");
     }
 }
