@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{APP, Team, enrol};
 use crate::fleet::Answer;
-use crate::world::{TYPO, id, wait_until};
+use crate::world::{TYPO, id, text, wait_until};
 
 /// Every word of the other repository's holds `vault`.
 const VAULT: &str = "git.example/bank/vault";
@@ -186,4 +186,23 @@ fn a_nominator_is_shown_no_transcript_refused_patch_or_other_agents_words() {
     assert_eq!(shown(&agent), [false; 3]);
     assert_eq!(shown(&boss), [true; 3]);
     agent.call(&["dismiss", &id(&finding)]).fails(2, "forbidden");
+}
+
+#[test]
+fn a_nominator_is_shown_the_proof_of_a_held_patch_only_once_that_is_released() {
+    let files = [("auth/c.sh", "echo 3\n"), ("tests/c.sh", "[ $(sh auth/c.sh) = 2 ]\n")];
+    let mut team = Team::with(&files);
+    let fixer = "[agents.fixer]\ncommand = 'echo \"echo 2 # quince\" > auth/c.sh'\n";
+    team.world.configure(&format!("{}{fixer}", super::CONFIG));
+    team.server.restart();
+    let (agent, boss) = (team.laptop("ci", "nominator", &[]), team.laptop("ann", "operator", &[]));
+    let finding = agent.nominate("auth/c.sh:1", &["--run", "sh tests/c.sh"]);
+    boss.run_once();
+    assert!(text(&boss.expect(&finding, "held")["proof"]["diff"]).contains("quince"));
+    let held = agent.expect(&finding, "held");
+    assert!(held["proof"].is_null() && !held.to_string().contains("quince"), "{held:#}");
+
+    boss.ok(&["release", &id(&finding)]);
+    boss.run_once();
+    assert!(text(&agent.expect(&finding, "proposed")["proof"]["diff"]).contains("quince"));
 }

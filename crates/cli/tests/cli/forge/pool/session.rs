@@ -153,3 +153,18 @@ fn a_drain_that_is_killed_is_finished_by_the_next_run() {
     repo.run_once();
     repo.expect_states(&[(waiting, "proposed"), (late, "ignored")]);
 }
+
+#[test]
+fn the_overview_leaves_out_the_session_of_a_removed_repository() {
+    let repo = Tested::new("");
+    let identity = format!("127.0.0.1/{}", repo.gitea.project);
+    let pools = || [&[][..], &["-C", "/"]].map(|place| repo.ok(place)["pools"].take());
+    let armed = [(); 2].map(|()| json!({&identity: "armed"}));
+    repo.ok(&["pool", "arm"]);
+    assert_eq!(pools(), armed);
+    repo.ok(&["repos", "remove", &identity]);
+    assert_eq!(pools(), [json!({}), json!({})]);
+    // The session itself was kept.
+    repo.ok(&["connect"]);
+    assert_eq!(pools(), armed);
+}
