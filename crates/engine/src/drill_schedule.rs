@@ -1,5 +1,7 @@
 //! When each repository is drilled under a standing engine.
 
+use std::time::{Duration, Instant};
+
 use driveby_attempt::DrillReport;
 use driveby_core::{Digest, Drilled, Repository};
 use driveby_store::Store;
@@ -16,6 +18,35 @@ use crate::{Engine, Error, Result};
 const RETRY_AFTER: i64 = DAY;
 /// The same, where a class lacks nothing else.
 const RETRY_SOON: i64 = HOUR;
+/// A drill holds up the loop, so other work gets so many seconds between two.
+const BUSY_FOR: i64 = HOUR / 4;
+
+/// When drills get a turn: whenever the engine is idle, and now and then if it never is.
+pub(crate) struct DrillTurns {
+    last_ended: Instant,
+}
+
+impl Default for DrillTurns {
+    fn default() -> Self {
+        Self { last_ended: Instant::now() }
+    }
+}
+
+impl DrillTurns {
+    pub(crate) fn tend(&mut self, engine: &Engine, is_idle: bool) -> Result<()> {
+        let Some(every) = engine.config()?.drill.every else { return Ok(()) };
+        if !is_idle && !has_waited_enough(every, self.last_ended.elapsed()) {
+            return Ok(());
+        }
+        let drilled = run_if_due(engine, every);
+        self.last_ended = Instant::now();
+        drilled
+    }
+}
+
+fn has_waited_enough(every: i64, busy_for: Duration) -> bool {
+    busy_for.as_secs() >= every.min(BUSY_FOR).unsigned_abs()
+}
 
 /// What a person should know, if this repository's last drills did not pass.
 pub(crate) fn warning(store: &Store, repo: &str) -> Result<Option<String>> {
@@ -35,16 +66,20 @@ pub(crate) fn warning(store: &Store, repo: &str) -> Result<Option<String>> {
     }))
 }
 
-/// Drills the first repository whose time has come, so that other work waits for one at most.
-pub(crate) fn run_if_due(engine: &Engine) -> Result<()> {
-    let Some(every) = engine.config()?.drill.every else { return Ok(()) };
+/// Drills one repository whose time has come, so that other work waits for one at most.
+fn run_if_due(engine: &Engine, every: i64) -> Result<()> {
     let (store, lock) = (engine.store()?, engine.try_lock("drills")?);
     if lock.is_none() || store.pause()?.is_some() {
         return Ok(());
     }
     let is_awaited = !lacking_at_most_a_drill(store)?.is_empty();
+    let mut repos = Vec::new();
     for repo in store.enrolled_repos()? {
-        let record = Record::of(store, &repo.identity)?;
+        repos.push((Record::of(store, &repo.identity)?, repo));
+    }
+    // Where turns are too few for all, none is passed over for ever.
+    repos.sort_by_key(|(record, _)| record.counted_from);
+    for (record, repo) in repos {
         let Some(counted_from) = record.counted_from else {
             restart_clock(store, &repo, None)?;
             continue;
@@ -108,6 +143,14 @@ mod tests {
     use super::*;
 
     const A_WEEK: i64 = 7 * DAY;
+
+    #[test]
+    fn a_busy_engine_gives_drills_a_turn_each_quarter_of_an_hour_or_each_shorter_interval() {
+        let after =
+            |every, minutes: u64| has_waited_enough(every, Duration::from_secs(60 * minutes));
+        assert_eq!([0, 14, 15].map(|it| after(A_WEEK, it)), [false, false, true]);
+        assert_eq!([4, 5].map(|it| after(300, it)), [false, true]);
+    }
 
     #[test]
     fn a_drill_that_is_all_a_class_lacks_comes_soon_unless_it_failed() {

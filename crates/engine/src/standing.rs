@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 
 use crate::bell::{Active, Urgency};
 use crate::coordinator::{Coordinator, REST};
+use crate::drill_schedule::DrillTurns;
 use crate::storage::STANDING_LOCK;
 use crate::view::Viewer;
 use crate::watch::Schedule;
-use crate::{Bell, Carrier, Engine, Error, Progress, Result, drill_schedule, retention};
+use crate::{Bell, Carrier, Engine, Error, Progress, Result, retention};
 
 /// Between a standby's tries at the lead.
 const STANDBY_PAUSE: Duration = Duration::from_secs(1);
@@ -47,8 +48,8 @@ pub(crate) fn stand(engine: &Engine, mut coordinator: Coordinator<'_>) -> Result
         None => "the engine is running; Ctrl-C stops it, at any moment",
     });
     coordinator.let_idle_repos_rest();
-    let (calls, watching, faults) = Default::default();
-    let mut standing = Standing { engine, active, coordinator, calls, watching, faults };
+    let (calls, watching, drills, faults) = Default::default();
+    let mut standing = Standing { engine, active, coordinator, calls, watching, drills, faults };
     while !bell.is_stopped_within(Duration::ZERO) {
         let began = Instant::now();
         if !standing.round()? {
@@ -84,6 +85,7 @@ struct Standing<'a> {
     /// The repositories that were rung for, and whose forge is still to be read.
     calls: BTreeMap<String, Urgency>,
     watching: Schedule,
+    drills: DrillTurns,
     /// Those of the last round. One that lasts is reported once.
     faults: Vec<Error>,
 }
@@ -104,9 +106,8 @@ impl Standing<'_> {
         faults.extend(self.watching.tend(engine).err());
         faults.extend(retention::expire_if_due(engine).err());
         faults.extend(crate::enrolment::follow_those_due(engine).err());
-        if !moved && !self.coordinator.is_at_work() {
-            faults.extend(drill_schedule::run_if_due(engine).err());
-        }
+        let is_idle = !moved && !self.coordinator.is_at_work();
+        faults.extend(self.drills.tend(engine, is_idle).err());
         for fault in faults.iter().filter(|fault| !self.faults.contains(fault)) {
             match engine.bell() {
                 Some(_) => tracing::warn!(hint = fault.hint, "{fault}; it will be tried again"),

@@ -375,3 +375,20 @@ fn repositories_take_turns_and_the_room_holds_with_several_attempts_out() {
     // A place is free, but attempt 4 has the last of the room.
     shop.get_order(5).fails(404, "not-found");
 }
+
+#[test]
+fn a_due_drill_gets_its_turn_though_an_attempt_is_out_throughout() {
+    let world = world_with(1);
+    world.commit_files(&[("README.md", "Adds numbers.\n")]);
+    // Its attempt goes out in the first round, so the server is never idle.
+    let finding = nominate(&world, 1);
+    // With no programs to run, the drills are quick to fail.
+    let shop = Shop::open(world, "[drill]\nevery = '1s'\n[sandbox.env]\nPATH = '/nonexistent'");
+    let order = shop.order(1);
+    wait_until("drills have run", || shop.world.ok(&["autonomy"])["drills"][0]["last"].is_object());
+    assert_eq!(shop.order(1), order);
+
+    // The next drill is always due, and the fix gets its turn too.
+    shop.fix(1);
+    shop.wait_for(&finding, "proposed");
+}
