@@ -61,10 +61,20 @@ impl WorkProcess {
 
     /// The attempts of which it has logged `message`, oldest first.
     pub(super) fn attempts(&self, message: &str) -> Vec<String> {
+        self.entries(message).iter().map(|it| text(&it["attempt"]).into()).collect()
+    }
+
+    /// Temporal's number, from 1, for each delivery of the attempt that it took.
+    pub(super) fn deliveries_of(&self, attempt: &str) -> Vec<usize> {
+        let taken = self.entries(TOOK).into_iter().filter(|it| it["attempt"] == attempt);
+        taken.map(|it| it["delivery"].as_u64().unwrap() as usize).collect()
+    }
+
+    fn entries(&self, message: &str) -> Vec<Value> {
         let log = self.log();
         let whole = log.split_inclusive('\n').filter(|line| line.ends_with('\n'));
         let lines = whole.map(|line| serde_json::from_str::<Value>(line).expect(line));
-        lines.filter(|it| it["message"] == message).map(|it| text(&it["attempt"]).into()).collect()
+        lines.filter(|it| it["message"] == message).collect()
     }
 
     /// A file for each of its commands that stands at [`crate::world::PAUSE`].

@@ -1,4 +1,4 @@
-//! What happened, by the audit log, by Gitea and by Temporal.
+//! What happened, by the audit log, by Gitea, by Temporal and by the workers' logs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,10 +6,9 @@ use serde_json::Value;
 
 use super::projects::{Kind, Project};
 use super::{
-    ATTEMPTS_EACH, ATTEMPTS_OUT, BATCH_SIZE, FIRST_BUDGET, Fault, Fleet, LATER_BUDGET,
+    ATTEMPTS_EACH, ATTEMPTS_OUT, BATCH_SIZE, FIRST_BUDGET, Fault, Fleet, Hit, LATER_BUDGET,
     OPEN_PROPOSALS, OUT_PER_REPO, REPO_BUDGET,
 };
-use crate::fleet::work_process::workflow_of;
 use crate::forge::number;
 use crate::world::text;
 
@@ -158,30 +157,30 @@ fn assert_within_budget(fleet: &Fleet) {
     let [in_all, in_repo] =
         ["in_all", "in_repo"].map(|sum| most(&format!("({sum}) FROM witness.charges")));
     eprintln!("tokens charged: {at_first} of {FIRST_BUDGET} at first, {in_all} at most");
-    // Whether it is reached depends on how many places the built-in fixes hold just then.
-    assert!((1..=FIRST_BUDGET).contains(&at_first), "{at_first}");
+    assert_eq!(at_first, FIRST_BUDGET);
     assert!(in_all <= LATER_BUDGET && in_repo <= REPO_BUDGET, "{in_all} {in_repo}");
 }
 
+/// Temporal's history has a delivery only once its activity ends, and the coordinator may terminate
+/// the workflow before that. So deliveries are read from the workers, which log each as they take it.
 fn assert_the_faults_hit(fleet: &Fleet, log: &[Event]) {
-    let mut tally = BTreeMap::new();
+    let ends_a_delivery = |it: &Hit| matches!(it.fault, Fault::Kill | Fault::Freeze | Fault::Stop);
+    let workers = || fleet.workers.iter().chain(&fleet.former_workers);
+    let (mut tally, mut redelivered) = (BTreeMap::new(), 0);
     for hit in &fleet.hits {
         let ended = log.iter().position(|it| it.subject == hit.attempt && it.kind == "finished");
         assert!(ended.unwrap() >= hit.events_before, "{hit:?} came after its attempt");
-        if matches!(hit.fault, Fault::Kill | Fault::Freeze | Fault::Stop) {
-            let history = fleet.temporal.history(&workflow_of(&fleet.temporal, &hit.attempt));
-            let delivery =
-                |it: &Value| it["activityTaskStartedEventAttributes"]["attempt"].as_u64();
-            let was_redelivered = history.iter().filter_map(delivery).any(|it| it > 1);
+        if ends_a_delivery(hit) {
+            let lost =
+                fleet.hits.iter().filter(|it| ends_a_delivery(it) && it.attempt == hit.attempt);
+            let taken: Vec<_> = workers().flat_map(|it| it.deliveries_of(&hit.attempt)).collect();
+            let was_redelivered = taken.iter().max() > Some(&lost.count());
             let was_given_up = !log[ended.unwrap()].detail.is_empty();
-            // Temporal records deliveries only as the activity ends, which a termination forestalls.
-            let is_unrecorded = history.iter().all(|it| delivery(it).is_none())
-                && history
-                    .iter()
-                    .any(|it| it["eventType"] == "EVENT_TYPE_WORKFLOW_EXECUTION_TERMINATED");
-            assert!(was_redelivered || was_given_up || is_unrecorded, "{hit:?}: {history:#?}");
+            assert!(was_redelivered || was_given_up, "{hit:?}: deliveries {taken:?}");
+            redelivered += usize::from(was_redelivered);
         }
         *tally.entry(format!("{:?}", hit.fault)).or_insert(0) += 1;
     }
-    eprintln!("faults that hit an attempt: {tally:?}");
+    eprintln!("faults that hit an attempt: {tally:?}; {redelivered} led to a redelivery");
+    assert!(redelivered > 0);
 }

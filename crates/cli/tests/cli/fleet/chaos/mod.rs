@@ -6,6 +6,7 @@ mod database;
 mod projects;
 
 use std::collections::VecDeque;
+use std::fmt::Debug;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -16,6 +17,7 @@ use projects::{Kind, Project};
 use rustix::process::Signal;
 
 use super::Server;
+use super::ops::metric;
 use super::work_process::{HANDED_BACK, Kit, TOOK, WorkProcess, last_lines, wait_for_a_time_out};
 use crate::world::{World, wait_until};
 
@@ -25,7 +27,8 @@ const ATTEMPTS_OUT: usize = 4;
 const OUT_PER_REPO: usize = 2;
 const ATTEMPTS_EACH: usize = 2;
 const PER_ATTEMPT: usize = 1000;
-/// Less than the attempts that may be out would reserve. The operator raises it at a restart.
+/// Less than the attempts that may be out would reserve. It is met before any worker starts, and
+/// the operator raises it at a restart.
 const FIRST_BUDGET: usize = 3 * PER_ATTEMPT;
 const REPO_BUDGET: usize = 100 * PER_ATTEMPT;
 const LATER_BUDGET: usize = 200 * PER_ATTEMPT;
@@ -83,7 +86,9 @@ impl Size {
 }
 
 struct Fleet {
-    workers: [WorkProcess; 3],
+    workers: Vec<WorkProcess>,
+    /// Those that were killed or stopped, for their logs.
+    former_workers: Vec<WorkProcess>,
     active: Server,
     balancer: Balancer,
     kit: Kit,
@@ -93,6 +98,8 @@ struct Fleet {
     hits: Vec<Hit>,
     /// The last of the witnessed charges under the first budget.
     budget_raised_at: Option<usize>,
+    /// The log's length, and since when.
+    progress: (usize, Instant),
 }
 
 #[test]
@@ -105,12 +112,14 @@ fn every_finding_ends_once_and_within_the_limits_whatever_fails() {
     let project = |_| Project::nominated(&mix, &fleet.active, [&tokens[0], &tokens[1]]);
     let mut projects: Vec<_> = (0..repos).map(project).collect();
     fleet.active.place.ok(&["resume"]);
+    fleet.wait_at_the_first_budget();
+    fleet.workers = (0..3).map(|_| WorkProcess::start(&fleet.world, &fleet.kit, &[])).collect();
 
     let nominations = projects.iter().flat_map(|it| &it.nominations);
     let fixes = nominations.filter(|it| it.kind.needs_the_fixer()).count();
     let due_after = |(index, fault): (usize, &Fault)| (index * fixes / (faults.len() + 1), *fault);
     let mut plan: VecDeque<_> = faults.iter().enumerate().map(due_after).collect();
-    let (mut fixed, mut looked_at, mut progress) = (0, Instant::now(), (0, Instant::now()));
+    let (mut fixed, mut looked_at) = (0, Instant::now());
     loop {
         if let Some(at_work) = fleet.workers.iter().position(|it| !it.pauses().is_empty()) {
             match plan.pop_front_if(|(due, _)| *due <= fixed) {
@@ -122,7 +131,7 @@ fn every_finding_ends_once_and_within_the_limits_whatever_fails() {
         if looked_at.elapsed() < BETWEEN_LOOKS {
             continue;
         }
-        if fleet.is_drained_after_a_look(&mut projects, &mut progress) {
+        if fleet.is_drained_after_a_look(&mut projects) {
             break;
         }
         looked_at = Instant::now();
@@ -152,17 +161,48 @@ impl Fleet {
         let balancer = Balancer::before(active.address());
         let token = active.token("hands", "worker", &[]);
         let kit = Kit { url: balancer.url.clone(), token, config };
-        let workers = [(); 3].map(|()| WorkProcess::start(&world, &kit, &[]));
-        let (hits, budget_raised_at) = Default::default();
-        Self { workers, active, balancer, kit, temporal, database, world, hits, budget_raised_at }
+        let (workers, former_workers, hits, budget_raised_at) = Default::default();
+        let progress = (0, Instant::now());
+        Self {
+            workers,
+            former_workers,
+            active,
+            balancer,
+            kit,
+            temporal,
+            database,
+            world,
+            hits,
+            budget_raised_at,
+            progress,
+        }
     }
 
-    /// The maintainer's and the operator's look. `progress` is the log's length, and since when.
-    fn is_drained_after_a_look(
-        &mut self,
-        projects: &mut [Project],
-        progress: &mut (usize, Instant),
-    ) -> bool {
+    /// With no worker no attempt ends, so reservations pile up until the budget stops them. A whole
+    /// round follows, in which a place is free and only the budget keeps it so.
+    fn wait_at_the_first_budget(&mut self) {
+        while self.database.number("SELECT max(in_all) FROM witness.charges") < FIRST_BUDGET {
+            self.assert_that_it_moves("the budget is not met");
+            sleep(BETWEEN_LOOKS);
+        }
+        let rounds = |server: &Server| metric(server, "rounds_total").unwrap();
+        let wanted = rounds(&self.active) + 2.0;
+        while rounds(&self.active) < wanted {
+            self.assert_that_it_moves("no round ends");
+            sleep(BETWEEN_LOOKS);
+        }
+    }
+
+    fn assert_that_it_moves(&mut self, what_is_left: impl Debug) {
+        let events = self.database.number("SELECT count(*) FROM events");
+        if events != self.progress.0 {
+            self.progress = (events, Instant::now());
+        }
+        assert!(self.progress.1.elapsed() < LONGEST_STANDSTILL, "nothing moves: {what_is_left:?}");
+    }
+
+    /// The maintainer's and the operator's look.
+    fn is_drained_after_a_look(&mut self, projects: &mut [Project]) -> bool {
         let unsettled = self.database.rows(
             "SELECT findings.id, identity, state FROM findings JOIN repos ON repos.id = repo
              WHERE state IN ('new', 'queued', 'working', 'proposed')",
@@ -178,11 +218,7 @@ impl Fleet {
         if self.budget_raised_at.is_none() && spent + PER_ATTEMPT > FIRST_BUDGET {
             self.restart_coordinator();
         }
-        let events = self.database.number("SELECT count(*) FROM events");
-        if events != progress.0 {
-            *progress = (events, Instant::now());
-        }
-        assert!(progress.1.elapsed() < LONGEST_STANDSTILL, "nothing moves: {unsettled:?}");
+        self.assert_that_it_moves(&unsettled);
         let open = "SELECT (SELECT count(*) FROM proposals WHERE closed = 0) + \
                     (SELECT count(*) FROM attempts WHERE running = 1)";
         unsettled.is_empty() && self.database.number(open) == 0
@@ -200,7 +236,8 @@ impl Fleet {
                 assert_eq!(worker.wait(), (fault == Fault::Stop).then_some(0));
                 let is_told = || worker.attempts(HANDED_BACK).contains(&attempt);
                 assert!(fault == Fault::Kill || is_told(), "{}", worker.log());
-                *worker = WorkProcess::start(&self.world, &self.kit, &[]);
+                let successor = WorkProcess::start(&self.world, &self.kit, &[]);
+                self.former_workers.push(std::mem::replace(worker, successor));
                 0
             }
             Fault::Freeze => {
