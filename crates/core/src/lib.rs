@@ -24,6 +24,7 @@ mod lock;
 mod metrics;
 mod patch;
 mod path;
+mod pem;
 mod pool;
 mod pull;
 mod records;
@@ -75,6 +76,7 @@ pub use lock::SurfaceLock;
 pub use metrics::{Attention, RevertRate, Spread};
 pub use patch::{FileChange, FileMode, FileVersion, Outline, Patch};
 pub use path::{InvalidPath, RepoPath};
+pub use pem::{InvalidPem, Pem};
 pub use pool::{Bulletin, Cutoff, Phase, Pool};
 pub use pull::{Closing, Merge, Occasion, PullRecord};
 pub use records::{

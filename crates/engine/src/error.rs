@@ -117,8 +117,9 @@ impl From<ForgeError> for Error {
     fn from(error: ForgeError) -> Self {
         match error {
             ForgeError::Credential(_) => {
-                let hint = "set DRIVEBY_FORGE_TOKEN, or `token_command` under `[forges.\"HOST\"]` \
-                            in config.toml; for Linear, DRIVEBY_LINEAR_TOKEN or `[linear]`";
+                let hint = "set DRIVEBY_FORGE_TOKEN, or `token_command` or `app` under \
+                            `[forges.\"HOST\"]` in config.toml; for Linear, DRIVEBY_LINEAR_TOKEN \
+                            or `[linear]`";
                 Self::new(Code::NoAccess, error, hint)
             }
             ForgeError::Forbidden(_) | ForgeError::NotFound(_) => {

@@ -2,13 +2,14 @@
 
 use std::error::Error as _;
 use std::io;
+use std::path::Path;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
+use driveby_core::Pem;
 use postgres::config::{SslMode, TargetSessionAttrs};
 use postgres::{Client, NoTls};
 use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::error::with_cause;
@@ -66,8 +67,7 @@ fn connect_and_wait(url: &DatabaseUrl) -> Result<(Client, u32), StoreError> {
 fn tls(url: &DatabaseUrl) -> Result<MakeRustlsConnect, StoreError> {
     let certificates = match &url.root_certificate {
         None => rustls_native_certs::load_native_certs().certs,
-        Some(file) => (CertificateDer::pem_file_iter(file).and_then(Iterator::collect))
-            .map_err(|it| StoreError::Unusable(format!("cannot read {}: {it}", file.display())))?,
+        Some(file) => certificates_in(file)?,
     };
     let mut roots = rustls::RootCertStore::empty();
     roots.add_parsable_certificates(certificates);
@@ -80,6 +80,13 @@ fn tls(url: &DatabaseUrl) -> Result<MakeRustlsConnect, StoreError> {
         .with_safe_default_protocol_versions()
         .map_err(|cause| StoreError::Unusable(cause.to_string()))?;
     Ok(MakeRustlsConnect::new(builder.with_root_certificates(roots).with_no_client_auth()))
+}
+
+fn certificates_in(file: &Path) -> Result<Vec<CertificateDer<'static>>, StoreError> {
+    let unusable = |why: String| StoreError::Unusable(format!("{} {why}", file.display()));
+    let bytes = std::fs::read(file).map_err(|it| unusable(format!("cannot be read: {it}")))?;
+    let all = Pem::certificates(&bytes).map_err(|why| unusable(why.to_string()))?;
+    Ok(all.into_iter().map(|it| it.der.into()).collect())
 }
 
 fn refusal(error: postgres::Error) -> StoreError {

@@ -91,7 +91,7 @@ impl Client {
         patience: Duration,
     ) -> Result<Vec<u8>> {
         let agent = driveby_sandbox::http_client(&self.url, patience).map_err(|cause| {
-            Error::new(Code::BadConfig, cause, "check DRIVEBY_URL and the proxy variables")
+            Error::new(Code::BadConfig, cause, "check DRIVEBY_URL, and the proxy and SSL variables")
         })?;
         let mut request = Request::builder()
             .method(method)

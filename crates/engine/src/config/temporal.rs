@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use driveby_core::{InvalidPem, Pem};
 use driveby_sandbox::run_credential_command;
 use serde::Deserialize;
 
@@ -153,25 +154,35 @@ impl TemporalTable {
             return Ok(None);
         }
         let certificate_and_key = match (&self.tls_cert, &self.tls_key) {
-            (Some(certificate), Some(key)) => Some((pem(certificate)?, pem(key)?)),
+            (Some(certificate), Some(key)) => Some((certificates(certificate)?, private_key(key)?)),
             (None, None) => None,
             _ => return Err(bad("has only one of `tls_cert` and `tls_key`", "give both")),
         };
-        let authority = self.tls_ca.as_deref().map(pem).transpose()?;
+        let authority = self.tls_ca.as_deref().map(certificates).transpose()?;
         let server_name = self.tls_server_name.clone();
         Ok(Some(TemporalTls { authority, server_name, certificate_and_key }))
     }
 }
 
-fn pem(path: &Path) -> Result<Vec<u8>> {
-    let unusable = |why: &dyn std::fmt::Display| {
-        bad(&format!("cannot use {}: {why}", path.display()), "name a PEM file that can be read")
-    };
-    let text = std::fs::read_to_string(path).map_err(|cause| unusable(&cause))?;
-    match text.contains("-----BEGIN ") {
-        true => Ok(text.trim_start_matches('\u{feff}').into()),
-        false => Err(unusable(&"it is not PEM")),
-    }
+fn certificates(path: &Path) -> Result<Vec<u8>> {
+    let all = pem(path, Pem::certificates, "name a PEM file of certificates")?;
+    Ok(String::from_iter(all.iter().map(Pem::to_text)).into())
+}
+
+fn private_key(path: &Path) -> Result<Vec<u8>> {
+    let key = pem(path, Pem::private_key, "name a PEM file of a private key with no passphrase")?;
+    Ok(key.to_text().into())
+}
+
+/// The client would take a file that it cannot use for an outage, and wait for that to pass.
+fn pem<T>(
+    path: &Path,
+    parse: fn(&[u8]) -> std::result::Result<T, InvalidPem>,
+    hint: &str,
+) -> Result<T> {
+    let unusable = |why: String| bad(&format!("names {}, which {why}", path.display()), hint);
+    let bytes = std::fs::read(path).map_err(|it| unusable(format!("cannot be read ({it})")))?;
+    parse(&bytes).map_err(|why| unusable(why.to_string()))
 }
 
 fn is_host_and_port(address: &str) -> bool {
@@ -183,4 +194,20 @@ fn is_host_and_port(address: &str) -> bool {
 
 fn bad(what: &str, hint: impl Into<String>) -> Error {
     Error::new(Code::BadConfig, format!("`[temporal]` in config.toml {what}"), hint)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_client_gets_strict_pem_and_a_file_of_the_wrong_kind_is_bad_config() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let strict = "-----BEGIN CERTIFICATE-----\nMAA=\n-----END CERTIFICATE-----\n";
+        std::fs::write(&file, format!("\u{feff}  {}", strict.replace('\n', "\r\n  "))).unwrap();
+        assert_eq!(certificates(file.path()).unwrap(), strict.as_bytes());
+        let error = private_key(file.path()).unwrap_err();
+        assert_eq!(error.code, Code::BadConfig);
+        assert!(error.message.ends_with("which holds no private key in PEM form"), "{error}");
+    }
 }

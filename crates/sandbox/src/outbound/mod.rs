@@ -6,11 +6,12 @@ pub(crate) mod rules;
 #[cfg(test)]
 mod tests;
 
-use std::env;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
+use std::{env, fs};
 
+use driveby_core::Pem;
 pub(crate) use no_proxy::is_exempt;
 pub use public_web::{NoVisit, PublicWeb};
 use rustls::crypto::CryptoProvider;
@@ -33,6 +34,10 @@ pub enum ClientError {
     InvalidProxy(&'static str),
     #[error("no CA certificate was found: install ca-certificates, or set SSL_CERT_FILE")]
     NoRoots,
+    #[error(
+        "SSL_CERT_FILE names {file}, which {why}; name a PEM file of CA certificates, or unset it"
+    )]
+    InvalidRoots { file: String, why: String },
 }
 
 /// A client for the server at `url`, which gives up after `patience` without a byte from it.
@@ -108,15 +113,26 @@ fn roots(variable: Variables) -> Result<Vec<Certificate<'static>>, ClientError> 
     } else {
         // With either variable set, `load_native_certs` would leave the system's roots out.
         let system = CA_BUNDLES.iter().map(Path::new).find(|path| path.is_file());
-        for file in file.iter().map(Path::new).chain(system) {
-            found.extend(load_certs_from_paths(Some(file), None).certs);
+        found.extend(load_certs_from_paths(system, None).certs);
+        let mut named = Vec::new();
+        if let Some(file) = file {
+            let read = certificates_in(Path::new(&file));
+            named = read.map_err(|why| ClientError::InvalidRoots { file, why })?;
         }
-        for directory in directories.iter().flat_map(env::split_paths) {
-            found.extend(load_certs_from_paths(None, Some(&directory)).certs);
+        // Such a directory holds other files too.
+        for entries in directories.iter().flat_map(env::split_paths).flat_map(fs::read_dir) {
+            let files = entries.flatten().map(|entry| entry.path()).filter(|it| it.is_file());
+            named.extend(files.flat_map(|file| certificates_in(&file)).flatten());
         }
+        found.extend(named.into_iter().map(|it| it.der.into()));
     }
     if found.is_empty() {
         return Err(ClientError::NoRoots);
     }
     Ok(found.iter().map(|der| Certificate::from_der(der).to_owned()).collect())
+}
+
+fn certificates_in(file: &Path) -> Result<Vec<Pem>, String> {
+    let bytes = fs::read(file).map_err(|cause| format!("cannot be read ({cause})"))?;
+    Pem::certificates(&bytes).map_err(|why| why.to_string())
 }

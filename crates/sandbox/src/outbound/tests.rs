@@ -88,6 +88,25 @@ fn a_private_ca_is_trusted_only_when_named_and_adds_to_the_systems() {
 }
 
 #[test]
+fn a_ca_is_read_as_windows_saves_it_and_a_file_that_holds_none_is_named() {
+    let (port, ca) = tls_server();
+    let directory = tempfile::tempdir().unwrap();
+    let file = directory.path().join("ca.pem");
+    let by_file = [("SSL_CERT_FILE", file.to_str().unwrap())];
+    let by_directory = [("SSL_CERT_DIR", directory.path().to_str().unwrap())];
+    let refusal = || roots(&lookup(&by_file)).err().unwrap().to_string();
+    assert!(refusal().contains("ca.pem, which cannot be read"), "{}", refusal());
+    fs::write(&file, &ca[..100]).unwrap();
+    assert!(refusal().contains("ca.pem, which is damaged"), "{}", refusal());
+
+    fs::write(&file, format!("\u{feff}{}", ca.replace('\n', "\r\n"))).unwrap();
+    fs::write(directory.path().join("README"), "Ours.").unwrap();
+    for variables in [by_file, by_directory] {
+        assert_eq!(get(&variables, &format!("https://127.0.0.1:{port}/")).unwrap(), "hello");
+    }
+}
+
+#[test]
 fn https_goes_through_the_proxy_with_its_login() {
     let (port, ca) = tls_server();
     let file = tempfile::NamedTempFile::new().unwrap();

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use driveby_core::Pem;
 use ring::rand::SystemRandom;
 use ring::signature::{RSA_PKCS1_SHA256, RsaKeyPair};
 use serde_json::{Value, json};
@@ -31,7 +32,7 @@ impl Signer {
     fn sign(&self) -> Result<String, String> {
         let pem =
             std::fs::read(&self.key_file).map_err(|error| format!("cannot be read ({error})"))?;
-        let key = private_key(&String::from_utf8_lossy(&pem))?;
+        let key = private_key(&pem)?;
         let now = our_time() + self.skew.load(Ordering::Relaxed);
         // An id is a number, and a client id is text.
         let issuer = self.id.parse::<u64>().map_or_else(|_| json!(self.id), Value::from);
@@ -69,14 +70,8 @@ impl Authoriser for Signer {
 }
 
 /// From PKCS#1 or PKCS#8 in PEM. An error shows nothing of the file.
-fn private_key(pem: &str) -> Result<RsaKeyPair, String> {
-    let mut after_label = pem.split("PRIVATE KEY-----").skip(1);
-    let body = after_label.next().ok_or("holds no private key in PEM form")?;
-    if pem.contains("ENCRYPTED") {
-        return Err("has a passphrase".into());
-    }
-    let body: String = body.split("-----").take(1).flat_map(str::split_whitespace).collect();
-    let der = BASE64_STANDARD.decode(body).map_err(|_| "is damaged")?;
+fn private_key(pem: &[u8]) -> Result<RsaKeyPair, String> {
+    let der = Pem::private_key(pem).map_err(|why| why.to_string())?.der;
     (RsaKeyPair::from_der(&der).or_else(|_| RsaKeyPair::from_pkcs8(&der)))
         .map_err(|_| "is no RSA key of 2048 to 4096 bits".into())
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use driveby_core::{FileChange, FileMode, FileVersion, Patch};
+use driveby_core::{Encoding, FileChange, FileMode, FileVersion, Patch};
 use driveby_fakes::FakeGithub;
 use driveby_forge::{Credential, ForgeError, GitAccess, Landing, UnsignedCommit};
 use serde_json::Value;
@@ -44,12 +44,12 @@ fn git(site: &Site, access: &GitAccess, arguments: &[&str]) -> Result<Vec<u8>, S
 }
 
 #[test]
-fn a_key_is_read_in_either_form_and_with_any_line_ends() {
+fn a_key_is_read_in_either_form_and_as_windows_saves_it() {
     let github = FakeGithub::start();
     let keys = github.install_app();
     let untidy = keys.pkcs1_file.with_extension("txt");
     let text = fs::read_to_string(&keys.pkcs1_file).unwrap().replace('\n', "\r\n");
-    fs::write(&untidy, format!("\u{feff}{text}")).unwrap();
+    fs::write(&untidy, Encoding::Utf16Le.encode(&text).unwrap()).unwrap();
     for (id, key_file) in
         [(&keys.id, keys.pkcs1_file), (&keys.client_id, keys.pkcs8_file), (&keys.id, untidy)]
     {
@@ -68,7 +68,8 @@ fn a_bad_key_or_id_is_named_and_not_shown() {
     let pem = fs::read_to_string(&keys.pkcs1_file).unwrap();
     let line = pem.lines().nth(3).unwrap();
     for (id, text, words) in [
-        ("4242", pem.replace(line, ""), "no RSA key"),
+        ("4242", pem.replace(line, ""), "damaged"),
+        ("4242", "-----BEGIN PRIVATE KEY-----MAA=-----END PRIVATE KEY-----".into(), "no RSA key"),
         ("4242", pem.replace(line, "!"), "damaged"),
         ("4242", pem.replace("RSA", "ENCRYPTED"), "passphrase"),
         ("4242", line.into(), "no private key"),
