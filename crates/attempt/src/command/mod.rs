@@ -205,7 +205,7 @@ pub(crate) fn advice_for(context: &Context<'_>, invalid: Invalid) -> Result<Opti
     if !invalid.lacks_dependencies {
         return Ok(invalid.advice);
     }
-    Ok(Some(match (&context.spec.setup, propose_setup(&context.base)?) {
+    Ok(Some(match (&context.spec.setup, propose_setup(&context.base)?.command) {
         (None, Some(setup)) => format!("add `setup = {setup:?}` to .driveby.toml"),
         _ => "install it through `setup` in .driveby.toml, or list it under `sandbox.mounts` in \
               config.toml"

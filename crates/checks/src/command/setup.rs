@@ -75,6 +75,7 @@ pub fn is_dependency_input(path: &RepoPath) -> bool {
     let name = path.file_name();
     let dir = path.segments().nth_back(1);
     DEPENDENCY_FILES.contains(&name)
+        || is_wanted_requirements(name)
         || match (dir, path.extension()) {
             (_, Some("gemspec" | "csproj"))
             | (Some("requirements"), Some("txt" | "in"))
@@ -88,14 +89,27 @@ pub fn is_dependency_input(path: &RepoPath) -> bool {
         }
 }
 
-/// The shell command that installs what the files in the root ask for, if they ask for anything.
-pub fn propose_setup(tree: &dyn Tree) -> Result<Option<String>, ReadError> {
+pub struct ProposedSetup {
+    /// It installs what the files in the root ask for, if they ask for anything.
+    pub command: Option<String>,
+    /// Names a manifest that it could not go by, and why.
+    pub omission: Option<String>,
+}
+
+pub fn propose_setup(tree: &dyn Tree) -> Result<ProposedSetup, ReadError> {
     let files = tree.list(None)?.into_iter().filter(|entry| entry.entry != Entry::Directory);
     let root = Root { tree, files: files.map(|entry| entry.name).collect() };
+    let project = root.text("pyproject.toml")?;
+    let parsed = project.parse::<toml::Table>();
+    let omission = parsed.as_ref().err().map(|error| {
+        let before = project.bytes().take(error.span().map_or(0, |span| span.start));
+        let line = 1 + before.filter(|&byte| byte == b'\n').count();
+        format!("pyproject.toml:{line} is not valid TOML: {}", error.message().trim())
+    });
     let steps = [
         root.first_of(&[("Cargo.lock", "cargo fetch --locked"), ("Cargo.toml", "cargo fetch")]),
         root.javascript()?,
-        root.python()?,
+        root.python(&parsed.unwrap_or_default()),
         root.first_of(&[("go.sum", "go mod download")]),
         root.first_of(&[(
             "Gemfile.lock",
@@ -103,7 +117,7 @@ pub fn propose_setup(tree: &dyn Tree) -> Result<Option<String>, ReadError> {
         )]),
     ];
     let steps: Vec<_> = steps.into_iter().flatten().collect();
-    Ok((!steps.is_empty()).then(|| steps.join(" && ")))
+    Ok(ProposedSetup { command: (!steps.is_empty()).then(|| steps.join(" && ")), omission })
 }
 
 struct Root<'a> {
@@ -144,35 +158,37 @@ impl Root<'_> {
         Ok(has_dependencies.then(|| "npm install --no-package-lock".to_owned()))
     }
 
-    fn python(&self) -> Result<Option<String>, ReadError> {
+    fn python(&self, project: &toml::Table) -> Option<String> {
         let locked = self.first_of(&[
             ("uv.lock", "uv sync --frozen"),
             ("poetry.lock", "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction"),
         ]);
         if locked.is_some() {
-            return Ok(locked);
+            return locked;
         }
         let requirements = self.files.iter().filter(|name| is_wanted_requirements(name));
         let mut arguments: Vec<_> = requirements.map(|name| format!("-r {name}")).collect();
         // Editable, so that a check sees the checkout's code and not a copy of the base.
-        let project = self.text("pyproject.toml")?.parse::<toml::Table>().unwrap_or_default();
         let is_package = project.contains_key("build-system") || self.files.contains("setup.py");
         if is_package {
             let extras =
                 project.get("project").and_then(|project| project.get("optional-dependencies"));
+            let names =
+                || extras.and_then(toml::Value::as_table).into_iter().flat_map(|it| it.keys());
             let extra = ["test", "tests", "testing", "dev"]
                 .into_iter()
-                .find(|name| extras.is_some_and(|e| e.get(name).is_some()));
+                .find_map(|wanted| names().find(|name| name.eq_ignore_ascii_case(wanted)));
             arguments.push(extra.map_or("-e .".to_owned(), |extra| format!("-e '.[{extra}]'")));
         }
-        Ok((!arguments.is_empty()).then(|| {
+        (!arguments.is_empty()).then(|| {
             format!("python3 -m venv .venv && .venv/bin/pip install {}", arguments.join(" "))
-        }))
+        })
     }
 }
 
 /// The name becomes a shell word, so it must be a plain one.
 fn is_wanted_requirements(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
     let words: Vec<_> = name.split(['-', '_', '.']).collect();
     name.ends_with(".txt")
         && words.contains(&"requirements")

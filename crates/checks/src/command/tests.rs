@@ -51,7 +51,7 @@ fn one_runner_that_ran_a_test_is_enough() {
 fn setup_follows_the_files_in_the_root() {
     let pip = "python3 -m venv .venv && .venv/bin/pip install";
     let package = "[build-system]\n[project.optional-dependencies]\ntest = ['pytest']\n";
-    let cases: [(&[(&str, &str)], &str); 9] = [
+    let cases: [(&[(&str, &str)], &str); 11] = [
         (&[("README.md", ""), ("web/package-lock.json", ""), ("package.json", "{}")], ""),
         (
             &[("Cargo.lock", ""), ("Cargo.toml", ""), ("go.sum", "")],
@@ -70,12 +70,28 @@ fn setup_follows_the_files_in_the_root() {
             &format!("{pip} -r requirements-dev.txt -r requirements.txt"),
         ),
         (&[("pyproject.toml", package)], &format!("{pip} -e '.[test]'")),
+        (
+            &[("pyproject.toml", &format!("\u{feff}{}", package.replace("\ntest", "\r\nTest")))],
+            &format!("{pip} -e '.[Test]'"),
+        ),
+        (
+            &[("Requirements.TXT", ""), ("Requirements-Docs.txt", "")],
+            &format!("{pip} -r Requirements.TXT"),
+        ),
         (&[("requirements-$(id).txt", ""), ("-requirements.txt", "")], ""),
     ];
     for (files, expected) in cases {
         let setup = propose_setup(&MemoryTree::of(files)).unwrap();
-        assert_eq!(setup.unwrap_or_default(), expected);
+        assert_eq!((setup.command.unwrap_or_default(), setup.omission), (expected.into(), None));
     }
+}
+
+#[test]
+fn a_manifest_that_cannot_be_read_is_named_and_the_others_still_count() {
+    let files = [("pyproject.toml", "[build-system]\nrequires\u{a0}= []\n"), ("go.sum", "")];
+    let setup = propose_setup(&MemoryTree::of(&files)).unwrap();
+    assert_eq!(setup.command.unwrap(), "go mod download");
+    assert!(setup.omission.unwrap().starts_with("pyproject.toml:2 is not valid TOML: "));
 }
 
 #[test]
@@ -86,6 +102,7 @@ fn manifests_lockfiles_and_toolchain_files_key_the_cache() {
     {
         assert!(is_input(path), "{path}");
     }
+    assert!(is_input("Requirements.TXT"));
     for path in ["src/lib.rs", "docs/requirements.md", "config.toml", "notes.txt"] {
         assert!(!is_input(path), "{path}");
     }

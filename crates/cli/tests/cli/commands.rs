@@ -136,6 +136,17 @@ fn a_failing_setup_is_shown_and_a_retry_works_once_it_is_mended() {
 }
 
 #[test]
+fn a_manifest_that_no_setup_can_be_proposed_from_is_named() {
+    let world = World::with(&[("pyproject.toml", "[build-system]\nrequires = [\"a\" \"b\"]\n")]);
+    for command in ["checks", "doctor"] {
+        world
+            .plain(&[command])
+            .says("pyproject.toml:2 is not valid TOML")
+            .says("end and commit it");
+    }
+}
+
+#[test]
 fn uncommitted_config_and_its_script_can_be_tried_without_storing_anything() {
     let world = World::with(&[("a.md", TYPO), ("package.json", "{}"), ("package-lock.json", "{}")]);
     assert!(text(&world.ok(&["checks"])["proposed_setup"]).starts_with("npm ci"));

@@ -47,7 +47,7 @@ pub enum CheckKind {
 impl Command for ListChecks {
     type Response = CheckList;
 
-    fn execute(self, _: &Engine, caller: &Caller) -> Result<CheckList> {
+    fn execute(self, engine: &Engine, caller: &Caller) -> Result<CheckList> {
         let Project { config, tree, .. } = Project::of(LocalClone::around(&caller.dir)?)?;
         let builtins = Builtin::ALL.map(|builtin| CheckView {
             name: builtin.name().into(),
@@ -63,9 +63,13 @@ impl Command for ListChecks {
             run: Some(check.run.0.clone()),
             fix: check.fix.clone().map(|fix| fix.0),
         });
+        let proposed = config.setup.is_none().then(|| propose_setup(&tree)).transpose()?;
+        if let Some(omission) = proposed.as_ref().and_then(|it| it.omission.as_ref()) {
+            engine.notice(&format!("{omission}. Mend and commit it to have it count for `setup`."));
+        }
         Ok(CheckList {
             checks: builtins.into_iter().chain(named).collect(),
-            proposed_setup: if config.setup.is_none() { propose_setup(&tree)? } else { None },
+            proposed_setup: proposed.and_then(|it| it.command),
             setup: config.setup.map(|setup| setup.0),
             verify: config.verify.map(|verify| verify.0),
         })

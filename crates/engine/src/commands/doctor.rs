@@ -225,7 +225,12 @@ fn repository(clone: &LocalClone) -> Vec<Prerequisite> {
     let lacks_setup = config.as_ref().is_ok_and(|config| config.setup.is_none());
     let named = config.map(|config| format!("named checks: {}", config.checks().count()));
     checks.push(Prerequisite::of(REPO_CONFIG, named));
-    if lacks_setup && let Ok(Some(setup)) = propose_setup(&tree) {
+    let Some(Ok(proposed)) = lacks_setup.then(|| propose_setup(&tree)) else { return checks };
+    if let Some(omission) = proposed.omission {
+        let remedy = "mend and commit it to have it count for `setup`".into();
+        checks.push(Prerequisite::warning("manifest", &omission, remedy));
+    }
+    if let Some(setup) = proposed.command {
         let detail = "there is none, so a check that needs the project's dependencies will bounce";
         checks.push(Prerequisite::warning(
             "setup",
