@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use driveby_core::Document;
 use serde::Deserialize;
 use unicode_normalization::UnicodeNormalization;
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
@@ -37,8 +38,8 @@ pub(super) struct WordPiece {
 
 impl WordPiece {
     pub(super) fn from_json(json: &[u8]) -> Result<Self, String> {
-        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-        let File { model, normalizer } = serde_json::from_slice(json)
+        let json = Document::decode(json).ok_or("it is not text")?.text;
+        let File { model, normalizer } = serde_json::from_str(&json)
             .map_err(|cause| format!("it is not a BERT WordPiece tokenizer: {cause}"))?;
         let id = |token| model.vocab.get(token).copied().ok_or(format!("it has no {token} token"));
         Ok(Self {

@@ -69,6 +69,11 @@ fn a_directory_is_checked_and_its_id_follows_its_content() {
     assert_eq!(load().unwrap().id(), MODEL.id());
     fs::write(&tokenizer, vocabulary.replace("[unused1]", "[other]")).unwrap();
     assert_ne!(load().unwrap().id(), MODEL.id());
+    let from_windows = driveby_core::Encoding::Utf16Le.encode(&vocabulary.replace('\n', "\r\n"));
+    fs::write(&tokenizer, from_windows.unwrap()).unwrap();
+    let floats =
+        |embedder: &Embedder| embedder.embed("The café’s disk is full").unwrap().to_floats();
+    assert_eq!(floats(&load().unwrap()), floats(&MODEL));
     assert!(LEXICAL.id().is_lexical() && !MODEL.id().is_lexical());
 }
 
