@@ -6,6 +6,10 @@ use std::fmt;
 use driveby_core::RepoPath;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue, Deserializer};
+
+use crate::formats::Harness;
 
 /// Events that come too late to hold anything back, or that have nothing to hold.
 const PASSIVE_EVENTS: [&str; 9] = [
@@ -139,7 +143,14 @@ impl HookCase {
 impl Cases {
     pub fn from_toml(text: &str) -> Result<Self, InvalidCases> {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        toml::from_str(&text).map_err(|error| InvalidCases(error.to_string()))
+        let parsed = DeTable::parse(&text).and_then(|mut table| {
+            fold_case(table.get_mut());
+            Self::deserialize(Deserializer::from(table))
+        });
+        parsed.map_err(|mut error| {
+            error.set_input(Some(&text));
+            InvalidCases(error.to_string())
+        })
     }
 
     /// Fails on a `null`, which TOML cannot hold.
@@ -153,5 +164,34 @@ impl Cases {
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+}
+
+/// Our own words mean the same in any letter case. What a case hands to its asset stays as written.
+fn fold_case(table: &mut DeTable<'_>) {
+    let written: Vec<String> = table.keys().map(|key| key.get_ref().to_string()).collect();
+    for (key, mut value) in std::mem::take(table) {
+        let lower = key.get_ref().to_lowercase();
+        match (lower.as_str(), value.get_mut()) {
+            ("hook" | "script" | "skill", DeValue::Array(cases)) => {
+                for case in cases.iter_mut() {
+                    if let DeValue::Table(case) = case.get_mut() {
+                        fold_case(case);
+                    }
+                }
+            }
+            ("expect", DeValue::String(word)) => *word = word.trim().to_lowercase().into(),
+            ("event", DeValue::String(name)) => {
+                let known =
+                    Harness::Either.events().find(|it| it.eq_ignore_ascii_case(name.trim()));
+                if let Some(known) = known {
+                    *name = known.into();
+                }
+            }
+            _ => {}
+        }
+        // Of two keys that differ only in case, one is left to be reported rather than lost.
+        let is_taken = written.contains(&lower) || table.contains_key(lower.as_str());
+        table.insert(if is_taken { key } else { Spanned::new(key.span(), lower.into()) }, value);
     }
 }

@@ -4,7 +4,11 @@ use driveby_assets::{Asset, AssetKind};
 use crate::hook::MATRIX;
 use crate::support::path;
 
-trials![cases_survive_an_editor_and_a_misspelt_key_is_refused, cases_that_prove_nothing_are_named];
+trials![
+    cases_survive_an_editor_and_a_misspelt_key_is_refused,
+    letter_case_counts_only_in_what_the_asset_is_given,
+    cases_that_prove_nothing_are_named
+];
 
 fn cases_survive_an_editor_and_a_misspelt_key_is_refused() {
     let cases = Cases::from_toml(MATRIX).unwrap();
@@ -15,6 +19,17 @@ fn cases_survive_an_editor_and_a_misspelt_key_is_refused() {
     assert!(Cases::from_toml("[[script]]\nname = 'a'\nfiles = { '../b' = '' }").is_err());
 }
 
+fn letter_case_counts_only_in_what_the_asset_is_given() {
+    let given = "{ Expect = 'Deny' }";
+    let typed = format!("[[Hook]]\nName = 'A'\nEVENT = 'stop'\nFields = {given}\nExpect = 'Deny '");
+    let plain = format!("[[hook]]\nname = 'A'\nevent = 'Stop'\nfields = {given}\nexpect = 'deny'");
+    let cases = Cases::from_toml(&typed).unwrap();
+    assert_eq!(cases, Cases::from_toml(&plain).unwrap());
+    assert_eq!(cases.hook[0].fields["Expect"], "Deny");
+    let twice = Cases::from_toml(&format!("{plain}\nName = 'B'")).unwrap_err().to_string();
+    assert!(twice.contains("line 6") && twice.contains("unknown field `Name`"), "{twice}");
+}
+
 fn cases_that_prove_nothing_are_named() {
     let lack = |kind, text: &str| {
         Cases::from_toml(text).unwrap().enough_for(&Asset { kind, path: path("a") }).err()
@@ -23,7 +38,7 @@ fn cases_that_prove_nothing_are_named() {
     assert_eq!(lack(AssetKind::Hook, MATRIX), None);
     assert_eq!(of_hook("'deny'", "'allow'"), Some(Shortfall::NoDenyCase));
     assert_eq!(of_hook("git status", "ls"), Some(Shortfall::TooFewAllowCases(2)));
-    assert!(matches!(of_hook("PreToolUse", "PreTooluse"), Some(Shortfall::Flawed { .. })));
+    assert!(matches!(of_hook("PreToolUse", "PreToolUsed"), Some(Shortfall::Flawed { .. })));
     let passive = MATRIX.replace("'deny'", "'allow'").replace("PreTool", "PostTool");
     assert_eq!(lack(AssetKind::Hook, &passive), Some(Shortfall::NoEffectCase));
     assert_eq!(lack(AssetKind::Script, ""), Some(Shortfall::NoGoldenCase));

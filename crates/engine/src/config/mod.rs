@@ -30,6 +30,7 @@ pub(crate) use agents::table_name;
 pub(crate) use clusters::ModelChoice;
 pub(crate) use environment::variable;
 pub(crate) use operator::OperatorConfig;
+pub(crate) use parse::pasted_character;
 pub(crate) use patrols::{Pace, Patrol, ReportCommand, ReportFiles};
 pub(crate) use repo::{REPO_CONFIG, RepoConfig};
 pub(crate) use retention::Retention;

@@ -47,7 +47,7 @@ pub(super) fn parse<T: DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<T> 
 }
 
 /// What text from a web page or a chat brings along, and a reader takes for the plain character.
-fn pasted_character(line: &str) -> Option<&'static str> {
+pub(crate) fn pasted_character(line: &str) -> Option<&'static str> {
     line.chars().find_map(|c| match c {
         '\u{a0}' | '\u{202f}' => Some("a no-break space"),
         '“' | '”' | '‘' | '’' => Some("a curly quote"),

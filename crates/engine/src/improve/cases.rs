@@ -13,6 +13,7 @@ use super::step::Step;
 use super::workshop::{Flow, Workshop, audit_with};
 use super::{CaseSheet, Relabel, WaitingFor, folder, labels};
 use crate::commands::Hearsay;
+use crate::config::pasted_character;
 use crate::{Code, Error, Result};
 
 const NEIGHBOURS_SHOWN: usize = 12;
@@ -35,6 +36,9 @@ impl Workshop<'_> {
         let document = Document::decode(&bytes).ok_or_else(|| "it is not text".to_owned());
         let cases = document.and_then(|it| Cases::from_toml(&it.text).map_err(|e| e.to_string()));
         cases.map_err(|cause| {
+            // The cause quotes the line.
+            let pasted = pasted_character(&cause).map(|it| format!("; the line holds {it}"));
+            let cause = cause.trim_end().to_owned() + &pasted.unwrap_or_default();
             let message = format!("{}/{}: {cause}", folder::NAME, file_of(asset));
             Error::new(Code::BadConfig, message, "mend it; docs/improve.md shows the form")
         })

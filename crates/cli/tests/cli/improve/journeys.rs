@@ -118,8 +118,9 @@ fn the_review_flips_drafts_more_rereads_and_can_still_reject() {
     let review = review.sees("verify nothing").answers(asked, "more").sees("7  triggers");
     scene.write(&file, scene.read(&file).replace("a pie", "a bar"));
     let review = review.answers(asked, "y").sees("The file has changed").sees("draw a bar");
-    scene.write(&file, "[[skill");
+    scene.write(&file, "[[skill]]\nprompt = “draw”");
     let review = review.answers(asked, "reread").sees("verify nothing").sees(&file);
+    let review = review.sees("the line holds a curly quote");
     scene.undone(review.answers(asked, "reject").ends(), "a person rejected it");
 }
 
