@@ -4,7 +4,7 @@
 use driveby_core::insight::{
     Concerns, Confidence, Evidence, Observation, Severity, Signal, Urgency,
 };
-use driveby_core::{CommitId, RepoPath};
+use driveby_core::{CommitId, Document, Encoding, RepoPath};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -20,6 +20,8 @@ pub enum InvalidPluginOutput {
     TooLarge,
     #[error("it printed more than {MAX_ITEMS} signals")]
     TooMany,
+    #[error("it printed something other than text in UTF-8")]
+    NotText,
     #[error("it printed neither a JSON array nor JSON objects: {0}")]
     NotJson(String),
     #[error("its signal number {number} is not valid: {cause}")]
@@ -66,9 +68,10 @@ pub fn parse_plugin_output(
     if output.len() > MAX_PLUGIN_BYTES {
         return Err(InvalidPluginOutput::TooLarge);
     }
-    let output = output.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(output);
+    let output = Document::decode(output).filter(|it| it.encoding != Encoding::SingleByte);
+    let output = output.ok_or(InvalidPluginOutput::NotText)?.text;
     let mut items = Vec::new();
-    for value in serde_json::Deserializer::from_slice(output).into_iter() {
+    for value in serde_json::Deserializer::from_str(&output).into_iter() {
         match value.map_err(|error| InvalidPluginOutput::NotJson(error.to_string()))? {
             Value::Array(values) => items.extend(values),
             value => items.push(value),
@@ -92,10 +95,37 @@ pub fn parse_plugin_output(
     Ok(observations)
 }
 
-fn observation(signal: &Signal, value: Value) -> Result<Observation, String> {
+/// Scripts relay other systems' words: `"HIGH"`, a line number as text, null for what is absent.
+fn tidy(object: &mut Value) {
+    let Some(fields) = object.as_object_mut() else { return };
+    let written: Vec<String> = fields.keys().cloned().collect();
+    for (name, mut value) in std::mem::take(fields) {
+        let lower = name.to_lowercase();
+        match (lower.as_str(), &mut value) {
+            (_, Value::Null) => continue,
+            ("severity" | "confidence" | "urgency" | "kind" | "commit", Value::String(word)) => {
+                *word = word.trim().to_lowercase();
+            }
+            ("line", line) => {
+                let digits = line.as_str().map_or_else(|| line.to_string(), |it| it.trim().into());
+                if let Ok(number) = digits.strip_suffix(".0").unwrap_or(&digits).parse::<u32>() {
+                    *line = number.into();
+                }
+            }
+            ("evidence", Value::Array(pieces)) => pieces.iter_mut().for_each(tidy),
+            _ => {}
+        }
+        // Of two names that differ only in case, one is left to be reported rather than lost.
+        let is_taken = written.contains(&lower) || fields.contains_key(&lower);
+        fields.insert(if is_taken { name } else { lower }, value);
+    }
+}
+
+fn observation(signal: &Signal, mut value: Value) -> Result<Observation, String> {
     if !value.is_object() {
         return Err("it is not an object".into());
     }
+    tidy(&mut value);
     let item: Item = serde_json::from_value(value).map_err(|error| error.to_string())?;
     let lists = [&item.authors, &item.branches, &item.dependencies];
     let lengths = lists.iter().map(|list| list.len());

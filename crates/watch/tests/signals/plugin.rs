@@ -1,3 +1,4 @@
+use driveby_core::Encoding;
 use driveby_core::insight::{Observation, Signal};
 use driveby_watch::signals::{InvalidPluginOutput, MAX_PLUGIN_BYTES, parse_plugin_output};
 use serde_json::{Value, json};
@@ -28,6 +29,27 @@ fn an_array_and_lines_of_json_say_the_same() {
 }
 
 #[test]
+fn letter_case_nulls_and_the_way_a_line_number_is_written_change_nothing() {
+    let plain = parse(&item(&json!({ "severity": "high", "urgency": "now" })).to_string()).unwrap();
+    for line in [json!("4"), json!(4.0)] {
+        let evidence = json!([{ "kind": "Line", "Path": "src/pay.py", "line": line }]);
+        let relayed =
+            json!({ "Severity": "HIGH", "urgency": " now", "authors": null, "evidence": evidence });
+        assert_eq!(parse(&item(&relayed).to_string()).unwrap(), plain);
+    }
+}
+
+#[test]
+fn output_is_read_in_any_encoding_that_needs_no_guess() {
+    let output = item(&json!({ "message": "The café is shut" })).to_string();
+    let read = |encoding: Encoding| {
+        parse_plugin_output(&Signal::plugin("errors").unwrap(), &encoding.encode(&output).unwrap())
+    };
+    assert_eq!(read(Encoding::Utf16Le).unwrap(), parse(&output).unwrap());
+    assert_eq!(read(Encoding::SingleByte), Err(InvalidPluginOutput::NotText));
+}
+
+#[test]
 fn a_bad_signal_is_named_with_its_cause() {
     let cases = [
         (json!({ "evidence": [] }), "no evidence"),
@@ -35,6 +57,10 @@ fn a_bad_signal_is_named_with_its_cause() {
         (json!({ "signal": "advisory" }), "unknown field `signal`"),
         (json!({ "severity": "dire" }), "unknown variant `dire`"),
         (json!({ "message": "two\nlines" }), "message must be one line"),
+        (json!({ "message": null }), "missing field `message`"),
+        (json!({ "Message": "Another" }), "unknown field `Message`"),
+        (json!({ "evidence": [{ "kind": "line", "path": "a", "line": 4.5 }] }), "`4.5`"),
+        (json!({ "evidence": [{ "kind": "line", "path": "a", "line": "4-6" }] }), "4-6"),
         (json!({ "key": "first" }), "used twice"),
         (json!({ "evidence": [{ "kind": "line", "path": "../a", "line": 1 }] }), "not a path"),
         (json!({ "evidence": [{ "kind": "ci", "url": "file:///a" }] }), "not an http"),
