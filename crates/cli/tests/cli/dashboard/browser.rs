@@ -8,6 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::as_shown;
 use crate::world::{text, wait_until};
 
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync \
@@ -93,6 +94,25 @@ impl Browser {
     #[track_caller]
     pub(crate) fn says(&self, words: &str) {
         assert!(self.text().contains(words), "{words:?} is not in:\n{}", self.text());
+    }
+
+    /// No script has run on the page, and no text has become markup or a link that would run one.
+    #[track_caller]
+    pub(crate) fn assert_nothing_foreign(&self) {
+        let foreign = "img:not([src^='/assets/']), script:not([src]), [onerror], [style], \
+                       a:not([href^='/'], [href^='#'], [href^=http])";
+        let found = format!("[typeof hit, document.querySelectorAll({foreign:?}).length]");
+        assert_eq!(self.eval(&found), json!(["undefined", 0]), "{}", self.eval("location.href"));
+    }
+
+    /// An element that `selector` finds holds the hostile form of `words`, as text.
+    #[track_caller]
+    pub(crate) fn shows_hostile(&self, selector: &str, words: &str) {
+        self.assert_nothing_foreign();
+        let all = format!("[...document.querySelectorAll({selector:?})].map(it => it.textContent)");
+        let (all, shown) = (self.eval(&all), as_shown(words));
+        let is_there = all.as_array().unwrap().iter().any(|it| text(it).contains(&shown));
+        assert!(is_there, "{shown} is in no `{selector}` on {}: {all}", self.eval("location.href"));
     }
 
     #[track_caller]

@@ -7,11 +7,9 @@ use serde_json::json;
 
 use super::browser::{ENTER, TAB};
 use super::scene::{Scene, busy, charge, drill};
-use super::{Browser, PAGES};
+use super::{Browser, PAGES, as_shown, hostile, rarities};
 use crate::fleet::Server;
-use crate::world::{TYPO, World, id, wait_until};
-
-const HOSTILE: &str = r#""'></textarea></pre><img src=x onerror=hit=1><script>hit=1</script>&lt;"#;
+use crate::world::{TYPO, World, id, text, wait_until};
 
 fn all_pages(scene: &Scene) -> Vec<String> {
     let Scene { held, cluster, landed, .. } = scene;
@@ -93,40 +91,53 @@ fn a_person_follows_the_link_rules_by_keyboard_and_gives_feedback() {
 fn hostile_text_in_every_field_stays_text() {
     let unseen = RefCell::new(BTreeSet::new());
     let scene = busy(&|text| {
-        let dressed = format!("{text}{HOSTILE}");
-        // Some texts are cut, put in lower case or kept from being a path before they are stored.
-        let shown = text.lines().last().unwrap().replace('`', "");
-        unseen.borrow_mut().insert(format!("{shown}\"'><"));
-        dressed
+        let last_line = text.lines().last().unwrap().replace('`', "");
+        unseen.borrow_mut().insert(as_shown(&last_line));
+        hostile(text)
     });
-    let elsewhere = scene.world.clone_to(&HOSTILE.replace('/', ""), &[]);
-    elsewhere.git(&["remote", "remove", "origin"]);
-    elsewhere.commit_files(&[("a.md", "left \u{202e}right\n")]);
-    let reordered = elsewhere.nominate("a.md:1", &[]);
+    let (elsewhere, fields) = rarities::add_to(&scene.world);
+    elsewhere.commit_files(&[("b.md", "left \u{202e}right\n")]);
+    let reordered = elsewhere.nominate("b.md:1", &[]);
+    charge(&scene.world, &[1000]);
     let (server, browser) = (Server::start(&scene.world), Browser::start());
+    let open = |page: &str| browser.open(&format!("{}{page}", server.url));
     browser.open(server.login.as_ref().unwrap());
 
     let mut unseen = unseen.into_inner();
     let dead_link = scene.world.list().into_iter().find(|it| it["class"] == "dead-link").unwrap();
     let more = [dead_link, reordered].map(|it| format!("/findings/{}", id(&it)));
     for page in all_pages(&scene).iter().chain(&more) {
-        browser.open(&format!("{}{page}", server.url));
-        let foreign = "img:not([src^='/assets/']), script:not([src]), [onerror], [style]";
-        let found = format!("[typeof hit, document.querySelectorAll({foreign:?}).length]");
-        assert_eq!(browser.eval(&found), json!(["undefined", 0]), "{page}");
+        open(page);
+        browser.assert_nothing_foreign();
         let text = browser.text();
         unseen.retain(|field| !text.contains(field));
     }
     browser.says("left \\u{202e}right");
     assert_eq!(unseen, BTreeSet::new(), "these were on no page");
+    for (page, selector, words) in fields {
+        open(&page);
+        browser.shows_hostile(selector, words);
+    }
 
-    browser.open(&format!("{}/", server.url));
-    browser.says(&format!("expired{HOSTILE}"));
+    open("/");
+    browser.says(&hostile("expired"));
     browser.inspect("hostile");
-    browser.open(&format!("{}/insights", server.url));
+    open("/insights");
     browser.click("[value=noise]");
     browser.says("Noted “noise”");
     browser.assert_a_silent_console();
+
+    // What an address brings. The console notes each refusal, so these come last.
+    let typed = browser.eval(&format!("encodeURIComponent({})", json!(hostile("typed"))));
+    let typed = text(&typed);
+    for page in ["/findings?repo=", "/findings?state="] {
+        open(&format!("{page}{typed}"));
+        browser.shows_hostile("[role=alert]", "typed");
+    }
+    open("/login?back=/typed%22%27%3E%3Cscript%3Ehit=1%3C/script%3E");
+    browser.assert_nothing_foreign();
+    let back = browser.eval("document.querySelector('[name=back]').value");
+    assert_eq!(back, "/typed\"'><script>hit=1</script>");
 }
 
 #[test]

@@ -13,6 +13,7 @@ const SESSION: &str = "# Whether a session that began at $1 is still good at $2.
                        is_live() {\n  [ $(($2 - $1)) -gt 3600 ]\n}\n";
 const REVIEWER: &str = r#"{"verdicts": [{"id": "1", "verdict": "GO", "reason": "as read"},
                                         {"id": "2", "verdict": "GO", "reason": "as read"}]}"#;
+pub(super) const PLUGIN: &str = "watch.plugins.deploys.run = 'cat signals.json || echo []'";
 
 pub(super) struct Scene {
     pub world: World,
@@ -24,7 +25,7 @@ pub(super) struct Scene {
 }
 
 /// A shell command that prints `text`, whatever is in it.
-fn printing(text: impl ToString) -> String {
+pub(crate) fn printing(text: impl ToString) -> String {
     format!(
         "printf '{}'",
         String::from_iter(text.to_string().bytes().map(|it| format!("\\{it:03o}")))
@@ -96,8 +97,7 @@ fn config(dress: &dyn Fn(&str) -> String) -> String {
         ("reviewer", reviewing()),
     ];
     let agents = agents.map(|(role, run)| format!("agents.{role}.command = '''{run} '''\n"));
-    let plugin = "watch.plugins.deploys.run = 'cat signals.json || echo []'";
-    format!("{}clusters.model = 'off'\n{plugin}\n", agents.concat())
+    format!("{}clusters.model = 'off'\n{PLUGIN}\n", agents.concat())
 }
 
 /// It says GO to one fix, or to the two typos.
