@@ -3,19 +3,23 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use driveby_core::{CommitId, Digest, PullNumber, ReadError, RepoPath, Timestamp};
+use driveby_core::{CommitId, Digest, PullNumber, ReadError, Timestamp};
 use driveby_git::{Repo, Walk};
 use serde::{Deserialize, Serialize};
 
+use super::footprint::Footprint;
+use super::purpose::Purpose;
 use super::role::is_one_of;
 
 /// A branch that has rested for longer than this may not be merged within days.
 const ACTIVE_SECONDS: i64 = 7 * 24 * 3600;
+/// Commits that are closer than this may be those of two agents that work for one person.
+const SIDE_BY_SIDE_SECONDS: i64 = 15 * 60;
 /// A longer branch is at odds with nearly everything, and those who keep it expect that.
 const LONG_LIVED_COMMITS: usize = 30;
 const LONG_LIVED_NAMES: &str = "stable develop maintenance";
 const TIDYING: &str = "lint lints linter linting golint eslint clippy flake8 ruff pyupgrade gofmt \
-    rustfmt prettier reformat typo typos spelling whitespace";
+    rustfmt prettier reformat typo typos spelling whitespace bump";
 /// A branch with no commit for this long is not about to be merged.
 const STALE_SECONDS: i64 = 30 * 24 * 3600;
 /// One that is further ahead is a line of its own, such as an old release.
@@ -48,15 +52,22 @@ pub(super) struct Work {
     /// Each of its commits says that it only formats, lints or corrects spelling.
     #[serde(default)]
     pub is_tidying: bool,
+    #[serde(default)]
+    pub purpose: Purpose,
     /// When each commit was made, by a mark that survives a rebase.
     writings: BTreeMap<String, Timestamp>,
     /// Its commits that have no parent among its others.
     oldest: BTreeSet<CommitId>,
-    /// With both names of a renamed file, and the name that the default branch gave one since.
-    pub changed: BTreeSet<RepoPath>,
-    pub added: BTreeSet<RepoPath>,
-    /// Old names of what it renamed.
-    pub moved: BTreeSet<RepoPath>,
+    /// With the name that the default branch has since given one of them.
+    #[serde(flatten)]
+    pub files: Footprint,
+}
+
+impl Work {
+    pub(super) fn began_after(&self, other: &Self) -> bool {
+        let first = self.writings.values().min().unwrap_or(&self.last_commit);
+        first.0.saturating_sub(other.last_commit.0) > SIDE_BY_SIDE_SECONDS
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -167,7 +178,10 @@ fn forget_overtaken(
         work.as_ref().is_none_or(|work| {
             gained.len() < MAX_OWN_COMMITS
                 && !gained.iter().any(|commit| work.oldest.contains(&commit.id))
-                && !gone.iter().flat_map(|it| &it.before).any(|path| work.changed.contains(path))
+                && !gone
+                    .iter()
+                    .flat_map(|it| &it.before)
+                    .any(|path| work.files.changed.contains(path))
         })
     });
     Ok(())
@@ -196,10 +210,10 @@ fn own_work(
     pairs.extend((fork != *default_head).then_some((&fork, default_head)));
     let mut diffs = repo.touched_files(&pairs)?.into_iter();
     let (files, upstream) = (diffs.next().unwrap_or_default(), diffs.next().unwrap_or_default());
-    let mut changed: BTreeSet<_> = files.iter().flat_map(|file| file.paths()).cloned().collect();
+    let mut files = Footprint::of(&files);
+    let changed = &mut files.changed;
     let renamed = upstream.into_iter().filter_map(|file| file.before.zip(file.after));
     changed.extend(Vec::from_iter(renamed.filter(|it| changed.contains(&it.0)).map(|it| it.1)));
-    let placed = || files.iter().filter(|file| file.before != file.after);
     let is_oldest = |parents: &[CommitId]| !parents.iter().any(|parent| own.contains(parent));
     let writings = commits.iter().map(|commit| {
         let told = format!("{} {} {}", commit.author_email, commit.authored.0, commit.message);
@@ -211,15 +225,16 @@ fn own_work(
         last_commit: newest.committed,
         commits: commits.len(),
         is_tidying: commits.iter().all(|it| it.parents.len() > 1 || tidies(it.subject())),
+        purpose: Purpose::of(
+            commits.iter().rev().filter(|it| it.parents.len() == 1).map(|it| it.subject()),
+        ),
         writings: writings.collect(),
         oldest: commits
             .iter()
             .filter(|it| is_oldest(&it.parents))
             .map(|it| it.id.clone())
             .collect(),
-        changed,
-        added: placed().filter_map(|file| file.after.clone()).collect(),
-        moved: placed().filter_map(|file| file.after.as_ref().and(file.before.clone())).collect(),
+        files,
         fork,
     }))
 }

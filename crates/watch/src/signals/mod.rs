@@ -5,9 +5,12 @@ mod branches;
 mod bug_family;
 mod ci_red;
 mod conflict;
+mod footprint;
 mod invariant;
 mod plugin;
 mod posture;
+mod purpose;
+mod regulars;
 mod role;
 mod text;
 pub(crate) mod wording;
@@ -182,7 +185,9 @@ impl<'a> OpenBranches<'a> {
         &self,
         cache: &mut BranchCache,
     ) -> Result<Vec<Observation>, ReadError> {
-        assumption::on_open_branches(self, &mut cache.assumptions)
+        let mut observations = assumption::on_open_branches(self, &mut cache.assumptions)?;
+        regulars::defer_visitors(self.repo, &self.default_head, &mut observations)?;
+        Ok(observations)
     }
 }
 

@@ -24,7 +24,9 @@ const INTERPRETED: &str = "py pyi pyx js mjs cjs jsx rb php pl pm lua ex exs erl
 const SHELL: &str = "sh bash zsh fish ksh ps1 bat cmd mk cmake rake nix";
 const SCRIPT_NAMES: &str = "makefile gnumakefile justfile dockerfile containerfile rakefile procfile \
     jenkinsfile vagrantfile cmakelists noxfile gulpfile gruntfile fabfile";
-const SCRIPT_DIRS: &str = "script scripts tools tool ci hack bin .github .circleci deploy ops";
+const SCRIPT_DIRS: &str = "script scripts ci hack bin .github .circleci";
+/// Further down, these are packages of the product.
+const TOP_SCRIPT_DIRS: &str = "tools tool deploy ops";
 const EXAMPLE_DIRS: &str = "example examples _examples sample samples demo demos";
 const DOCS: &str = "md markdown mdx mdown rst rest txt adoc asciidoc org 1 5 8 man pod";
 const CONFIG: &str = "yml yaml toml json jsonc json5 ini cfg conf config env properties xml in tf \
@@ -34,7 +36,7 @@ const LISTS: &str = "contributors credits thanks maintainers mailmap gitmodules 
 const HISTORY_WORDS: &str = "changelog changelogs changes changeset changesets history news \
     newsfragments releases relnotes whatsnew migration migrations migrating migrate upgrade \
     upgrading deprecations blog posts adr adrs decisions rfc rfcs proposals archive archived \
-    versioned authors breaking announce announcements";
+    versioned authors breaking announce announcements updates";
 
 pub(super) fn is_one_of(word: &str, list: &str) -> bool {
     list.split(' ').any(|known| known.eq_ignore_ascii_case(word))
@@ -48,6 +50,7 @@ impl Role {
     pub(super) fn of(path: &RepoPath) -> Self {
         let below = |list| path.segments().rev().skip(1).any(|dir| is_one_of(dir, list));
         let stem = path.file_name().split('.').next().unwrap_or_default();
+        let top = path.as_str().split_once('/').map_or("", |(top, _)| top);
         let is_program = is_compiled(path) || has_extension(path, INTERPRETED);
         if !matches!(origin(path), Origin::Own) {
             Self::Foreign
@@ -65,7 +68,7 @@ impl Role {
         } else if is_program && below(EXAMPLE_DIRS) {
             Self::Example
         } else if (is_program && !is_compiled(path) || path.extension().is_none())
-            && below(SCRIPT_DIRS)
+            && (below(SCRIPT_DIRS) || is_one_of(top, TOP_SCRIPT_DIRS))
         {
             Self::Script
         } else if is_program {

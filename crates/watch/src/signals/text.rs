@@ -106,7 +106,8 @@ impl Source {
 
 pub(super) fn looks_like_comment(line: &str) -> bool {
     let line = line.trim_start();
-    ["//", "/*", "* ", "# ", "##", "-- ", "; ", "<!--"].iter().any(|it| line.starts_with(it))
+    let marks = ["//", "/*", "*/", "* ", "# ", "##", "-- ", "; ", "<!--"];
+    line == "*" || marks.iter().any(|it| line.starts_with(it))
 }
 
 pub(super) fn is_word_char(c: char) -> bool {

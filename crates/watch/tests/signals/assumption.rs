@@ -245,6 +245,23 @@ fn the_config_of_a_ci_that_was_left_does_not_interrupt() {
 }
 
 #[test]
+fn one_removal_at_a_time_interrupts_a_branch_and_none_if_it_is_far_behind() {
+    let project = Project::with(&[("app/rules.py", OLD), ("app/io.py", "def save_all():\n")]);
+    let heads = [project.branch("topic", "main", &[("b.py", "load_rules(2)\nsave_all()\n")])];
+    project.commit("Rename", &[("app/rules.py", NEW)]);
+    project.commit("Remove", &[("app/io.py", "\n")]);
+    let found = || {
+        let mut cache = BranchCache::default();
+        project.open(&heads, NOW, &mut cache).broken_assumption(&mut cache).unwrap()
+    };
+    assert_eq!((found().len(), notified_lines(&found())), (2, vec!["b.py:1".into()]));
+    for _ in 0..99 {
+        project.git(&["commit", "--allow-empty", "-m", "More"]);
+    }
+    assert_eq!(found(), []);
+}
+
+#[test]
 fn a_release_line_may_go_on_using_what_is_gone() {
     let project = Project::with(&[("app/rules.py", OLD)]);
     let heads = ["4.2", "topic", "up/master"]

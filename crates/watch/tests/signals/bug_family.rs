@@ -176,12 +176,12 @@ fn a_fix_that_depends_on_its_place_interrupts_only_for_a_copy_or_if_it_is_grave(
         ("if channel.is_open():", "if channel.is_open() and wants_body:", 1),
         ("target = request.URL.Path", "target = request.URL.EscapedPath()", 1),
     ];
-    for (before, after, for_a_copy) in cases {
+    for (before, after, expected) in cases {
         let within = |line| format!("record = prepare(job)\n{line}\n    finish(job, record)\n");
         let fix = [&*within(before), &*within(after)];
         assert_eq!(notified("Fix the output", fix, before), 0, "{after}");
-        assert_eq!(notified("Fix the output", fix, fix[0]), for_a_copy, "{after}");
-        assert_eq!(notified("Fix a crash", fix, before), 1, "{after}");
+        assert_eq!(notified("Fix the output", fix, fix[0]), expected, "{after}");
+        assert_eq!(notified("Fix a crash", fix, before), expected, "{after}");
     }
 }
 
@@ -220,6 +220,24 @@ fn an_edit_interrupts_only_if_it_is_the_whole_fix() {
     let [before, after] = ["if slots.ready():", "if slots.ready() and slots.room():"].map(within);
     assert_eq!(notified("Fix the queue", [&before, &after], &before), 1);
     assert_eq!(notified("Fix the queue", [&before, &format!("{after}flush(job)\n")], &before), 0);
+}
+
+#[test]
+fn even_a_grave_fix_may_depend_on_its_place() {
+    let cases = [
+        (
+            "text = html.clean(body)",
+            "text = html.clean(body) if body else body",
+            "html.clean(title)",
+        ),
+        ("except (ValueError, KeyError):", "except (ValueError, KeyError, OSError):", ""),
+        ("base = commits.Hash(at)", "base = commits.getBaseHashOrRoot(at)", "commits.Hash(top)"),
+        ("end = found.group(3)", "end = found.group(3) or 'x'", "end = found.group(3) or 'x'"),
+    ];
+    for (before, after, other) in cases {
+        let other = if other.is_empty() { before } else { other };
+        assert_eq!(notified("Fix a crash", [before, after], other), 0, "{after}");
+    }
 }
 
 #[test]

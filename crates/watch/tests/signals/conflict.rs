@@ -157,8 +157,9 @@ fn a_part_of_larger_work_interrupts_only_if_two_people_have_much_to_reconcile() 
         ("a.py", 4, 1, "b@example.com", false),
         ("a.py", 5, 40, "b@example.com", false),
         ("a.py", 10, 1, "a@example.com", false),
-        ("guide.md", 10, 1, "b@example.com", true),
-        ("guide.md", 9, 1, "b@example.com", false),
+        ("guide.md", 20, 1, "b@example.com", false),
+        ("tests/test_a.py", 20, 1, "b@example.com", false),
+        ("app/tools/a.py", 5, 1, "b@example.com", true),
     ];
     for (path, lines, other_files, author, expected) in cases {
         let project = Project::with(&[(path, &"old()\n".repeat(lines))]);
@@ -228,6 +229,26 @@ fn a_stored_cache_answers_for_unchanged_heads_and_notices_changed_ones() {
     assert_eq!(run(&heads).len(), 1);
     project.git(&["merge", "one"]);
     assert_eq!(Vec::from_iter(run(&heads).into_iter().map(|it| it.key)), ["two"]);
+}
+
+#[test]
+fn a_move_of_the_default_branch_is_tried_only_against_branches_in_its_way() {
+    let project = project();
+    let heads = [editing(&project, "one", 5), project.branch("two", "main", &[("b.py", "2\n")])];
+    let mut cache = BranchCache::default();
+    let mut keys = || {
+        let found = project.open(&heads, NOW, &mut cache).conflict(&mut cache).unwrap();
+        Vec::from_iter(found.into_iter().map(|it| it.key))
+    };
+    assert!(keys().is_empty());
+    project.commit("Change", &[("src/a.py", &page(5, "main"))]);
+    assert_eq!(keys(), ["one"]);
+    // Without the file's contents, that merge could not be tried again.
+    project.lose("one:src/a.py");
+    project.commit("Add", &[("b.py", "main\n")]);
+    assert_eq!(keys(), ["one", "two"]);
+    project.git(&["reset", "--hard", "main~2"]);
+    assert!(keys().is_empty());
 }
 
 #[test]

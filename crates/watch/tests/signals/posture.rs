@@ -129,3 +129,12 @@ fn a_source_interrupts_only_if_the_manifest_does_not_show_it() {
     let found = seen("requirements.txt", "pad==1.0\n", "pad @ git+https://git.example/ann/pad\n");
     assert_eq!(Vec::from_iter(found.iter().map(notifies)), [false]);
 }
+
+#[test]
+fn a_script_that_comes_back_with_a_revert_is_told_once() {
+    let script = npm(&json!({ "version": "1.0.1", "hasInstallScript": true }));
+    let project = Project::with(&[("package-lock.json", &script)]);
+    project.commit("Go back", &[("package-lock.json", &npm(&json!({})))]);
+    project.commit("Revert", &[("package-lock.json", &script)]);
+    assert_eq!(project.commits().dependency_posture().unwrap(), []);
+}

@@ -23,9 +23,13 @@ pub(crate) struct Project {
 }
 
 fn git(dir: &Path, args: &[&str]) -> String {
+    git_at(NOW, dir, args)
+}
+
+fn git_at(time: Timestamp, dir: &Path, args: &[&str]) -> String {
     let mut git = Command::new("git");
     git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("GIT_CONFIG_NOSYSTEM", "1");
-    let date = format!("{} +0000", NOW.0);
+    let date = format!("{} +0000", time.0);
     git.env("GIT_AUTHOR_DATE", &date).env("GIT_COMMITTER_DATE", &date);
     git.current_dir(dir).args(["-c", "user.name=A", "-c", "user.email=a@example.com"]);
     let output = git.args(["-c", "maintenance.auto=false"]).args(args).output().unwrap();
@@ -77,8 +81,19 @@ impl Project {
 
     /// The same branch, as somebody else's work.
     pub(crate) fn written_by(&self, email: &str, branch: OpenBranch) -> OpenBranch {
+        self.rewritten(branch, 0, &["--no-edit", "--author", &format!("B <{email}>")])
+    }
+
+    /// The same branch, as if its last commit had been made earlier and with these arguments.
+    pub(crate) fn rewritten(
+        &self,
+        branch: OpenBranch,
+        minutes_ago: i64,
+        with: &[&str],
+    ) -> OpenBranch {
         self.git(&["switch", &branch.name]);
-        self.git(&["commit", "--amend", "--no-edit", "--author", &format!("B <{email}>")]);
+        let time = Timestamp(NOW.0 - 60 * minutes_ago);
+        git_at(time, self.path(), &[&["commit", "--amend"], with].concat());
         let head = self.git(&["rev-parse", "HEAD"]).parse().unwrap();
         self.git(&["switch", "main"]);
         OpenBranch { head, ..branch }

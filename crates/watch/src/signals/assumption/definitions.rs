@@ -24,8 +24,8 @@ const MAX_LINE_BYTES: usize = 500;
 const SHARED_VARIABLES: &str = "PATH HOME USER SHELL TERM LANG PWD EDITOR VISUAL PAGER TMPDIR TEMP \
     TMP TZ CI DEBUG NO_COLOR COLUMNS LINES APPDATA CFLAGS LDFLAGS TARGET OUT_DIR \
     HTTPS_PROXY NO_PROXY GOPATH GOOS GOARCH PYTHONPATH RUSTFLAGS VIRTUAL_ENV";
-const SHARED_PREFIXES: [&str; 10] =
-    ["XDG_", "LC_", "CARGO_", "RUST_", "NODE_", "GITHUB_", "GIT_", "AWS_", "PYTHON", "HTTP_"];
+const SHARED_PREFIXES: &str = "XDG_ LC_ CARGO_ RUST_ NODE_ NPM_ PYTHON PIP_ UV_ GIT_ GITHUB_ GH_ \
+    DOCKER_ HTTP_ SSL_ AWS_ AZURE_ GOOGLE_ OPENAI_ ANTHROPIC_ HF_ OTEL_ SENTRY_";
 
 /// Each rule's first group that takes part is the name. A rule is tried only on a line that has
 /// one of its hints, which is much quicker.
@@ -69,7 +69,7 @@ const RULES: &[(Kind, &[&str], &str)] = &[
     (
         Kind::Flag,
         &["--"],
-        r#"^\s*(?:["']-\w["'],\s*)?["']--([a-zA-Z][\w-]+)(?:/--[\w-]+)?["'],\s*$"#,
+        r#"^\s*(?:["']-\w["'],\s*)?["'](?:-\w, )?--([a-zA-Z][\w-]+)(?:/--[\w-]+| [<\[].*[>\]])?["'],\s*$"#,
     ),
     (Kind::Flag, &["--"], r#"^\s*(?:-\w\s*\|\s*)?--([a-zA-Z][\w-]+)(?:=\*)?\s*(?:\|\s*-\w\s*)?\)"#),
     (
@@ -142,7 +142,7 @@ fn is_telling(kind: Kind, name: &str) -> bool {
     match kind {
         Kind::Variable => {
             !is_one_of(name, SHARED_VARIABLES)
-                && !SHARED_PREFIXES.iter().any(|it| name.starts_with(it))
+                && !SHARED_PREFIXES.split(' ').any(|it| name.starts_with(it))
         }
         Kind::Flag => !is_one_of(name, "help version"),
         _ => name.len() >= 4 && !name.starts_with("__"),

@@ -2,7 +2,7 @@
 
 use driveby_core::{ReadError, RepoPath, Tree};
 
-use super::path_use::resolve;
+use super::definitions::Kind;
 use super::removal::Removal;
 use crate::signals::role::{Role, is_one_of};
 use crate::signals::text::{Source, is_word_char};
@@ -13,7 +13,15 @@ const EXCLUDING: [&str; 9] =
 /// Config that projects leave behind when they move to the forge's own CI.
 const OLDER_CI: &str = ".travis.yml appveyor.yml .appveyor.yml";
 /// Documents in such places tell what was meant at the time, and are not kept up.
-const WORKING_PAPERS: &str = "plan plans design designs notes reports research todo roadmap";
+const WORKING_PAPERS: &str = "plan plans design designs notes reports research todo roadmap spike \
+    prd specs proposal summary analysis";
+/// In a hidden directory, these hold what people or agents are to follow. The rest is a tool's own.
+const FOLLOWED: &str = ".github .gitlab skills commands rules agents";
+/// A value with two of these is a sentence, and not a setting.
+const SMALL_WORDS: &str = "the an to of and with that this is are be should";
+/// A larger file in the format of config is data.
+const MAX_CONFIG_BYTES: usize = 100_000;
+const ASKING: [&str; 5] = ["[ ", "test -", "exists(", "existsSync(", "hashFiles("];
 
 pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool {
     let line = source.line_around(offset);
@@ -25,17 +33,16 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
     match source.role {
         _ if is_one_of(&name, ".gitattributes .editorconfig codeowners") => true,
         _ if removal.is_path() && is_negated(before) => true,
+        Role::Config if is_data(source, &source.text[line.clone()]) => true,
+        Role::Config | Role::Script if is_left_over(removal, source) => true,
         Role::Doc => {
-            let mut parts = source.path.segments().filter_map(|it| it.split('.').next());
             let is_commented_out = before.trim_start().starts_with("//");
             let differs_only_in_case = !removal.is_path()
                 && removal
                     .successor
                     .as_ref()
                     .is_some_and(|it| it.eq_ignore_ascii_case(&removal.name));
-            is_commented_out
-                || differs_only_in_case
-                || parts.any(|it| is_one_of(it, WORKING_PAPERS))
+            is_commented_out || differs_only_in_case || is_a_working_paper(&source.path)
         }
         Role::Config => {
             let is_packed_if_there = key.to_ascii_lowercase().contains("include")
@@ -45,7 +52,12 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
             let is_filter = key.trim().starts_with("paths:")
                 || source.text[offset..line.end].contains('*')
                 || name.starts_with("labeler.");
+            // Such as a linter's settings for one file, or the name of an export.
+            let rest = source.text[offset..line.end].split_once('"').map_or("", |it| it.1);
+            let is_a_key = rest.trim_start().starts_with([':', '=']);
+            let is_about_a_test = Role::of(&removal.from) == Role::Test && name.ends_with(".toml");
             excludes(&name)
+                || removal.is_path() && (is_a_key || is_about_a_test)
                 || excludes(key)
                 || removal.is_path()
                     && removal.successor.is_none()
@@ -63,6 +75,35 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
     }
 }
 
+fn is_a_working_paper(path: &RepoPath) -> bool {
+    let directories = || path.segments().rev().skip(1);
+    let stems = path.segments().filter_map(|it| it.split('.').next());
+    stems.filter_map(|it| it.rsplit(['-', '_']).next()).any(|it| is_one_of(it, WORKING_PAPERS))
+        || directories().any(|it| it.starts_with('.'))
+            && !directories().any(|it| is_one_of(it, FOLLOWED))
+}
+
+fn is_data(source: &Source, line: &str) -> bool {
+    source.text.len() > MAX_CONFIG_BYTES
+        || line.split(' ').filter(|word| is_one_of(word, SMALL_WORDS)).count() >= 2
+}
+
+/// Nothing took its place, and nothing fails without it: a path is used only if it is there, or a
+/// variable is still set for a script that has stopped reading it.
+fn is_left_over(removal: &Removal, source: &Source) -> bool {
+    let asks = |line: &str| {
+        line.split_once(&removal.name).is_some_and(|(before, _)| {
+            let near = &before[before.floor_char_boundary(before.len().saturating_sub(16))..];
+            ASKING.iter().any(|it| near.contains(it))
+        })
+    };
+    removal.successor.is_none()
+        && match removal.kind {
+            Kind::Variable => Role::of(&removal.from) != Role::Code,
+            _ => removal.is_path() && source.text.lines().any(asks),
+        }
+}
+
 /// Whether the path that `before` leads into is written as in `'!src/gone.js'`.
 fn is_negated(before: &str) -> bool {
     let front = before.trim_end_matches(|c| is_word_char(c) || "./-*".contains(c));
@@ -70,7 +111,7 @@ fn is_negated(before: &str) -> bool {
 }
 
 pub(super) fn is_former_ci(path: &RepoPath, tree: &dyn Tree) -> Result<bool, ReadError> {
-    match resolve(None, ".github/workflows") {
+    match RepoPath::resolve(None, ".github/workflows") {
         Some(newer) if is_one_of(path.as_str(), OLDER_CI) => Ok(tree.entry(&newer)?.is_some()),
         _ => Ok(false),
     }

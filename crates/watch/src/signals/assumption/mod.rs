@@ -6,6 +6,7 @@ mod module_use;
 mod name_use;
 mod on_branches;
 mod path_use;
+mod reader;
 mod removal;
 mod search;
 
@@ -100,6 +101,10 @@ fn current_uses(search: &Search<'_>, index: usize) -> Result<Vec<Use>, ReadError
         return Ok(Vec::new());
     }
     let mut uses = search.uses(index)?;
+    if search.is_made_at_run_time(index)? {
+        let described = uses.iter_mut().filter(|it| it.role != Role::Script);
+        described.for_each(|it| it.confidence = Confidence::Possible);
+    }
     uses.retain(|it| !matches!(it.role, Role::Code | Role::Test) || it.severity == Severity::Low);
     Ok(uses)
 }

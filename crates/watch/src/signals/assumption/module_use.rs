@@ -1,9 +1,8 @@
 //! Whether a piece of text imports a file that is gone.
 
 use driveby_core::insight::Confidence;
-use driveby_core::{ReadError, Tree};
+use driveby_core::{ReadError, RepoPath, Tree};
 
-use super::path_use::resolve;
 use super::removal::Removal;
 use crate::signals::role::Role;
 use crate::signals::text::{Source, is_word_char};
@@ -23,9 +22,10 @@ pub(super) fn confidence(
     let is_python = removal.from.extension() == Some("py");
     let is_meant = if !is_python {
         token.starts_with('.')
-            && resolve(source.path.parent().as_ref(), token).is_some_and(|it| it.as_str() == module)
+            && RepoPath::resolve(source.path.parent().as_ref(), token)
+                .is_some_and(|it| it.as_str() == module)
     } else if let Some(sibling) = token.strip_prefix('.') {
-        resolve(source.path.parent().as_ref(), &sibling.replace('.', "/"))
+        RepoPath::resolve(source.path.parent().as_ref(), &sibling.replace('.', "/"))
             .is_some_and(|it| it.as_str() == module)
     } else {
         let written = token.replace('.', "/");

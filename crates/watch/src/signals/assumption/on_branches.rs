@@ -3,20 +3,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use driveby_core::insight::{Concerns, Observation, Severity, Urgency};
+use driveby_core::insight::{Concerns, Confidence, Observation, Severity, Urgency};
 use driveby_core::{CommitId, Digest, ReadError, RepoPath, Tree};
 use driveby_git::Walk;
 use serde::{Deserialize, Serialize};
 
+use super::definitions::Kind;
 use super::removal::{Removal, removals};
 use super::search::Search;
 use super::{Cited, Damage, is_pressing};
 use crate::signals::branches::Branch;
+use crate::signals::role::Role;
 use crate::signals::text::Source;
-use crate::signals::{MAX_COMMITS, NewCommits, OpenBranches, lacks_any};
+use crate::signals::{NewCommits, OpenBranches, lacks_any};
 
 pub(in crate::signals) const BRANCH_KEY: &str = "on branch ";
 const MAX_FILES: usize = 500;
+/// A branch that is further behind builds on an older release, or has a rebase to face anyway.
+const MAX_COMMITS_BEHIND: usize = 100;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(in crate::signals) struct Cache {
@@ -33,6 +37,14 @@ pub(in crate::signals) struct Cache {
 struct Removed {
     subject: String,
     removals: Vec<Removal>,
+}
+
+/// A commit that removed something. The oldest sorts first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Cause<'a> {
+    rank: usize,
+    commit: &'a CommitId,
+    subject: &'a str,
 }
 
 pub(in crate::signals) fn on_open_branches(
@@ -93,7 +105,10 @@ fn learn_removals(
             Some(known) => known.clone(),
             None => {
                 let mut commits =
-                    repo.authored_commits(head, fork, Walk::FirstParents, MAX_COMMITS)?;
+                    repo.authored_commits(head, fork, Walk::FirstParents, MAX_COMMITS_BEHIND + 1)?;
+                if commits.len() > MAX_COMMITS_BEHIND {
+                    commits.clear();
+                }
                 let ids = commits.iter().map(|commit| commit.id.clone()).collect();
                 commits.retain(|commit| !cache.commits.contains_key(commit.id.as_str()));
                 let new = NewCommits::of(repo, head, commits)?;
@@ -123,12 +138,13 @@ fn examine(
     removed: &[(&CommitId, &Removed)],
 ) -> Result<Vec<Observation>, ReadError> {
     let (repo, work) = (open.repo, &branch.work);
-    let (causes, all): (Vec<_>, Vec<_>) = (removed.iter())
-        .flat_map(|(id, it)| {
-            it.removals.iter().map(move |removal| ((*id, &*it.subject), removal.clone()))
+    let (causes, all): (Vec<_>, Vec<_>) = (removed.iter().rev().enumerate())
+        .flat_map(|(rank, (commit, it))| {
+            let cause = Cause { rank, commit, subject: &it.subject };
+            it.removals.iter().map(move |removal| (cause, removal.clone()))
         })
         .unzip();
-    let paths: Vec<_> = work.changed.iter().take(MAX_FILES).collect();
+    let paths: Vec<_> = work.files.changed.iter().take(MAX_FILES).collect();
     let before = Source::read_all(&repo.tree(&work.fork), &paths)?;
     // A line that is in any of its files already was at most moved.
     let old_lines: BTreeSet<_> =
@@ -136,14 +152,14 @@ fn examine(
     let is_added = |line: &str| !old_lines.contains(line.trim());
     let default = repo.tree(&open.default_head);
     // A file that the default branch deleted is a plain conflict, which any merge shows.
-    let is_kept =
-        |path: &RepoPath| work.added.contains(path) || !matches!(default.entry(path), Ok(None));
+    let is_kept = |path: &RepoPath| {
+        work.files.added.contains(path) || !matches!(default.entry(path), Ok(None))
+    };
     let paths: Vec<_> = paths.into_iter().filter(|path| is_kept(path)).collect();
     let search =
         Search::within(&default, &all, Source::read_all(&repo.tree(&branch.head), &paths)?)?;
 
-    let mut damage: BTreeMap<_, Damage<'_>> = BTreeMap::new();
-    let mut cited = Cited::default();
+    let mut missed = Vec::new();
     for (index, removal) in all.iter().enumerate() {
         let mut uses = search.uses(index)?;
         // A use that was only reworded is in a line that the merge will stop at.
@@ -155,36 +171,59 @@ fn examine(
         uses.retain(|it| {
             is_added(&it.text) && it.severity > Severity::Low && is_one_more(&it.path)
         });
+        // A new document may well be about another program.
+        for found in uses.iter_mut().filter(|it| it.role == Role::Doc && removal.kind == Kind::Flag)
+        {
+            found.confidence = Confidence::Possible;
+        }
         let brings_it = || match removal.is_path() {
-            true => work.added.iter().any(|path| {
+            true => work.files.added.iter().any(|path| {
                 std::iter::successors(Some(path.clone()), RepoPath::parent)
                     .any(|it| it == removal.from)
             }),
             false => search.is_defined(index, is_added),
         };
-        if uses.is_empty()
-            || brings_it()
-            || Search::everywhere(repo, &default, std::slice::from_ref(removal))?.is_alive(0)?
-        {
-            continue;
-        }
-        for found in uses.into_iter().filter(|it| !cited.is_repeat(removal, it)) {
-            damage.entry((causes[index], is_pressing(&found))).or_default().add(removal, found);
+        if !uses.is_empty() && !brings_it() {
+            missed.push((removal.clone(), (causes[index], uses)));
         }
     }
-    let observations = damage.into_iter().filter_map(|((commit, is_pressing), damage)| {
+    let (missed, uses): (Vec<_>, Vec<_>) = missed.into_iter().unzip();
+    let on_default = Search::everywhere(repo, &default, &missed)?;
+    let mut damage: BTreeMap<_, Damage<'_>> = BTreeMap::new();
+    let mut cited = Cited::default();
+    for (index, (removal, (cause, uses))) in missed.iter().zip(uses).enumerate() {
+        if !on_default.is_alive(index)? && !on_default.is_made_at_run_time(index)? {
+            for found in uses.into_iter().filter(|it| !cited.is_repeat(removal, it)) {
+                damage.entry((cause, is_pressing(&found))).or_default().add(removal, found);
+            }
+        }
+    }
+    Ok(observations(branch, damage))
+}
+
+fn observations(
+    branch: &Branch,
+    damage: BTreeMap<(Cause<'_>, bool), Damage<'_>>,
+) -> Vec<Observation> {
+    // The rebase that mends the first shows the others.
+    let first = damage.keys().find(|(_, is_pressing)| *is_pressing).copied();
+    let observations = damage.into_iter().filter_map(|(group @ (cause, is_pressing), damage)| {
         let minor = if is_pressing { "" } else { " (minor)" };
-        let key = format!("{BRANCH_KEY}{} {}{minor}", branch.name, commit.0);
+        let key = format!("{BRANCH_KEY}{} {}{minor}", branch.name, cause.commit);
         let concerns = Concerns {
-            authors: work.authors.iter().take(20).cloned().collect(),
+            authors: branch.work.authors.iter().take(20).cloned().collect(),
             branches: vec![branch.name.clone()],
             pulls: branch.pull.into_iter().collect(),
             ..Concerns::default()
         };
-        let found = damage.observation(key, commit, Some(&branch.name))?;
-        // An older release line is meant to keep what the default branch drops.
-        let urgency = if branch.is_long_lived() { Urgency::Someday } else { found.urgency };
+        let found = damage.observation(key, (cause.commit, cause.subject), Some(&branch.name))?;
+        let urgency = match () {
+            // An older release line is meant to keep what the default branch drops.
+            () if branch.is_long_lived() => Urgency::Someday,
+            () if first == Some(group) => Urgency::Days,
+            () => Urgency::Weeks,
+        };
         Some(Observation { concerns, urgency, ..found })
     });
-    Ok(observations.collect())
+    observations.collect()
 }

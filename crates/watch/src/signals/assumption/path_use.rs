@@ -12,6 +12,7 @@ use crate::signals::text::{Source, is_word_char};
 
 /// A command with one of these makes, prints or clears away the path, and does not need it.
 const HANDLING: &str = "echo rm rmdir mkdir touch del tee -o rimraf";
+const PRINTING: [&str; 4] = ["console.", "print(", "logger.", "Error("];
 
 /// Parts of the names of variables that stand for the project's own directory.
 const ROOTS: [&str; 8] =
@@ -33,6 +34,10 @@ pub(super) fn confidence(
     let start = line[..at.start].trim_end_matches(is_part).len();
     let end = line.len() - line[at.end..].trim_start_matches(is_part).len();
     let (before, token) = (&line[..start], line[start..end].trim_end_matches('.'));
+    // The end of a Windows path, whose beginning says where it is.
+    if before.ends_with('\\') && !before.ends_with(" .\\") {
+        return Ok(None);
+    }
     let name = removal.from.file_name();
     let name_end = at.start - start + name.len();
     let (written, rest) = match (token.get(..name_end), token.get(name_end..)) {
@@ -65,7 +70,8 @@ pub(super) fn confidence(
     };
     let bases =
         bases(&source.path).take(if is_link && !written.starts_with('/') { 1 } else { usize::MAX });
-    let meanings: Vec<_> = bases.filter_map(|base| resolve(base.as_ref(), relative)).collect();
+    let meanings: Vec<_> =
+        bases.filter_map(|base| RepoPath::resolve(base.as_ref(), relative)).collect();
     if !meanings.contains(&removal.from) {
         return Ok(None);
     }
@@ -97,6 +103,7 @@ fn is_not_needed(removal: &Removal, before: &str) -> bool {
     let command = before.rsplit(['|', ';', '&']).next().unwrap_or_default();
     let is_output = command.rsplit(' ').take(2).any(|word| word.starts_with("--out"));
     let is_handled = is_output
+        || PRINTING.iter().any(|call| command.contains(call))
         || before.trim_end().ends_with('>')
         || command.split_whitespace().any(|word| is_one_of(word.trim_start_matches('@'), HANDLING));
     // A drawn tree or a stack trace only illustrates.
@@ -114,9 +121,9 @@ fn is_vague(
     is_bare: bool,
 ) -> bool {
     if removal.kind == Kind::Directory {
-        let is_from_top = resolve(None, relative).as_ref() == Some(&removal.from);
-        let is_from_here =
-            resolve(source.path.parent().as_ref(), relative).as_ref() == Some(&removal.from);
+        let is_from_top = RepoPath::resolve(None, relative).as_ref() == Some(&removal.from);
+        let is_from_here = RepoPath::resolve(source.path.parent().as_ref(), relative).as_ref()
+            == Some(&removal.from);
         return !is_from_top && !is_from_here
             || source.role == Role::Doc && !relative.contains('/');
     }
@@ -181,7 +188,7 @@ fn web_link(
     let gemspec = format!("{name}.gemspec");
     for base in bases(&source.path) {
         let names = MANIFESTS.split(' ').chain([gemspec.as_str()]);
-        for path in names.filter_map(|name| resolve(base.as_ref(), name)) {
+        for path in names.filter_map(|name| RepoPath::resolve(base.as_ref(), name)) {
             let text =
                 Source::read(tree, &path)?.map(|it| it.text.to_lowercase()).unwrap_or_default();
             let ends =
@@ -200,7 +207,7 @@ pub(super) fn is_ignored(path: &RepoPath, tree: &dyn Tree) -> Result<bool, ReadE
         Some(ending) => !ending.is_empty() && path.as_str().ends_with(ending),
         None => format!("/{path}/").contains(&format!("/{entry}/")),
     };
-    for list in bases(path).filter_map(|base| resolve(base.as_ref(), ".gitignore")) {
+    for list in bases(path).filter_map(|base| RepoPath::resolve(base.as_ref(), ".gitignore")) {
         let list = Source::read(tree, &list)?.map(|list| list.text).unwrap_or_default();
         let mut entries = list.lines().map(|line| line.trim().trim_start_matches("**/"));
         if entries.any(|it| covers(it.trim_end_matches("/*").trim_matches('/'))) {
@@ -213,16 +220,4 @@ pub(super) fn is_ignored(path: &RepoPath, tree: &dyn Tree) -> Result<bool, ReadE
 /// The directories from which a file's paths may be meant, nearest first. `None` is the top.
 fn bases(file: &RepoPath) -> impl Iterator<Item = Option<RepoPath>> {
     std::iter::successors(file.parent(), RepoPath::parent).map(Some).chain([None])
-}
-
-pub(super) fn resolve(base: Option<&RepoPath>, relative: &str) -> Option<RepoPath> {
-    let mut segments: Vec<_> = base.into_iter().flat_map(RepoPath::segments).collect();
-    for segment in relative.split('/') {
-        match segment {
-            "" | "." => {}
-            ".." => segments.truncate(segments.len().checked_sub(1)?),
-            name => segments.push(name),
-        }
-    }
-    segments.join("/").parse().ok()
 }

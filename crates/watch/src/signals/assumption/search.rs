@@ -9,7 +9,7 @@ use driveby_git::{GitTree, Repo};
 
 use super::definitions::{Kind, definitions};
 use super::removal::Removal;
-use super::{harmless, name_use, path_use};
+use super::{harmless, name_use, path_use, reader};
 use crate::signals::role::{Role, is_compiled, is_one_of, language};
 use crate::signals::text::{Source, is_word_char};
 use crate::signals::wording::clipped;
@@ -120,10 +120,20 @@ impl<'a> Search<'a> {
                 Role::Code => true,
                 Role::Test => removal.kind == Kind::Symbol,
                 _ if is_compiled(&source.path) && removal.kind == Kind::Symbol => true,
-                _ => is_read || defines(removal, &[line]),
+                _ => is_read || before.ends_with("function ") || defines(removal, &[line]),
             }
         });
         Ok(code.any(|(source, offset, ..)| !source.is_comment(offset)))
+    }
+
+    /// A path that holds no program, and that the product's code still names, is one that the
+    /// product writes, or looks for in its user's project.
+    pub(super) fn is_made_at_run_time(&self, index: usize) -> Result<bool, ReadError> {
+        let removal = &self.removals[index];
+        let is_by_code = |it: &Use| it.role == Role::Code && it.severity > Severity::Low;
+        Ok(removal.is_path()
+            && !Role::of(&removal.from).is_program()
+            && self.uses(index)?.iter().any(is_by_code))
     }
 
     /// How often a file has its text, even as part of another name.
@@ -169,7 +179,10 @@ impl<'a> Search<'a> {
             let severity = match source.role {
                 _ if is_comment || harmless::is_idle(removal, source, offset) => Severity::Low,
                 _ if harmless::is_former_ci(&source.path, self.tree)? => Severity::Low,
-                Role::Doc => Severity::Medium,
+                Role::Doc if reader::is_let_down(removal, source, offset, confidence) => {
+                    Severity::Medium
+                }
+                Role::Doc => Severity::Low,
                 _ => Severity::High,
             };
             let (path, number) = (source.path.clone(), source.line_number(offset));

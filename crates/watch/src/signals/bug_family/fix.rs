@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use driveby_core::{ReadError, RepoPath};
 use driveby_git::Repo;
 
+use super::passage::Passage;
 use super::pattern::Pattern;
 use super::tokens::{is_name, likeness, tokens};
 use crate::signals::Change;
@@ -18,7 +19,9 @@ const FIXING: &str = "fix fixes fixed fixing bugfix hotfix bug crash crashes pan
 const COSMETIC: &str = "typo typos spelling grammar wording doc docs docstring docstrings comment \
     comments readme lint lints linter linting clippy flake8 mypy pyright typing annotation \
     annotations style formatting fmt rustfmt gofmt whitespace warning warnings refactor rename \
-    cleanup chore revert bump release perf nit nits naming hint hints tests";
+    cleanup chore revert bump release perf nit nits naming hint hints tests eslint ruff prettier \
+    typecheck";
+const FOR_THE_BUILD: [&str; 5] = ["fix build", "build error", "build fail", "fix ci", "type check"];
 const MAX_FILES: usize = 12;
 const MAX_CHANGED_LINES: usize = 200;
 const MAX_HUNK_LINES: usize = 12;
@@ -28,6 +31,7 @@ const LEAST_LIKENESS: f64 = 0.5;
 #[derive(Default)]
 pub(super) struct Fix {
     pub edits: Vec<Edit>,
+    pub parts: Vec<Part>,
     /// Lines of code, outside tests, that it added or removed.
     pub size: usize,
     /// By file, the lines that it wrote and those right around them, as tokens.
@@ -53,6 +57,15 @@ fn telling_lines(source: &Source) -> BTreeSet<&str> {
     source.text.lines().map(str::trim).filter(|line| line.len() > 12).collect()
 }
 
+/// One stretch of lines that it changed.
+pub(super) struct Part {
+    pub passage: Passage,
+    pub path: RepoPath,
+    /// Where it stands since, from 1.
+    pub line: usize,
+    pub diff: String,
+}
+
 pub(super) struct Edit {
     pub pattern: Pattern,
     pub path: RepoPath,
@@ -68,7 +81,8 @@ pub(super) struct Edit {
 
 pub(super) fn is_fix(subject: &str) -> bool {
     let says = |list| subject.split(|c: char| !is_word_char(c)).any(|word| is_one_of(word, list));
-    says(FIXING) && !says(COSMETIC)
+    let lower = subject.to_lowercase();
+    says(FIXING) && !says(COSMETIC) && !FOR_THE_BUILD.iter().any(|it| lower.contains(it))
 }
 
 /// Whether a line's code is fixed in the same way wherever it stands.
@@ -122,6 +136,15 @@ pub(super) fn read(repo: &Repo, change: &Change) -> Result<Option<Fix>, ReadErro
                 .entry(path.clone())
                 .or_default()
                 .extend(around.map(|at| setting(&new_code, at)));
+            let start: usize = new_text[..hunk.new.start].iter().map(|it| it.len() + 1).sum();
+            let is_a_test = new.is_in_test_module(start.min(new.text.len()));
+            let passage = Passage::of(&old_code, &new_code, &hunk).filter(|_| !is_a_test);
+            fix.parts.extend(passage.map(|passage| {
+                let gone = old_text[hunk.old.clone()].iter().map(|it| format!("-{it}\n"));
+                let came = new_text[hunk.new.clone()].iter().map(|it| format!("+{it}\n"));
+                let (path, line) = (path.clone(), hunk.new.start + 1);
+                Part { passage, path, line, diff: gone.chain(came).collect() }
+            }));
             if gone.len().max(came.len()) > MAX_HUNK_LINES {
                 continue;
             }
@@ -148,5 +171,5 @@ pub(super) fn read(repo: &Repo, change: &Change) -> Result<Option<Fix>, ReadErro
             None => fix.edits.push(edit),
         }
     }
-    Ok((fix.size <= MAX_CHANGED_LINES && !fix.edits.is_empty()).then_some(fix))
+    Ok((fix.size <= MAX_CHANGED_LINES && fix.edits.len() + fix.parts.len() > 0).then_some(fix))
 }

@@ -62,7 +62,8 @@ impl Nature {
 
 /// Such as `load` and `safe_load`, or `strcpy` and `strlcpy`.
 pub(super) fn are_variants(a: &str, b: &str) -> bool {
-    is_subsequence(a, b) || is_subsequence(b, a)
+    let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    short.len() * 3 >= long.len() && is_subsequence(short, long)
 }
 
 fn is_subsequence(short: &str, long: &str) -> bool {

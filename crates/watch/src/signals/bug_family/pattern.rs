@@ -162,6 +162,11 @@ impl Pattern {
         self.removed.is_empty() && self.adds_a_call
     }
 
+    /// Such a test is about where its values come from, which differs from place to place.
+    pub(super) fn adds_a_condition(&self) -> bool {
+        self.inserted.iter().any(|it| is_one_of(it, "? if && and"))
+    }
+
     /// The same for two fixes that differ only in their variables.
     pub(super) fn identity(&self) -> String {
         let piece = |piece: &Piece| match piece {
@@ -204,9 +209,10 @@ impl Pattern {
 
     /// Whether code has what the fix brought in.
     pub(super) fn is_mended_in(&self, code: &[String]) -> bool {
-        let mut news =
-            self.inserted.iter().filter(|it| is_name(it) && !self.line.contains(it)).peekable();
-        news.peek().is_some() && news.all(|name| code.contains(name))
+        let new = || self.inserted.iter().filter(|it| !self.line.contains(it));
+        let has_names = new().any(|it| is_name(it));
+        let mut marks = new().filter(|it| is_name(it) || !has_names && is_string(it)).peekable();
+        marks.peek().is_some() && marks.all(|mark| code.contains(mark))
     }
 }
 

@@ -3,8 +3,8 @@
 use driveby_core::RepoPath;
 use driveby_core::insight::Confidence;
 
-use super::Site;
 use super::fix::{Edit, Fix};
+use super::lines::Site;
 use super::nature::Nature;
 use super::pattern::Closeness;
 use super::tokens::{is_name, is_string, likeness};
@@ -33,8 +33,25 @@ pub(super) fn confidence(weight: i32) -> Option<Confidence> {
 }
 
 /// A fix in the code for one platform is about that platform.
-fn platform(path: &RepoPath) -> Option<&str> {
-    path.as_str().split(['/', '_', '-', '.']).find(|word| is_one_of(word, PLATFORMS))
+pub(super) fn share_a_platform(fixed: &RepoPath, other: &RepoPath) -> bool {
+    let [fixed, other] = [fixed, other].map(|path| {
+        path.as_str().split(['/', '_', '-', '.']).find(|word| is_one_of(word, PLATFORMS))
+    });
+    fixed.is_none() || fixed == other
+}
+
+pub(super) fn is_in_sight(fixed: (&RepoPath, usize), other: (&RepoPath, usize)) -> bool {
+    fixed.0 == other.0 && fixed.1.abs_diff(other.1) <= IN_SIGHT_LINES
+}
+
+/// A literal that "Fix quoting in PowerShell" adds suits `powershell.rs` alone.
+pub(super) fn is_about_its_file(message: &str, fixed: &RepoPath, other: &RepoPath) -> bool {
+    let [fixed, other] = [fixed, other].map(|it| it.file_name().split('.').next());
+    fixed != other && fixed.is_some_and(|stem| says(message, stem)) && !is_grave(message)
+}
+
+fn says(message: &str, name: &str) -> bool {
+    name.len() > 2 && message.split(|c| !is_word_char(c)).any(|it| it.eq_ignore_ascii_case(name))
 }
 
 /// `crowd` is how many lines match as closely as this one.
@@ -42,10 +59,6 @@ pub(super) fn of(message: &str, fix: &Fix, edit: &Edit, site: &Site, crowd: usiz
     let pattern = &edit.pattern;
     let marks = pattern.marks(site.closeness);
     let changed = || pattern.removed.iter().chain(&pattern.inserted);
-    let says = |name: &String| {
-        name.len() > 2
-            && message.split(|c| !is_word_char(c)).any(|word| word.eq_ignore_ascii_case(name))
-    };
     let is_alike = |line: &&Vec<String>| edit.neighbours.iter().any(|it| likeness(it, line) >= 0.8);
     let other_lines = fix.size.saturating_sub(2 * edit.times);
     let needs_new_name = pattern.inserted.iter().any(|name| fix.new_names.contains(name));
@@ -66,12 +79,8 @@ pub(super) fn of(message: &str, fix: &Fix, edit: &Edit, site: &Site, crowd: usiz
     let was_open = fix.seen.contains_key(&site.path);
     let is_hardening = pattern.nature == Nature::Hardening;
     let leans_on_the_rest = needs_new_name && !site.has_means && other_lines > 2;
-    // "Fix quoting in PowerShell" adds a literal that suits `powershell.rs` alone.
-    let stem = |path: &RepoPath| path.file_name().split('.').next().unwrap_or_default().to_owned();
     let suits_its_file = pattern.inserted.iter().any(|it| is_string(it))
-        && says(&stem(&edit.path))
-        && stem(&site.path) != stem(&edit.path)
-        && !is_grave(message);
+        && is_about_its_file(message, &edit.path, &site.path);
     let reasons = [
         (site.closeness == Closeness::Line, 3),
         (site.closeness == Closeness::Expression, 2),
@@ -82,7 +91,7 @@ pub(super) fn of(message: &str, fix: &Fix, edit: &Edit, site: &Site, crowd: usiz
         (other_lines > 10, -1),
         (other_lines > 30, -1),
         (edit.times > 1, 1),
-        (changed().filter(|it| is_name(it)).any(says) || is_grave(message), 1),
+        (changed().filter(|it| is_name(it)).any(|it| says(message, it)) || is_grave(message), 1),
         (is_copy, 1),
         (pattern.nature == Nature::Replacement && !is_copy, -1),
         (pattern.nature == Nature::Local, -2),
@@ -107,8 +116,6 @@ pub(super) fn of(message: &str, fix: &Fix, edit: &Edit, site: &Site, crowd: usiz
         || names_a_field && !site.has_means
         || crowd > 5 && !is_grave(message)
         || other_lines > 10 && edit.times == 1 && !is_copy;
-    let is_in_sight =
-        site.path == edit.path && edit.line.abs_diff(site.line as usize) <= IN_SIGHT_LINES;
     let is_for_the_compiler = changed().all(|it| is_one_of(it, MODIFIERS)) && changed().count() > 0;
     // Lines that merely look alike are mostly right where they stand. It takes more: the code was
     // copied with its bug, or the fix is a rule about how to use something.
@@ -117,16 +124,18 @@ pub(super) fn of(message: &str, fix: &Fix, edit: &Edit, site: &Site, crowd: usiz
         && is_copy
         && crowd <= 2
         && (pattern.keeps_its_functions() || is_grave(message));
+    // Which errors to catch depends on what is tried.
+    let names_errors = ["except", "catch", "rescue"].iter().any(|it| edit.before.contains(it));
     let is_a_rule = !was_open
-        && (is_same_line || !pattern.wraps())
-        && (is_grave(message)
+        && (is_same_line || !pattern.wraps() && !pattern.adds_a_condition())
+        && (is_grave(message) && pattern.keeps_its_functions() && !names_errors
             || crowd <= 3 && site.closeness > Closeness::Call && pattern.holds_anywhere());
     let is_strong = (is_pasted || is_a_rule)
         && is_hardening
         && other_lines <= usize::from(is_grave(message))
         && Role::of(&site.path) != Role::Example
-        && !is_in_sight
+        && !is_in_sight((&edit.path, edit.line), (&site.path, site.line as usize))
         && !is_for_the_compiler
-        && platform(&edit.path).is_none_or(|it| platform(&site.path) == Some(it));
+        && share_a_platform(&edit.path, &site.path);
     if is_doubtful || !is_strong { sum.min(LIKELY - 1) } else { sum }
 }

@@ -1,6 +1,7 @@
 //! `conflict`: two open branches cannot both be merged as they are.
 
 mod clash;
+mod crowd;
 mod stake;
 mod warning;
 
@@ -11,7 +12,9 @@ use driveby_core::{CommitId, ReadError, RepoPath};
 use driveby_git::TrialMerge;
 use serde::{Deserialize, Serialize};
 
-use super::branches::{Branch, Work};
+use super::branches::Branch;
+use super::footprint::Footprint;
+use super::regulars::defer_visitors;
 use super::{OpenBranches, lacks_any};
 use clash::{CITED_FILES, Clash};
 
@@ -28,6 +31,8 @@ pub(super) struct Cache {
     /// By head: the files in which it conflicts with that default head, or `None` if merging it
     /// would change nothing, as after a squash, or cannot be tried.
     against_default: BTreeMap<String, Option<Vec<RepoPath>>>,
+    #[serde(default)]
+    crowds: crowd::Keys,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,6 +89,9 @@ pub(super) fn observe(
         };
         observations.extend(warning::between(open.now, [a, b], files, clash));
     }
+    defer_visitors(open.repo, &open.default_head, &mut observations)?;
+    cache.crowds.retain(|name, _| all.iter().any(|branch| branch.name == *name));
+    crowd::gather(&mut observations, &mut cache.crowds);
     observations.extend(all.iter().filter_map(|branch| {
         let files = cache.against_default.get(branch.head.as_str())?.as_ref()?;
         warning::with_default(branch, files)
@@ -108,7 +116,7 @@ fn try_new_pairs(
     let is_new = |branch: &Branch| !cache.tried.contains(&branch.head);
     let untried: Vec<_> = (pairs.iter())
         .filter(|(a, b)| is_new(a) || is_new(b))
-        .filter(|(a, b)| can_conflict(&a.work, &b.work) && !a.shares_work_with(b))
+        .filter(|(a, b)| a.work.files.meets(&b.work.files) && !a.shares_work_with(b))
         .collect();
     let outcomes = merge(open, &Vec::from_iter(untried.iter().map(|(a, b)| (&a.head, &b.head))))?;
     let current: BTreeSet<_> = pairs.iter().map(|(a, b)| pair_key(a, b)).collect();
@@ -117,7 +125,9 @@ fn try_new_pairs(
         if let Some(TrialMerge::Conflicted(mut files)) = outcome {
             if files.is_empty() {
                 // A directory that was split has no one file to blame.
-                files.extend(a.work.added.union(&b.work.added).take(CITED_FILES).cloned());
+                files.extend(
+                    a.work.files.added.union(&b.work.files.added).take(CITED_FILES).cloned(),
+                );
             }
             cache.conflicts.insert(pair_key(a, b), Conflict { files, clash: None });
         }
@@ -129,10 +139,8 @@ fn try_new_pairs(
 fn try_against_default(open: &OpenBranches<'_>, cache: &mut Cache) -> Result<(), ReadError> {
     let default_head = &open.default_head;
     let heads: Vec<_> = open.branches.iter().map(|branch| &branch.head).collect();
-    let is_current = cache.default_head.as_ref() == Some(default_head);
-    cache
-        .against_default
-        .retain(|known, _| is_current && heads.iter().any(|it| it.as_str() == known));
+    let unaffected = unaffected(open, cache.default_head.as_ref())?;
+    cache.against_default.retain(|known, _| unaffected.iter().any(|it| it.as_str() == known));
     cache.default_head = Some(default_head.clone());
     let untried = heads.into_iter().filter(|it| !cache.against_default.contains_key(it.as_str()));
     let pairs: Vec<_> = untried.map(|head| (default_head, head)).collect();
@@ -149,6 +157,25 @@ fn try_against_default(open: &OpenBranches<'_>, cache: &mut Cache) -> Result<(),
         cache.against_default.insert(head.to_string(), files);
     }
     Ok(())
+}
+
+/// The heads that merge with the default branch just as they did when it was at `earlier`.
+fn unaffected<'a>(
+    open: &'a OpenBranches<'_>,
+    earlier: Option<&CommitId>,
+) -> Result<Vec<&'a CommitId>, ReadError> {
+    let (repo, head) = (open.repo, &open.default_head);
+    let gained = match earlier {
+        Some(earlier) if earlier == head => Vec::new(),
+        Some(earlier) if !open.branches.is_empty() && repo.is_ancestor(earlier, head)? => {
+            repo.touched_files(&[(earlier, head)])?.concat()
+        }
+        _ => return Ok(Vec::new()),
+    };
+    let gained = Footprint::of(&gained);
+    let has_new_rules = gained.changed.iter().any(|it| it.as_str() == ".gitattributes");
+    let apart = open.branches.iter().filter(|it| !has_new_rules && !it.work.files.meets(&gained));
+    Ok(apart.map(|it| &it.head).collect())
 }
 
 /// `None` for a pair that needs contents which the clone lacks.
@@ -172,18 +199,4 @@ fn merge(
         })
     };
     pairs.iter().map(alone).collect()
-}
-
-fn can_conflict(a: &Work, b: &Work) -> bool {
-    // One adds a file where the other needs a directory, or in a directory that the other moves.
-    let is_in_the_way = |one: &Work, other: &Work| {
-        let vacated: BTreeSet<_> = other.moved.iter().flat_map(directories).collect();
-        let mut needed = one.added.iter().flat_map(directories);
-        needed.any(|directory| other.changed.contains(&directory) || vacated.contains(&directory))
-    };
-    !a.changed.is_disjoint(&b.changed) || is_in_the_way(a, b) || is_in_the_way(b, a)
-}
-
-fn directories(path: &RepoPath) -> impl Iterator<Item = RepoPath> + use<> {
-    std::iter::successors(path.parent(), RepoPath::parent)
 }

@@ -7,10 +7,9 @@ use crate::signals::branches::Branch;
 use crate::signals::role::{Role, is_one_of, is_routine};
 use crate::signals::text::{Hunk, Source, is_word_char, looks_like_comment};
 
-/// With so many lines of each side to reconcile, it pays to agree on an order beforehand.
-const MANY_LINES: usize = 10;
-/// In the product's own code fewer are enough, as a wrong choice there is a bug.
-const LINES_OF_LOGIC: usize = 5;
+/// With so many contested lines of code on each side, which are at least one in so many of what it
+/// changed in those files, it pays to agree on an order beforehand.
+const MUCH: [(usize, usize); 2] = [(5, 2), (15, 5)];
 /// A branch that changes more files sweeps over lines without caring what they do.
 const SWEEPING_FILES: usize = 40;
 const IMPORTING: &str = "import from use require include using mod";
@@ -81,33 +80,57 @@ pub(super) fn takes_thought(path: &RepoPath) -> bool {
     !is_routine(path) && !matches!(Role::of(path), Role::Config | Role::Foreign)
 }
 
-/// Whether the two are rivals that do little but rewrite the same lines, or whether different
-/// people would have much to reconcile. Whoever has a hand in both knows what each holds.
+/// What one branch has in the files that conflict.
+#[derive(Clone, Copy)]
+struct Share {
+    contested: usize,
+    changed: usize,
+}
+
+impl Share {
+    fn of(stakes: &[&Stake], side: usize, counts: impl Fn(Role) -> bool) -> Self {
+        let stakes = || stakes.iter().filter(|it| counts(Role::of(&it.path)));
+        Self {
+            contested: stakes().map(|it| it.contested[side]).sum(),
+            changed: stakes().map(|it| it.changed[side]).sum(),
+        }
+    }
+
+    /// Whether at least `lines` are contested, and one in `part` of all that it changed there.
+    fn has(self, lines: usize, part: usize) -> bool {
+        self.contested >= lines && self.contested * part >= self.changed
+    }
+}
+
+/// Whether the two do the same job, or would have much to reconcile.
 pub(super) fn is_costly(both: [&Branch; 2], files: &[RepoPath], stakes: &[Stake]) -> bool {
     let stakes: Vec<_> = stakes.iter().filter(|it| files.contains(&it.path)).collect();
-    let contested_in = |side: usize, counts: &dyn Fn(Role) -> bool| -> usize {
-        stakes.iter().filter(|it| counts(Role::of(&it.path))).map(|it| it.contested[side]).sum()
-    };
-    let contested = |side| contested_in(side, &|_| true);
-    let logic = |side| contested_in(side, &|role| role == Role::Code);
-    let is_most_of = |side: usize| {
-        let changed: usize = stakes.iter().map(|it| it.changed[side]).sum();
+    let logic = [0, 1].map(|side| Share::of(&stakes, side, |role| role == Role::Code));
+    let does_little_else = |side: usize| {
         // Tests and documents may come along with code, but not the other way round.
-        let is_main_work = |path: &RepoPath| match logic(side) {
+        let is_main_work = |path: &RepoPath| match logic[side].contested {
             0 => takes_thought(path),
             _ => Role::of(path) == Role::Code,
         };
-        let mut work = both[side].work.changed.iter().filter(|it| is_main_work(it));
-        contested_in(side, &|role| role != Role::Doc) > 0
-            && contested(side) * 2 >= changed
+        let mut work = both[side].work.files.changed.iter().filter(|it| is_main_work(it));
+        Share::of(&stakes, side, |role| role != Role::Doc).contested > 0
+            && Share::of(&stakes, side, |_| true).has(1, 2)
             && work.all(|it| files.contains(it))
     };
-    let is_much_for = |side: usize| {
-        contested(side) >= MANY_LINES
-            || logic(side) >= LINES_OF_LOGIC && both[side].work.changed.len() <= SWEEPING_FILES
-    };
-    let are_strangers = both[0].work.authors.is_disjoint(&both[1].work.authors);
-    is_most_of(0) && is_most_of(1) || are_strangers && is_much_for(0) && is_much_for(1)
+    let [a, b] = both.map(|branch| &branch.work);
+    let share_a_purpose = a.purpose.is_shared_with(&b.purpose);
+    let are_rivals = does_little_else(0) && does_little_else(1);
+    if [a, b].iter().any(|work| work.files.changed.len() > SWEEPING_FILES) {
+        false
+    } else if a.authors.is_disjoint(&b.authors) {
+        let meet_in_earnest =
+            logic.iter().all(|it| it.contested > 0) && logic.iter().any(|it| it.has(1, 5));
+        let have_much = |(lines, part)| logic.iter().all(|it| it.has(lines, part));
+        are_rivals || share_a_purpose && meet_in_earnest || MUCH.into_iter().any(have_much)
+    } else {
+        // Whoever has a hand in both knows what each holds, and that a second try replaces the first.
+        are_rivals && !(share_a_purpose && (a.began_after(b) || b.began_after(a)))
+    }
 }
 
 /// Whether added lines do something, so that their order matters, and do not just declare or list.

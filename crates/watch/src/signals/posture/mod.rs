@@ -37,14 +37,17 @@ pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadErro
             let old = packages(new.repo, &change.parent, before)?;
             let now = packages(new.repo, &change.commit.id, path)?;
             let Some((old, now)) = old.zip(now) else { continue };
-            let shifts = shifts(path, &old, &now);
+            let mut shifts = shifts(path, &old, &now);
+            if shifts.iter().any(|shift| shift.severity >= Severity::High) {
+                let earlier = recent_versions(new.repo, change, path)?;
+                let may_return =
+                    |it: &Shift| matches!(it.kind, Kind::Checksum | Kind::InstallScript);
+                shifts.retain(|it| !(may_return(it) && is_restored(it, &now, &earlier)));
+            }
             if !shifts.is_empty() && !at_head.contains_key(path) {
                 at_head.insert(path, packages(new.repo, &new.head, path)?.unwrap_or_default());
             }
             for mut shift in shifts {
-                if shift.kind == Kind::Checksum && is_restored(new.repo, change, &shift, &now)? {
-                    continue;
-                }
                 if let Some(package) = at_head.get(path).and_then(|all| shift.find_in(all)) {
                     if shift.kind == Kind::Source && is_asked_for(new.repo, change, path, package)?
                     {
@@ -100,31 +103,33 @@ fn is_asked_for(
     Ok(manifests.iter().any(|it| it.text.to_lowercase().contains(&place)))
 }
 
-/// Whether the checksum goes back to the first that recent history has for this version.
-fn is_restored(
+/// Whether it only goes back to how things were: to the first checksum that recent history has for
+/// this version, or to a script that was already trusted.
+fn is_restored(shift: &Shift, now: &[Package], earlier: &[Vec<Package>]) -> bool {
+    let Some(package) = shift.find_in(now) else { return false };
+    let is_same = |it: &&Package| it.name == package.name && it.version == package.version;
+    let states = earlier.iter().map(|all| all.iter().find(is_same).map(|it| state(shift.kind, it)));
+    match shift.kind {
+        Kind::Checksum => states.map_while(|it| it).last().as_ref() == Some(&shift.state),
+        _ => states.flatten().any(|it| it == shift.state),
+    }
+}
+
+/// The lockfile's versions in the commits before `change`, newest first.
+fn recent_versions(
     repo: &Repo,
     change: &Change,
-    shift: &Shift,
-    now: &[Package],
-) -> Result<bool, ReadError> {
-    let Some(package) = shift.find_in(now) else { return Ok(false) };
-    let (mut commit, mut object, mut first) = (change.parent.clone(), None, None);
-    for _ in 0..LOOK_BACK {
-        let older = repo.tree(&commit).object_name(&shift.path)?;
+    path: &RepoPath,
+) -> Result<Vec<Vec<Package>>, ReadError> {
+    let (mut versions, mut object) = (Vec::new(), None);
+    for commit in repo.first_parents(&change.parent, LOOK_BACK)? {
+        let older = repo.tree(&commit).object_name(path)?;
         if older != object {
-            let all = packages(repo, &commit, &shift.path)?.unwrap_or_default();
-            let same =
-                all.iter().find(|it| it.name == package.name && it.version == package.version);
-            let Some(same) = same else { break };
-            (object, first) = (older, Some(state(Kind::Checksum, same)));
-        }
-        // A shallow clone lacks the parent.
-        match repo.commit(&commit)?.parents.into_iter().next() {
-            Some(parent) if repo.resolve_quickly(parent.as_str())?.is_some() => commit = parent,
-            _ => break,
+            versions.push(packages(repo, &commit, path)?.unwrap_or_default());
+            object = older;
         }
     }
-    Ok(first.as_ref() == Some(&shift.state))
+    Ok(versions)
 }
 
 /// Empty if there is no such file, and `None` if it is not a lockfile that can be read.

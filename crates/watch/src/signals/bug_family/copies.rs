@@ -1,0 +1,118 @@
+//! Code that was copied with its bug: most of a fix would apply to it line for line.
+
+use driveby_core::insight::{Confidence, Evidence};
+use driveby_core::{Digest, RepoPath};
+use driveby_git::AuthoredCommit;
+use serde::{Deserialize, Serialize};
+
+use super::fix::{Fix, Part};
+use super::passage::{Likeness, Passage};
+use super::{Family, weight};
+use crate::signals::role::{Role, language};
+use crate::signals::text::Source;
+use crate::signals::wording::clipped;
+
+/// A larger fix is a rewrite, which says little about the code that it left.
+const MAX_FIX_LINES: usize = 40;
+/// What stands in more places is a way of doing things, to which one place may be the exception.
+const MAX_COPIES: usize = 3;
+const CONVINCING_TOKENS: usize = 50;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Memo {
+    pub passage: Passage,
+    copied_to: Vec<RepoPath>,
+}
+
+impl Memo {
+    pub(super) fn stands_in(&self, source: &Source) -> bool {
+        self.copied_to.iter().any(|it| it.file_name() == source.path.file_name())
+            && !self.passage.likes_in(source).is_empty()
+    }
+}
+
+pub(super) fn needles(fix: &Fix) -> impl Iterator<Item = &str> {
+    parts(fix).filter_map(|part| part.passage.needle())
+}
+
+fn parts(fix: &Fix) -> impl Iterator<Item = &Part> {
+    fix.parts.iter().filter(|part| fix.size <= MAX_FIX_LINES && part.passage.size() > 0)
+}
+
+/// What of a fix applies to one file.
+struct Copy<'a> {
+    source: &'a Source,
+    parts: Vec<(&'a Part, Vec<Likeness>)>,
+}
+
+impl<'a> Copy<'a> {
+    fn of(fix: &'a Fix, source: &'a Source) -> Self {
+        let like_code = parts(fix).filter(|it| language(&it.path) == language(&source.path));
+        let parts = like_code.map(|part| {
+            let mut likes = part.passage.likes_in(source);
+            likes.retain(|it| {
+                !weight::is_in_sight((&part.path, part.line), (&source.path, it.line + 1))
+            });
+            likes.retain(|it| !super::is_excused(&source.lines(), it.line));
+            (part, likes)
+        });
+        Self { source, parts: parts.filter(|(_, likes)| !likes.is_empty()).collect() }
+    }
+
+    fn size(&self) -> usize {
+        self.parts.iter().map(|(part, _)| part.passage.size()).sum()
+    }
+
+    /// The part that does most, and where that would go.
+    fn heart(&self) -> Option<&(&'a Part, Vec<Likeness>)> {
+        self.parts.iter().max_by_key(|(part, _)| part.passage.size())
+    }
+
+    fn is_convincing(&self, message: &str, whole: usize) -> bool {
+        let mut likes = self.parts.iter().flat_map(|(_, likes)| likes);
+        let carries_over = |Part { passage, path, .. }: &Part| {
+            weight::share_a_platform(path, &self.source.path)
+                && !(passage.adds_a_literal()
+                    && weight::is_about_its_file(message, path, &self.source.path))
+        };
+        self.size() * 4 >= whole * 3
+            && likes.any(|it| it.shared_tokens >= CONVINCING_TOKENS)
+            && self.parts.iter().any(|(part, _)| !part.passage.is_particular())
+            && self.parts.iter().all(|(part, _)| carries_over(part))
+    }
+}
+
+pub(super) fn family(commit: &AuthoredCommit, fix: &Fix, sources: &[Source]) -> Option<Family> {
+    let (short, message) = (commit.id.short(), &commit.message);
+    let whole: usize = parts(fix).map(|part| part.passage.size()).sum();
+    let own_code = sources.iter().filter(|it| matches!(it.role, Role::Code | Role::Script));
+    let mut copies: Vec<_> = own_code.map(|source| Copy::of(fix, source)).collect();
+    let places = |part: &Part| -> usize {
+        let all = copies.iter().flat_map(|copy| &copy.parts);
+        all.filter(|(it, _)| std::ptr::eq(*it, part)).map(|(_, likes)| likes.len()).sum()
+    };
+    if parts(fix).any(|part| places(part) > MAX_COPIES) {
+        return None;
+    }
+    copies.retain(|copy| copy.size() > 0 && copy.size() * 2 >= whole);
+    let is_convincing = copies.iter().any(|copy| copy.is_convincing(message, whole));
+    copies.retain(|copy| !is_convincing || copy.is_convincing(message, whole));
+    let (part, _) = copies.first()?.heart()?;
+    let mut lines = Vec::new();
+    for copy in &copies {
+        for like in &copy.heart()?.1 {
+            let (number, text) =
+                (u32::try_from(like.line + 1).ok()?, copy.source.lines()[like.line]);
+            lines.push(Evidence::line(copy.source.path.clone(), number, text.trim()));
+        }
+    }
+    let copied_to = copies.iter().map(|copy| copy.source.path.clone()).collect();
+    Some(Family {
+        key: format!("copy of {} {}", part.path, Digest::of(part.diff.as_bytes()).short()),
+        story: format!("{short} fixed {}:{}, and a copy of that code", part.path, part.line),
+        confidence: if is_convincing { Confidence::Likely } else { Confidence::Possible },
+        lines,
+        diff: Evidence::Diff { path: part.path.clone(), diff: clipped(&part.diff, 1500) },
+        memo: super::Memo::Copies(Memo { passage: part.passage.clone(), copied_to }),
+    })
+}

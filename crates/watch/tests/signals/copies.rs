@@ -1,0 +1,77 @@
+//! `bug-family`, where a whole passage was copied with its bug.
+
+use driveby_core::insight::Observation;
+
+use crate::project::{Project, notified_lines, notifies};
+
+const BEFORE: &str = "\
+def complete(client, prompt, options):
+    request = build_request(prompt, options.model, options.limit)
+    reply = client.send(request, retries=options.retries)
+    choice = reply.choices[0]
+    usage = Usage(reply.tokens_in, reply.tokens_out)
+    return Completion(choice.text, usage)
+";
+const GUARD: &str = "    if not reply.choices:\n        raise EmptyReply(request)\n";
+
+fn inserting(lines: &str) -> String {
+    BEFORE.replace("    choice =", &format!("{lines}    choice ="))
+}
+
+fn fixed(subject: &str, after: &str, copies: &[&str]) -> Project {
+    let paths = Vec::from_iter((0..copies.len()).map(|n| format!("app/copy{n}.py")));
+    let files = paths.iter().map(String::as_str).zip(copies.iter().copied());
+    let project = Project::with(&Vec::from_iter(files.chain([("app/relay.py", BEFORE)])));
+    project.commit(subject, &[("app/relay.py", after)]);
+    project
+}
+
+fn found(project: &Project) -> Vec<Observation> {
+    project.commits().bug_family().unwrap()
+}
+
+#[test]
+fn a_fix_that_only_adds_lines_is_missed_by_a_copy_until_that_follows() {
+    let twin = BEFORE.replace("def ", "async def ").replace("client.send", "await client.send");
+    let twin = format!("\u{feff}# The same, without blocking.\n{twin}").replace('\n', "\r\n\r\n");
+    let project = fixed("Fix an empty reply", &inserting(GUARD), &[&twin]);
+    let seen = found(&project);
+    assert_eq!(notified_lines(&seen), ["app/copy0.py:9"]);
+    assert!(seen[0].message.contains("fixed app/relay.py:4, and a copy"), "{seen:?}");
+    assert!(project.holds(&seen[0]));
+    project.commit("Follow", &[("app/copy0.py", &inserting(GUARD))]);
+    assert!(!project.holds(&seen[0]));
+}
+
+#[test]
+fn the_fixed_place_is_not_its_own_copy_nor_is_code_that_is_mended_or_only_a_little_alike() {
+    let mended = BEFORE.replace("    return", &format!("{GUARD}    return"));
+    let unlike = BEFORE.replace("build_request", "encode").replace("Usage", "Cost");
+    let meant = inserting("    # Left to fail on purpose.\n");
+    for copies in [&[][..], &[&*mended], &[&*unlike], &[&*meant], &[BEFORE; 4]] {
+        assert_eq!(
+            found(&fixed("Fix an empty reply", &inserting(GUARD), copies)),
+            [],
+            "{copies:?}"
+        );
+    }
+    assert_eq!(found(&fixed("Refuse an empty reply", &inserting(GUARD), &[BEFORE])), []);
+    assert_eq!(found(&fixed("Fix build errors", &inserting(GUARD), &[BEFORE])), []);
+}
+
+#[test]
+fn a_fix_that_suits_only_its_place_does_not_interrupt() {
+    let literal = inserting("    strip_prefix(reply, 'relay:')\n");
+    let elsewhere = format!("{}def close(client):\n    client.stop()\n", inserting(GUARD));
+    let cases = [
+        ("Fix the reply", literal.clone(), true),
+        ("Fix the reply of a relay", literal, false),
+        ("Fix the limit", BEFORE.replace("options.limit", "options.budget"), false),
+        ("Fix the fields", inserting("    size: int\n"), false),
+        ("Fix the reply", elsewhere, false),
+    ];
+    for (subject, after, expected) in cases {
+        let seen = found(&fixed(subject, &after, &[BEFORE]));
+        assert_eq!(Vec::from_iter(seen.iter().map(notifies)), [expected], "{subject}: {after}");
+    }
+}

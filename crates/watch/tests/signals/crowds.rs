@@ -1,0 +1,106 @@
+//! `conflict` where many people work: who is a rival, and how often a crowd interrupts.
+
+use driveby_core::insight::Observation;
+use driveby_watch::signals::{BranchCache, OpenBranch};
+
+use crate::project::{NOW, Project, notifies};
+
+fn project() -> Project {
+    Project::with(&[("a.py", "x = 0\n"), ("b.py", "y = 0\n")])
+}
+
+/// By an author of the same name.
+fn rival(project: &Project, name: &str, path: &str) -> OpenBranch {
+    let branch = project.branch(name, "main", &[(path, &format!("x = {name}\n"))]);
+    project.written_by(&format!("{name}@example.com"), branch)
+}
+
+fn conflicts(project: &Project, heads: &[OpenBranch], cache: &mut BranchCache) -> Vec<Observation> {
+    project.open(heads, NOW, cache).conflict(cache).unwrap()
+}
+
+fn notified(project: &Project, heads: &[OpenBranch], cache: &mut BranchCache) -> Vec<Observation> {
+    conflicts(project, heads, cache).into_iter().filter(notifies).collect()
+}
+
+/// It changes `a.py`, and a file of its own.
+fn larger_work(project: &Project, name: &str, subject: &str) -> OpenBranch {
+    project.git(&["switch", "-c", name]);
+    let text = format!("x = {name}\n");
+    let head = project.commit(subject, &[("a.py", &text), (&format!("{name}.py"), &text)]);
+    project.git(&["switch", "main"]);
+    OpenBranch { name: name.into(), head, pull: None }
+}
+
+#[test]
+fn a_crowd_interrupts_once_whoever_joins_or_leaves_and_concerns_all_in_it() {
+    let (project, cache) = (project(), &mut BranchCache::default());
+    let heads = ["one", "two", "added", "more"].map(|name| rival(&project, name, "a.py"));
+    let first = notified(&project, &heads[..2], cache);
+    let all = notified(&project, &heads, cache);
+    assert_eq!(all.len(), 1);
+    assert_eq!(all[0].message, "one and two will conflict in a.py; see also added and more");
+    assert_eq!((all[0].concerns.branches.len(), all[0].concerns.authors.len()), (4, 4));
+    assert_eq!(conflicts(&project, &heads, cache).len(), 6);
+    let rest = notified(&project, &heads[2..], cache);
+    assert_eq!(rest[0].message, "added and more will conflict in a.py");
+    assert_eq!([&all[0].key, &rest[0].key], [&first[0].key; 2]);
+}
+
+#[test]
+fn two_crowds_are_told_apart() {
+    let project = project();
+    let heads = [("one", "a.py"), ("two", "a.py"), ("three", "b.py"), ("four", "b.py")]
+        .map(|(name, path)| rival(&project, name, path));
+    assert_eq!(notified(&project, &heads, &mut BranchCache::default()).len(), 2);
+}
+
+#[test]
+fn two_people_who_say_that_they_do_the_same_job_are_rivals() {
+    let cases = [
+        ("fix(cart): round the total to cents", true),
+        ("Totals are rounded too early", true),
+        ("fix(cart): show the total", false),
+        ("Fix and update the tests", false),
+    ];
+    for (subject, expected) in cases {
+        let project = project();
+        let one = larger_work(&project, "one", "fix(cart): update the rounding of the total");
+        let two = project.written_by("b@example.com", larger_work(&project, "two", subject));
+        let seen = conflicts(&project, &[one, two], &mut BranchCache::default());
+        assert_eq!(Vec::from_iter(seen.iter().map(notifies)), [expected], "{subject}");
+    }
+}
+
+#[test]
+fn a_later_try_by_the_same_author_replaces_the_first() {
+    for (minutes_before, subject, expected) in
+        [(5, "Round the total", true), (60, "Round the total", false), (60, "Add a tax", true)]
+    {
+        let project = project();
+        let heads = [("one", subject, minutes_before), ("two", "Round totals up", 0)];
+        let heads = heads.map(|(name, subject, minutes)| {
+            let branch = project.branch(name, "main", &[("a.py", &format!("x = {name}\n"))]);
+            project.rewritten(branch, minutes, &["-m", subject])
+        });
+        let seen = conflicts(&project, &heads, &mut BranchCache::default());
+        assert_eq!(Vec::from_iter(seen.iter().map(notifies)), [expected], "{subject}");
+    }
+}
+
+#[test]
+fn where_many_people_land_work_a_conflict_among_visitors_can_wait() {
+    let project = project();
+    let land = |author: &str| {
+        let author = format!("C <{author}@example.com>");
+        project.git(&["commit", "--allow-empty", "-m", "Work", "--author", &author]);
+    };
+    let heads = ["one", "two"].map(|name| rival(&project, name, "a.py"));
+    let told = || notified(&project, &heads, &mut BranchCache::default()).len();
+    (1..30).for_each(|n| land(&format!("regular{n}")));
+    assert_eq!(told(), 1);
+    land("regular30");
+    assert_eq!(told(), 0);
+    land("TWO");
+    assert_eq!(told(), 1);
+}
