@@ -129,10 +129,10 @@ impl Project {
     }
 }
 
-/// Whether the policy, by its defaults, tells the author.
+/// Whether the policy, by its defaults, tells its first author.
 pub(crate) fn notifies(seen: &Observation) -> bool {
     let reader = Reader {
-        developer: &Developer::from("a@example.com"),
+        developer: &Developer::from(seen.concerns.authors.first().map_or("a@example.com", |it| it)),
         context: &Context::default(),
         reactions: &[],
         has_dismissed_it: false,
