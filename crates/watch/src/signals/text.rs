@@ -51,7 +51,8 @@ impl Source {
 
     fn decode(path: &RepoPath, bytes: &[u8]) -> Option<Self> {
         let document = Document::decode(bytes).filter(|_| bytes.len() <= MAX_FILE_BYTES)?;
-        let text = document.text.replace("\r\n", "\n");
+        let text = Vec::from_iter(document.text.split('\n').map(|it| it.trim_end_matches('\r')));
+        let text = text.join("\n");
         let role = match Role::of(path) {
             _ if is_generated(&text) => Role::Foreign,
             Role::Config if text.starts_with("#!") => Role::Script,
@@ -68,6 +69,12 @@ impl Source {
     pub(super) fn line_around(&self, offset: usize) -> Range<usize> {
         let start = self.text[..offset].rfind('\n').map_or(0, |at| at + 1);
         start..self.text[offset..].find('\n').map_or(self.text.len(), |at| offset + at)
+    }
+
+    /// Where the text of the line with this index begins.
+    pub(super) fn offset_of(&self, index: usize) -> usize {
+        let start = self.text.split_inclusive('\n').take(index).map(str::len).sum();
+        self.text.len() - self.text[start..].trim_start_matches([' ', '\t']).len()
     }
 
     pub(super) fn line_number(&self, offset: usize) -> u32 {

@@ -250,15 +250,14 @@ fn one_removal_at_a_time_interrupts_a_branch_and_none_if_it_is_far_behind() {
     let heads = [project.branch("topic", "main", &[("b.py", "load_rules(2)\nsave_all()\n")])];
     project.commit("Rename", &[("app/rules.py", NEW)]);
     project.commit("Remove", &[("app/io.py", "\n")]);
-    let found = || {
-        let mut cache = BranchCache::default();
-        project.open(&heads, NOW, &mut cache).broken_assumption(&mut cache).unwrap()
-    };
-    assert_eq!((found().len(), notified_lines(&found())), (2, vec!["b.py:1".into()]));
+    let found = |cache: &mut _| project.open(&heads, NOW, cache).broken_assumption(cache).unwrap();
+    let mut cache = BranchCache::default();
+    let first = found(&mut cache);
+    assert_eq!((first.len(), notified_lines(&first)), (2, vec!["b.py:1".into()]));
     for _ in 0..99 {
         project.git(&["commit", "--allow-empty", "-m", "More"]);
     }
-    assert_eq!(found(), []);
+    assert_eq!((found(&mut cache), found(&mut BranchCache::default())), (first, Vec::new()));
 }
 
 #[test]

@@ -241,6 +241,15 @@ fn even_a_grave_fix_may_depend_on_its_place() {
 }
 
 #[test]
+fn a_line_with_a_secret_is_not_remembered() {
+    for (key, expected) in [("public".into(), 1), (format!("ghp_{}", "a1B2".repeat(9)), 0)] {
+        let before = format!("r = requests.get(url, auth='{key}')");
+        let after = before.replace(')', ", timeout=5)");
+        assert_eq!(notified("Fix a hang", [&before, &after], &before), expected);
+    }
+}
+
+#[test]
 fn a_wrapped_value_interrupts_only_for_the_same_line() {
     let fix = ["seed = entropy(pool)", "seed = hexlify(entropy(pool))"];
     assert_eq!(notified("Fix sessions", fix, fix[0]), 1);

@@ -252,6 +252,19 @@ fn a_move_of_the_default_branch_is_tried_only_against_branches_in_its_way() {
 }
 
 #[test]
+fn a_conflict_with_the_default_branch_ends_when_that_part_is_merged() {
+    let project = project();
+    let part = editing(&project, "part", 5);
+    let heads = [project.branch("whole", &part.name, &[("b.py", "2\n")])];
+    project.commit("Change", &[("src/a.py", &page(5, "main"))]);
+    let mut cache = BranchCache::default();
+    let mut count = || project.open(&heads, NOW, &mut cache).conflict(&mut cache).unwrap().len();
+    assert_eq!(count(), 1);
+    project.git(&["merge", "-X", "theirs", "part"]);
+    assert_eq!(count(), 0);
+}
+
+#[test]
 fn a_branch_that_only_tidies_gives_way() {
     for (subject, expected) in [("Fix what the linter says", false), ("Fix the total", true)] {
         let project = project();

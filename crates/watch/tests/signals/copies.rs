@@ -2,7 +2,7 @@
 
 use driveby_core::insight::Observation;
 
-use crate::project::{Project, notified_lines, notifies};
+use crate::project::{DELETED, Project, notified_lines, notifies};
 
 const BEFORE: &str = "\
 def complete(client, prompt, options):
@@ -33,13 +33,15 @@ fn found(project: &Project) -> Vec<Observation> {
 #[test]
 fn a_fix_that_only_adds_lines_is_missed_by_a_copy_until_that_follows() {
     let twin = BEFORE.replace("def ", "async def ").replace("client.send", "await client.send");
-    let twin = format!("\u{feff}# The same, without blocking.\n{twin}").replace('\n', "\r\n\r\n");
+    let twin = format!("\u{feff}# The same, sans délai.\n{twin}").replace('\n', "\r\r\n\r\n");
     let project = fixed("Fix an empty reply", &inserting(GUARD), &[&twin]);
     let seen = found(&project);
     assert_eq!(notified_lines(&seen), ["app/copy0.py:9"]);
     assert!(seen[0].message.contains("fixed app/relay.py:4, and a copy"), "{seen:?}");
     assert!(project.holds(&seen[0]));
-    project.commit("Follow", &[("app/copy0.py", &inserting(GUARD))]);
+    project.commit("Move", &[("app/copy0.py", DELETED), ("app/moved.py", BEFORE)]);
+    assert!(project.holds(&seen[0]));
+    project.commit("Follow", &[("app/moved.py", &inserting(GUARD))]);
     assert!(!project.holds(&seen[0]));
 }
 
@@ -48,7 +50,8 @@ fn the_fixed_place_is_not_its_own_copy_nor_is_code_that_is_mended_or_only_a_litt
     let mended = BEFORE.replace("    return", &format!("{GUARD}    return"));
     let unlike = BEFORE.replace("build_request", "encode").replace("Usage", "Cost");
     let meant = inserting("    # Left to fail on purpose.\n");
-    for copies in [&[][..], &[&*mended], &[&*unlike], &[&*meant], &[BEFORE; 4]] {
+    let quoted = format!("\"\"\"\n{BEFORE}\"\"\"\n");
+    for copies in [&[][..], &[&*quoted], &[&*mended], &[&*unlike], &[&*meant], &[BEFORE; 4]] {
         assert_eq!(
             found(&fixed("Fix an empty reply", &inserting(GUARD), copies)),
             [],
@@ -74,4 +77,14 @@ fn a_fix_that_suits_only_its_place_does_not_interrupt() {
         let seen = found(&fixed(subject, &after, &[BEFORE]));
         assert_eq!(Vec::from_iter(seen.iter().map(notifies)), [expected], "{subject}: {after}");
     }
+}
+
+#[test]
+fn the_same_fix_in_a_second_copy_is_the_same_insight_and_no_literal_is_stored() {
+    let guard = GUARD.replace("(request)", "(request, 'hunter2')");
+    let project = fixed("Fix an empty reply", &inserting(&guard), &[BEFORE; 2]);
+    project.commit("Fix it here too", &[("app/copy0.py", &inserting(&guard))]);
+    let seen = found(&project);
+    assert_eq!(notified_lines(&seen), ["app/copy1.py:4"]);
+    assert!(!seen[0].memo[0].contains("hunter2"));
 }

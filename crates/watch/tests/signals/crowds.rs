@@ -1,5 +1,6 @@
 //! `conflict` where many people work: who is a rival, and how often a crowd interrupts.
 
+use driveby_core::PullNumber;
 use driveby_core::insight::Observation;
 use driveby_watch::signals::{BranchCache, OpenBranch};
 
@@ -33,18 +34,26 @@ fn larger_work(project: &Project, name: &str, subject: &str) -> OpenBranch {
 }
 
 #[test]
-fn a_crowd_interrupts_once_whoever_joins_or_leaves_and_concerns_all_in_it() {
+fn each_branch_of_a_crowd_is_warned_once_whoever_joins_or_leaves() {
     let (project, cache) = (project(), &mut BranchCache::default());
     let heads = ["one", "two", "added", "more"].map(|name| rival(&project, name, "a.py"));
-    let first = notified(&project, &heads[..2], cache);
-    let all = notified(&project, &heads, cache);
-    assert_eq!(all.len(), 1);
-    assert_eq!(all[0].message, "one and two will conflict in a.py; see also added and more");
-    assert_eq!((all[0].concerns.branches.len(), all[0].concerns.authors.len()), (4, 4));
+    let mut told =
+        |heads| Vec::from_iter(notified(&project, heads, cache).into_iter().map(|it| it.key));
+    assert_eq!(told(&heads[..2]), ["one two"]);
+    assert_eq!(told(&heads[..3]), ["added one", "one two"]);
+    assert_eq!(told(&heads), ["added more", "added one", "one two"]);
+    assert_eq!(told(&heads[1..]), ["added more"]);
     assert_eq!(conflicts(&project, &heads, cache).len(), 6);
-    let rest = notified(&project, &heads[2..], cache);
-    assert_eq!(rest[0].message, "added and more will conflict in a.py");
-    assert_eq!([&all[0].key, &rest[0].key], [&first[0].key; 2]);
+}
+
+#[test]
+fn pull_requests_are_warned_of_each_other_before_a_local_branch() {
+    let project = project();
+    let heads = [("local", None), ("one", Some(1)), ("two", Some(2))].map(|(name, pull)| {
+        OpenBranch { pull: pull.map(PullNumber), ..rival(&project, name, "a.py") }
+    });
+    let told = notified(&project, &heads, &mut BranchCache::default());
+    assert_eq!(Vec::from_iter(told.iter().map(|it| &*it.key)), ["local one", "one two"]);
 }
 
 #[test]

@@ -20,6 +20,7 @@ fn a_document_interrupts_if_it_instructs_and_not_if_it_describes() {
         ("docs/a.md", "```sh\nruby lib/gone.rb\n```\n", true),
         ("docs/a.md", "```\nlib/gone.rb  the parser\n```\n", false),
         ("docs/a.md", "See [it](../lib/gone.rb).\n", true),
+        ("docs/SUMMARY.md", "- [It](../lib/gone.rb)\n", true),
         ("docs/releasing.md", "See [it](../lib/gone.rb).\n", false),
         ("README.md", web, true),
         ("docs/a.md", web, false),
@@ -43,6 +44,8 @@ fn config_and_scripts_interrupt_only_if_they_need_the_file() {
         ("lib/a.py", "lint.toml", r#""lib/a.py" = ["E1"]"#, false),
         ("tests/test_a.py", "lint.toml", r#"path = "tests/test_a.py""#, false),
         ("tests/test_a.py", ".github/workflows/a.yml", "run: pytest tests/test_a.py", true),
+        ("etc/a.sh", "Dockerfile", r#"CMD [ "etc/a.sh" ]"#, true),
+        ("etc/a.sh", "jobs.yml", "run: etc/a.sh # build the docs and publish", true),
         ("etc/a.json", "run.sh", "jq . etc/a.json", true),
         ("etc/a.json", "run.sh", "if [ -f etc/a.json ]; then\n  jq . etc/a.json\nfi", false),
     ];

@@ -14,14 +14,14 @@ const EXCLUDING: [&str; 9] =
 const OLDER_CI: &str = ".travis.yml appveyor.yml .appveyor.yml";
 /// Documents in such places tell what was meant at the time, and are not kept up.
 const WORKING_PAPERS: &str = "plan plans design designs notes reports research todo roadmap spike \
-    prd specs proposal summary analysis";
+    prd specs proposal";
 /// In a hidden directory, these hold what people or agents are to follow. The rest is a tool's own.
 const FOLLOWED: &str = ".github .gitlab skills commands rules agents";
 /// A value with two of these is a sentence, and not a setting.
 const SMALL_WORDS: &str = "the an to of and with that this is are be should";
 /// A larger file in the format of config is data.
 const MAX_CONFIG_BYTES: usize = 100_000;
-const ASKING: [&str; 5] = ["[ ", "test -", "exists(", "existsSync(", "hashFiles("];
+const ASKING: [&str; 6] = ["[ -", "[ ! -", "test -", "exists(", "existsSync(", "hashFiles("];
 
 pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool {
     let line = source.line_around(offset);
@@ -84,8 +84,9 @@ fn is_a_working_paper(path: &RepoPath) -> bool {
 }
 
 fn is_data(source: &Source, line: &str) -> bool {
+    let value = line.split(" # ").next().unwrap_or_default();
     source.text.len() > MAX_CONFIG_BYTES
-        || line.split(' ').filter(|word| is_one_of(word, SMALL_WORDS)).count() >= 2
+        || value.split(' ').filter(|word| is_one_of(word, SMALL_WORDS)).count() >= 2
 }
 
 /// Nothing took its place, and nothing fails without it: a path is used only if it is there, or a

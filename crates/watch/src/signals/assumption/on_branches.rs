@@ -107,7 +107,10 @@ fn learn_removals(
                 let mut commits =
                     repo.authored_commits(head, fork, Walk::FirstParents, MAX_COMMITS_BEHIND + 1)?;
                 if commits.len() > MAX_COMMITS_BEHIND {
-                    commits.clear();
+                    // What was found before it fell so far behind is still so.
+                    let known = cache.since.get(fork.as_str()).cloned().unwrap_or_default();
+                    since.insert(fork.to_string(), known);
+                    continue;
                 }
                 let ids = commits.iter().map(|commit| commit.id.clone()).collect();
                 commits.retain(|commit| !cache.commits.contains_key(commit.id.as_str()));

@@ -1,7 +1,7 @@
 //! Code that was copied with its bug: most of a fix would apply to it line for line.
 
+use driveby_core::RepoPath;
 use driveby_core::insight::{Confidence, Evidence};
-use driveby_core::{Digest, RepoPath};
 use driveby_git::AuthoredCommit;
 use serde::{Deserialize, Serialize};
 
@@ -25,9 +25,12 @@ pub(super) struct Memo {
 }
 
 impl Memo {
-    pub(super) fn stands_in(&self, source: &Source) -> bool {
-        self.copied_to.iter().any(|it| it.file_name() == source.path.file_name())
-            && !self.passage.likes_in(source).is_empty()
+    /// In a file that was cited, or in any once those are gone.
+    pub(super) fn stands_in(&self, sources: &[Source]) -> bool {
+        let is_cited = |source: &&Source| self.copied_to.contains(&source.path);
+        let have_moved = !sources.iter().any(|it| is_cited(&it));
+        let mut files = sources.iter().filter(|it| have_moved || is_cited(it));
+        files.any(|source| !self.passage.likes_in(source).is_empty())
     }
 }
 
@@ -53,7 +56,6 @@ impl<'a> Copy<'a> {
             likes.retain(|it| {
                 !weight::is_in_sight((&part.path, part.line), (&source.path, it.line + 1))
             });
-            likes.retain(|it| !super::is_excused(&source.lines(), it.line));
             (part, likes)
         });
         Self { source, parts: parts.filter(|(_, likes)| !likes.is_empty()).collect() }
@@ -108,7 +110,7 @@ pub(super) fn family(commit: &AuthoredCommit, fix: &Fix, sources: &[Source]) -> 
     }
     let copied_to = copies.iter().map(|copy| copy.source.path.clone()).collect();
     Some(Family {
-        key: format!("copy of {} {}", part.path, Digest::of(part.diff.as_bytes()).short()),
+        key: format!("copy {}", part.passage.identity().short()),
         story: format!("{short} fixed {}:{}, and a copy of that code", part.path, part.line),
         confidence: if is_convincing { Confidence::Likely } else { Confidence::Possible },
         lines,

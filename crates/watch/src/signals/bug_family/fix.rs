@@ -128,6 +128,9 @@ pub(super) fn read(repo: &Repo, change: &Change) -> Result<Option<Fix>, ReadErro
         for hunk in hunks(&old_code, &new_code) {
             let (gone, came) = (&old_code[hunk.old.clone()], &new_code[hunk.new.clone()]);
             fix.size += gone.iter().chain(came).filter(|line| line.len() > 1).count();
+            if fix.size > MAX_CHANGED_LINES {
+                return Ok(None);
+            }
             written.extend(came.iter().cloned());
             let names = came.iter().flatten().filter(|it| is_name(it) && !old_names.contains(it));
             fix.new_names.extend(names.cloned());
@@ -136,8 +139,7 @@ pub(super) fn read(repo: &Repo, change: &Change) -> Result<Option<Fix>, ReadErro
                 .entry(path.clone())
                 .or_default()
                 .extend(around.map(|at| setting(&new_code, at)));
-            let start: usize = new_text[..hunk.new.start].iter().map(|it| it.len() + 1).sum();
-            let is_a_test = new.is_in_test_module(start.min(new.text.len()));
+            let is_a_test = new.is_in_test_module(new.offset_of(hunk.new.start));
             let passage = Passage::of(&old_code, &new_code, &hunk).filter(|_| !is_a_test);
             fix.parts.extend(passage.map(|passage| {
                 let gone = old_text[hunk.old.clone()].iter().map(|it| format!("-{it}\n"));
@@ -171,5 +173,5 @@ pub(super) fn read(repo: &Repo, change: &Change) -> Result<Option<Fix>, ReadErro
             None => fix.edits.push(edit),
         }
     }
-    Ok((fix.size <= MAX_CHANGED_LINES && fix.edits.len() + fix.parts.len() > 0).then_some(fix))
+    Ok((fix.edits.len() + fix.parts.len() > 0).then_some(fix))
 }

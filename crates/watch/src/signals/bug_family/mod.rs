@@ -43,6 +43,18 @@ struct Family {
     memo: Memo,
 }
 
+impl Family {
+    /// Its memo would be stored, and is of no use once redacted.
+    fn holds_a_secret(&self) -> bool {
+        let has_one = |text: &str| driveby_spool::redact(text) != text;
+        let is_in_the_line = match (&self.memo, &self.diff) {
+            (Memo::Lines(_), Evidence::Diff { diff, .. }) => has_one(diff),
+            _ => false,
+        };
+        is_in_the_line || serde_json::to_string(&self.memo).is_ok_and(|memo| has_one(&memo))
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
 enum Memo {
@@ -60,7 +72,8 @@ pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadErro
         sources.retain(|source| !fix.is_bundled_in(source));
         let families =
             [copies::family(commit, &fix, &sources), lines::family(commit, &fix, &sources)];
-        let best = families.into_iter().flatten().max_by_key(|family| family.confidence);
+        let families = families.into_iter().flatten().filter(|family| !family.holds_a_secret());
+        let best = families.max_by_key(|family| family.confidence);
         let best = best.filter(|best| observations.iter().all(|it| it.key != best.key));
         observations.extend(best.and_then(|family| observation(commit, family)));
     }
@@ -78,7 +91,7 @@ pub(super) fn still_holds(
             memo.stands_in(&candidates(repo, &head, memo.pattern.needle())?, &observation.evidence)
         }
         Some(Memo::Copies(memo)) => {
-            candidates(repo, &head, memo.passage.needle())?.iter().any(|it| memo.stands_in(it))
+            memo.stands_in(&candidates(repo, &head, memo.passage.needle())?)
         }
         None => true,
     })

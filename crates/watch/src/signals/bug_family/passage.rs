@@ -1,7 +1,9 @@
 //! A passage of code that a fix changed, and where the change would apply again as it is.
 
+use driveby_core::Digest;
 use serde::{Deserialize, Serialize};
 
+use super::is_excused;
 use super::tokens::{is_name, is_string, tokens};
 use crate::signals::text::{Hunk, Source};
 
@@ -10,6 +12,7 @@ const REACH: usize = 8;
 /// Less than this is alike by chance or by idiom.
 const LEAST_TOKENS: usize = 40;
 const LEAST_NAMES: usize = 8;
+const MAX_LIKES: usize = 20;
 
 type Line = Vec<String>;
 
@@ -28,10 +31,16 @@ pub(super) struct Likeness {
     pub shared_tokens: usize,
 }
 
-/// Without blank lines and comments, and the same for code and its asynchronous twin.
+/// Without blank lines and comments, and the same for code and its asynchronous twin. A passage is
+/// stored, so its literals, which may be secrets, are known only by their digests.
 fn code(lines: &[Line]) -> impl DoubleEndedIterator<Item = (usize, Line)> {
     let plain = |line: &Line| -> Line {
-        line.iter().filter(|it| !matches!(it.as_str(), "async" | "await")).cloned().collect()
+        let kept = line.iter().filter(|it| !matches!(it.as_str(), "async" | "await"));
+        kept.map(|token| match is_string(token) {
+            true => format!("\"{}\"", Digest::of(token.as_bytes()).short()),
+            false => token.clone(),
+        })
+        .collect()
     };
     lines.iter().map(plain).enumerate().filter(|(_, line)| !line.is_empty())
 }
@@ -78,6 +87,13 @@ impl Passage {
         self.written.iter().flatten().any(|token| is_string(token) && !old.contains(token))
     }
 
+    /// The same wherever the same change is made.
+    pub(super) fn identity(&self) -> Digest {
+        let place = self.above.first().filter(|_| self.replaced.is_empty());
+        let tokens = place.into_iter().chain(&self.replaced).chain(&self.written).flatten();
+        Digest::of_parts(tokens.map(String::as_bytes))
+    }
+
     /// Text that a file must have to hold a copy.
     pub(super) fn needle(&self) -> Option<&str> {
         let edges = [&self.above, &self.below].map(|side| side.iter().find(|it| is_telling(it)));
@@ -93,7 +109,14 @@ impl Passage {
         let (numbers, lines): (Vec<_>, Vec<_>) = code(&all).unzip();
         let like =
             |at| Some(Likeness { line: numbers[at], shared_tokens: self.shared_at(&lines, at)? });
-        (0..lines.len()).filter_map(like).collect()
+        let text = source.lines();
+        let is_live = |like: &Likeness| {
+            let start = source.offset_of(like.line);
+            !is_excused(&text, like.line)
+                && !source.is_in_test_module(start)
+                && !source.is_comment(start)
+        };
+        (0..lines.len()).filter_map(like).take(MAX_LIKES).filter(is_live).collect()
     }
 
     fn shared_at(&self, lines: &[Line], at: usize) -> Option<usize> {

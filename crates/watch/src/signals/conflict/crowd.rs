@@ -1,64 +1,44 @@
-//! Branches that are all in each other's way interrupt once, and not once for each pair.
+//! Where many branches meet in one file, each is warned once, and not once for every other.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use driveby_core::RepoPath;
 use driveby_core::insight::{Observation, Severity, Urgency};
+use serde::{Deserialize, Serialize};
 
-use crate::signals::wording::list;
+/// By key. A warning outlasts its pair, so that those who stay are not told again of each other.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Warnings(BTreeMap<String, Warning>);
 
-const MAX_CONCERNED: usize = 20;
-
-/// By branch: the key under which its crowd was told, so that it is no news when a member leaves.
-pub(super) type Keys = BTreeMap<String, String>;
-
-/// One pair speaks for each crowd, and concerns all in it. The others stay as minor insights.
-pub(super) fn gather(pairs: &mut [Observation], keys: &mut Keys) {
-    for crowd in crowds(pairs) {
-        let names: BTreeSet<_> =
-            crowd.iter().flat_map(|&at| pairs[at].concerns.branches.clone()).collect();
-        let holder = |key: &String| pairs.iter().position(|it| it.key == *key);
-        let told = (names.iter().filter_map(|name| keys.get(name)))
-            .find(|key| holder(key).is_none_or(|at| crowd.contains(&at)))
-            .cloned();
-        let speaker = told.as_ref().and_then(holder).unwrap_or(crowd[0]);
-        let mut voice = pairs[speaker].clone();
-        let others = names.iter().filter(|name| !voice.concerns.branches.contains(name));
-        if names.len() > 2 {
-            voice.message += &format!("; see also {}", list(others));
-        }
-        for &at in &crowd {
-            let (all, pair) = (&mut voice.concerns, &mut pairs[at]);
-            add_new(&mut all.authors, &pair.concerns.authors);
-            add_new(&mut all.branches, &pair.concerns.branches);
-            add_new(&mut all.pulls, &pair.concerns.pulls);
-            pair.severity = Severity::Low;
-        }
-        voice.key = told.unwrap_or(voice.key);
-        keys.extend(names.into_iter().map(|name| (name, voice.key.clone())));
-        pairs[speaker] = voice;
-    }
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Warning {
+    branches: Vec<String>,
+    files: Vec<RepoPath>,
 }
 
-/// Indices of pressing pairs that are linked by a branch and a file.
-fn crowds(pairs: &[Observation]) -> Vec<Vec<usize>> {
-    let mut crowds: Vec<Vec<usize>> = Vec::new();
-    for (at, pair) in pairs.iter().enumerate().filter(|(_, it)| it.urgency >= Urgency::Days) {
-        let is_linked = |&other: &usize| {
-            let (a, b) = (&pair.concerns, &pairs[other].concerns);
-            a.branches.iter().any(|it| b.branches.contains(it))
-                && a.paths.iter().any(|it| b.paths.contains(it))
-        };
-        let linked = crowds.extract_if(.., |crowd| crowd.iter().any(is_linked));
-        let joined = linked.flatten().chain([at]).collect();
-        crowds.push(joined);
+impl Warnings {
+    pub(super) fn forget_closed(&mut self, is_open: impl Fn(&str) -> bool) {
+        self.0.retain(|_, warning| warning.branches.iter().any(|name| is_open(name)));
     }
-    crowds
-}
 
-fn add_new<T: Clone + PartialEq>(all: &mut Vec<T>, more: &[T]) {
-    for item in more {
-        if all.len() < MAX_CONCERNED && !all.contains(item) {
-            all.push(item.clone());
+    /// Makes a minor matter of each pair whose branches have both been warned about its files.
+    pub(super) fn spare_the_warned(&mut self, pairs: &mut [Observation]) {
+        let mut pressing =
+            Vec::from_iter(pairs.iter_mut().filter(|it| it.urgency >= Urgency::Days));
+        // Only those can be told in a comment.
+        pressing.sort_by_key(|pair| pair.concerns.pulls.len() < 2);
+        for pair in pressing {
+            let (branches, files) = (&pair.concerns.branches, &pair.concerns.paths);
+            let is_warned = |name: &String| {
+                let mut own = self.0.values().filter(|it| it.branches.contains(name));
+                own.any(|it| it.files.iter().any(|file| files.contains(file)))
+            };
+            if self.0.contains_key(&pair.key) || !branches.iter().all(is_warned) {
+                let warning = Warning { branches: branches.clone(), files: files.clone() };
+                self.0.insert(pair.key.clone(), warning);
+            } else {
+                (pair.severity, pair.urgency) = (Severity::Low, Urgency::Someday);
+            }
         }
     }
 }

@@ -28,11 +28,11 @@ pub(super) struct Cache {
     /// By [`pair_key`]. Clean pairs are not kept.
     conflicts: BTreeMap<String, Conflict>,
     default_head: Option<CommitId>,
-    /// By head: the files in which it conflicts with that default head, or `None` if merging it
+    /// By [`own_key`]: the files in which it conflicts with that default head, or `None` if merging it
     /// would change nothing, as after a squash, or cannot be tried.
     against_default: BTreeMap<String, Option<Vec<RepoPath>>>,
     #[serde(default)]
-    crowds: crowd::Keys,
+    warnings: crowd::Warnings,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,7 +59,7 @@ pub(super) fn observe(
     for (a, b, files) in &mut found {
         // What a branch has to settle with the default branch is not between these two.
         for branch in [a, b] {
-            match cache.against_default.get(branch.head.as_str()) {
+            match cache.against_default.get(&own_key(branch)) {
                 Some(Some(own)) => files.retain(|file| !own.contains(file)),
                 _ => files.clear(),
             }
@@ -90,13 +90,18 @@ pub(super) fn observe(
         observations.extend(warning::between(open.now, [a, b], files, clash));
     }
     defer_visitors(open.repo, &open.default_head, &mut observations)?;
-    cache.crowds.retain(|name, _| all.iter().any(|branch| branch.name == *name));
-    crowd::gather(&mut observations, &mut cache.crowds);
+    cache.warnings.forget_closed(|name| all.iter().any(|branch| branch.name == name));
+    cache.warnings.spare_the_warned(&mut observations);
     observations.extend(all.iter().filter_map(|branch| {
-        let files = cache.against_default.get(branch.head.as_str())?.as_ref()?;
+        let files = cache.against_default.get(&own_key(branch))?.as_ref()?;
         warning::with_default(branch, files)
     }));
     Ok(observations)
+}
+
+/// Its fork moves when the default branch takes in a part of it.
+fn own_key(branch: &Branch) -> String {
+    format!("{} {}", branch.head.short(), branch.work.fork.short())
 }
 
 fn pair_key(a: &Branch, b: &Branch) -> String {
@@ -138,32 +143,35 @@ fn try_new_pairs(
 
 fn try_against_default(open: &OpenBranches<'_>, cache: &mut Cache) -> Result<(), ReadError> {
     let default_head = &open.default_head;
-    let heads: Vec<_> = open.branches.iter().map(|branch| &branch.head).collect();
+    let has_moved = cache.default_head.as_ref() != Some(default_head);
     let unaffected = unaffected(open, cache.default_head.as_ref())?;
-    cache.against_default.retain(|known, _| unaffected.iter().any(|it| it.as_str() == known));
+    cache
+        .against_default
+        .retain(|key, files| unaffected.contains(key) && (files.is_some() || !has_moved));
     cache.default_head = Some(default_head.clone());
-    let untried = heads.into_iter().filter(|it| !cache.against_default.contains_key(it.as_str()));
-    let pairs: Vec<_> = untried.map(|head| (default_head, head)).collect();
+    let is_untried = |branch: &&Branch| !cache.against_default.contains_key(&own_key(branch));
+    let untried: Vec<_> = open.branches.iter().filter(is_untried).collect();
+    let pairs: Vec<_> = untried.iter().map(|branch| (default_head, &branch.head)).collect();
     if pairs.is_empty() {
         return Ok(());
     }
     let unchanged = open.repo.tree_id(default_head)?;
-    for ((_, head), outcome) in pairs.iter().zip(merge(open, &pairs)?) {
+    for (branch, outcome) in untried.into_iter().zip(merge(open, &pairs)?) {
         let files = match outcome {
             Some(TrialMerge::Clean(tree)) => (Some(tree) != unchanged).then(Vec::new),
             Some(TrialMerge::Conflicted(files)) => Some(files),
             None => None,
         };
-        cache.against_default.insert(head.to_string(), files);
+        cache.against_default.insert(own_key(branch), files);
     }
     Ok(())
 }
 
-/// The heads that merge with the default branch just as they did when it was at `earlier`.
-fn unaffected<'a>(
-    open: &'a OpenBranches<'_>,
+/// The keys of the branches that merge with the default branch just as they did when it was at `earlier`.
+fn unaffected(
+    open: &OpenBranches<'_>,
     earlier: Option<&CommitId>,
-) -> Result<Vec<&'a CommitId>, ReadError> {
+) -> Result<Vec<String>, ReadError> {
     let (repo, head) = (open.repo, &open.default_head);
     let gained = match earlier {
         Some(earlier) if earlier == head => Vec::new(),
@@ -175,7 +183,7 @@ fn unaffected<'a>(
     let gained = Footprint::of(&gained);
     let has_new_rules = gained.changed.iter().any(|it| it.as_str() == ".gitattributes");
     let apart = open.branches.iter().filter(|it| !has_new_rules && !it.work.files.meets(&gained));
-    Ok(apart.map(|it| &it.head).collect())
+    Ok(apart.map(own_key).collect())
 }
 
 /// `None` for a pair that needs contents which the clone lacks.
