@@ -7,6 +7,7 @@ mod rarities;
 mod scene;
 
 pub(crate) use browser::Browser;
+pub(crate) use rarities::{amend, move_pull};
 pub(crate) use scene::printing;
 
 /// Those that need no id.

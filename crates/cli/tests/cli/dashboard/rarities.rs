@@ -102,25 +102,46 @@ fn config() -> String {
     format!("{}clusters.model = 'off'\n{PLUGIN}\n{workstream}\n", agents.concat())
 }
 
+fn just_now() -> Event {
+    let at = Timestamp(std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() as i64);
+    Event { at, by: Actor::engine(), kind: EventKind::Filed, detail: String::new() }
+}
+
+fn store_of(world: &World) -> Store {
+    Store::sqlite(&world.home().join("store.db")).unwrap()
+}
+
+/// As if the forge had given this address for the finding's pull request.
+pub(crate) fn move_pull(world: &World, finding: &Value, url: &str) {
+    let store = store_of(world);
+    let repo = store.finding(id(finding).parse().unwrap()).unwrap().unwrap().record.repo;
+    let old = store.open_proposals(repo).unwrap().remove(0);
+    let mut new = old.record.clone();
+    new.pull.as_mut().unwrap().link.as_mut().unwrap().url = url.into();
+    store.write(|store| store.swap(&old, new.clone(), &just_now())).unwrap();
+}
+
+/// Changes a finding in the store, as no command would.
+pub(crate) fn amend(world: &World, finding: &Value, change: impl FnOnce(&mut Finding)) {
+    let store = store_of(world);
+    let old = store.finding(id(finding).parse().unwrap()).unwrap().unwrap();
+    let mut new = old.record.clone();
+    change(&mut new);
+    store.write(|store| store.swap(&old, new.clone(), &just_now())).unwrap();
+}
+
 /// What only a model's provider, a tracker, a revert on a forge or a failed drill would bring.
 fn store_what_comes_from_afar(world: &World, fixed: &Value, filed: &Value, mut drilled: Value) {
-    let store = Store::sqlite(&world.home().join("store.db")).unwrap();
-    let at = Timestamp(std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() as i64);
-    let event = Event { at, by: Actor::engine(), kind: EventKind::Filed, detail: String::new() };
-    let amend = |finding: &Value, change: &dyn Fn(&mut Finding)| {
-        let old = store.finding(id(finding).parse().unwrap()).unwrap().unwrap();
-        let mut new = old.record.clone();
-        change(&mut new);
-        store.write(|store| store.swap(&old, new.clone(), &event)).unwrap();
-    };
-    amend(fixed, &|finding| {
+    let store = store_of(world);
+    let event @ Event { at, .. } = just_now();
+    amend(world, fixed, |finding| {
         let proof = finding.proof.as_mut().unwrap();
         let review = proof.review.as_mut().unwrap();
         review.model = Some(hostile("model"));
         proof.fixed_by = FixedBy::Agent(review.clone());
     });
     let issue = IssueLink { key: IssueKey("7".into()), url: hostile("javascript:hit=1") };
-    amend(filed, &|finding| finding.issue = Some(issue.clone()));
+    amend(world, filed, |finding| finding.issue = Some(issue));
 
     drilled["passed"] = false.into();
     let drills = json!({"last": {"at": at, "report": drilled}});

@@ -1,8 +1,9 @@
+use driveby_core::IssueKey;
 use driveby_testkit::Who;
 use serde_json::json;
 
 use super::Tested;
-use crate::dashboard::{Browser, hostile, printing};
+use crate::dashboard::{Browser, amend, hostile, move_pull, printing};
 use crate::fleet::Server;
 use crate::world::{id, wait_until};
 
@@ -27,6 +28,13 @@ fn the_dashboard_follows_a_session_and_links_to_its_pull_request() {
     let pull = browser.eval("document.querySelector('a.button').href");
     assert_eq!(pull, pool.list()[0]["pull"]);
     browser.inspect("pull");
+
+    pool.ok(&["pause"]);
+    move_pull(&pool.world, &pool.list()[0], &hostile("https://forge.example/8"));
+    browser.click("nav a");
+    browser.shows_hostile("h3 a", "https://forge.example/8");
+    browser.open(&format!("{}/findings/{}", server.url, id(&pool.list()[0])));
+    browser.shows_hostile("dd a", "https://forge.example/8");
 }
 
 #[test]
@@ -56,5 +64,12 @@ fn hostile_text_in_a_session_stays_text() {
     browser.open(&format!("{}/findings/{}", server.url, id(&pool.list()[0])));
     browser.shows_hostile("blockquote", "It prints one");
     browser.shows_hostile("blockquote", "So it does for me");
+
+    // Gitea numbers its issues, but another tracker names them as it likes.
+    pool.ok(&["pause"]);
+    let key = IssueKey(hostile("ENG-7"));
+    amend(&pool.world, &pool.list()[0], |it| it.issue.as_mut().unwrap().key = key);
+    browser.open(&format!("{}/queue", server.url));
+    browser.shows_hostile("#live .facts", "ENG-7");
     browser.assert_a_silent_console();
 }
