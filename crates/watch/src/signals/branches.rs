@@ -12,9 +12,7 @@ use super::purpose::Purpose;
 use super::role::is_one_of;
 
 /// A branch that has rested for longer than this may not be merged within days.
-const ACTIVE_SECONDS: i64 = 7 * 24 * 3600;
-/// Commits that are closer than this may be those of two agents that work for one person.
-const SIDE_BY_SIDE_SECONDS: i64 = 15 * 60;
+const ACTIVE_SECONDS: i64 = 3 * 24 * 3600;
 /// A longer branch is at odds with nearly everything, and those who keep it expect that.
 const LONG_LIVED_COMMITS: usize = 30;
 const LONG_LIVED_NAMES: &str = "stable develop maintenance";
@@ -51,7 +49,7 @@ pub(super) struct Work {
     pub commits: usize,
     /// Each of its commits says that it only formats, lints or corrects spelling.
     #[serde(default)]
-    pub is_tidying: bool,
+    is_tidying: bool,
     #[serde(default)]
     pub purpose: Purpose,
     /// When each commit was made, by a mark that survives a rebase.
@@ -64,9 +62,19 @@ pub(super) struct Work {
 }
 
 impl Work {
-    pub(super) fn began_after(&self, other: &Self) -> bool {
-        let first = self.writings.values().min().unwrap_or(&self.last_commit);
-        first.0.saturating_sub(other.last_commit.0) > SIDE_BY_SIDE_SECONDS
+    /// The seconds from the last commit of one to the first of the other. Negative if they overlap.
+    pub(super) fn apart_from(&self, other: &Self) -> i64 {
+        let after = |one: &Self, other: &Self| {
+            let first = one.writings.values().min().unwrap_or(&one.last_commit);
+            first.0.saturating_sub(other.last_commit.0)
+        };
+        after(self, other).max(after(other, self))
+    }
+
+    /// A bot rebases its own branch, and tidying is simply done again.
+    pub(super) fn gives_way(&self) -> bool {
+        let is_a_bot = |author: &String| author.contains("[bot]") || author.contains("+Copilot@");
+        self.is_tidying || self.authors.iter().all(is_a_bot)
     }
 }
 
@@ -84,6 +92,12 @@ impl Branch {
             Some(pull) => format!("{} ({pull})", self.name),
             None => self.name.clone(),
         }
+    }
+
+    /// It is a pull request, or is named as one that was fetched.
+    pub(super) fn is_offered(&self) -> bool {
+        self.pull.is_some()
+            || self.name.split_once('/').is_some_and(|it| is_one_of(it.0, "pull pr"))
     }
 
     pub(super) fn is_active(&self, now: Timestamp) -> bool {

@@ -15,7 +15,9 @@ mod role;
 mod text;
 pub(crate) mod wording;
 
-use driveby_core::insight::{Observation, Signal};
+use std::cell::OnceCell;
+
+use driveby_core::insight::{Observation, Signal, Urgency};
 use driveby_core::{CommitId, ReadError, Timestamp};
 use driveby_git::{AuthoredCommit, GitTree, Repo, TouchedFile, Walk};
 use serde::{Deserialize, Serialize};
@@ -24,6 +26,7 @@ pub use branches::OpenBranch;
 pub use ci_red::{CheckOutcome, CheckRun, CommitChecks, ci_red};
 pub use driveby_core::insight::Invariant;
 pub use plugin::{InvalidPluginOutput, MAX_PLUGIN_BYTES, parse_plugin_output};
+use regulars::Regulars;
 
 /// After a longer gap, only the newest commits are looked at.
 const MAX_COMMITS: usize = 200;
@@ -161,6 +164,7 @@ pub struct OpenBranches<'a> {
     default_head: CommitId,
     now: Timestamp,
     branches: Vec<branches::Branch>,
+    regulars: OnceCell<Regulars>,
 }
 
 impl<'a> OpenBranches<'a> {
@@ -173,7 +177,21 @@ impl<'a> OpenBranches<'a> {
         cache: &mut BranchCache,
     ) -> Result<Self, ReadError> {
         let branches = branches::read(repo, default_head, heads, now, &mut cache.branches)?;
-        Ok(Self { repo, default_head: default_head.clone(), now, branches })
+        Ok(Self {
+            repo,
+            default_head: default_head.clone(),
+            now,
+            branches,
+            regulars: OnceCell::new(),
+        })
+    }
+
+    fn regulars(&self) -> Result<&Regulars, ReadError> {
+        if let Some(known) = self.regulars.get() {
+            return Ok(known);
+        }
+        let read = Regulars::read(self.repo, &self.default_head)?;
+        Ok(self.regulars.get_or_init(|| read))
     }
 
     pub fn conflict(&self, cache: &mut BranchCache) -> Result<Vec<Observation>, ReadError> {
@@ -186,7 +204,15 @@ impl<'a> OpenBranches<'a> {
         cache: &mut BranchCache,
     ) -> Result<Vec<Observation>, ReadError> {
         let mut observations = assumption::on_open_branches(self, &mut cache.assumptions)?;
-        regulars::defer_visitors(self.repo, &self.default_head, &mut observations)?;
+        for seen in observations.iter_mut().filter(|it| it.urgency >= Urgency::Days) {
+            let branch = self.branches.iter().find(|it| seen.concerns.branches.contains(&it.name));
+            let Some(branch) = branch else { continue };
+            if !branch.is_active(self.now) {
+                seen.urgency = Urgency::Weeks;
+            } else if branch.is_offered() {
+                self.regulars()?.defer_if_visitors(seen);
+            }
+        }
         Ok(observations)
     }
 }

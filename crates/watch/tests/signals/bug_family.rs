@@ -120,6 +120,7 @@ fn a_slip_in_one_place_does_not_interrupt() {
     let cases = [
         ("if status.is_success(reply):", "if not status.is_success(reply):"),
         ("draw_border(width, height)", "draw_border(width, depth)"),
+        ("options['heat'] = warmth", "options['heat'] = config.warmth"),
         ("cell = Column(index)", "cell = Column(index, style=self.style)"),
     ];
     for (before, after) in cases {
@@ -159,6 +160,16 @@ fn a_fix_is_seen_behind_a_merge() {
     project.git(&["switch", "main"]);
     project.git(&["merge", "--no-ff", "side"]);
     assert_eq!(notified_lines(&project.commits().bug_family().unwrap()), ["app/rules.py:2"]);
+}
+
+#[test]
+fn a_fix_that_took_weeks_to_land_does_not_interrupt() {
+    let project = Project::with(&[("app/config.py", LOADS), ("app/rules.py", SIBLING)]);
+    let fix = [("app/config.py", &*LOADS.replace("yaml.load", "yaml.safe_load"))];
+    project.rewritten(project.branch("next", "main", &fix), 15 * 24 * 60, &["-m", "Fix parsing"]);
+    project.git(&["merge", "--no-ff", "next"]);
+    let found = project.commits().bug_family().unwrap();
+    assert_eq!((found.len(), notified_lines(&found).len()), (1, 0));
 }
 
 /// How many lines a fix of `a.py` notifies of.

@@ -34,7 +34,7 @@ fn larger_work(project: &Project, name: &str, subject: &str) -> OpenBranch {
 }
 
 #[test]
-fn each_branch_of_a_crowd_is_warned_once_whoever_joins_or_leaves() {
+fn each_author_in_a_crowd_is_warned_once_whoever_joins_or_leaves() {
     let (project, cache) = (project(), &mut BranchCache::default());
     let heads = ["one", "two", "added", "more"].map(|name| rival(&project, name, "a.py"));
     let mut told =
@@ -83,9 +83,12 @@ fn two_people_who_say_that_they_do_the_same_job_are_rivals() {
 
 #[test]
 fn a_later_try_by_the_same_author_replaces_the_first() {
-    for (minutes_before, subject, expected) in
-        [(5, "Round the total", true), (60, "Round the total", false), (60, "Add a tax", true)]
-    {
+    for (minutes_before, subject, expected) in [
+        (5, "Round the total", true),
+        (60, "Round the total", false),
+        (60, "Add a tax", true),
+        (1500, "Add a tax", false),
+    ] {
         let project = project();
         let heads = [("one", subject, minutes_before), ("two", "Round totals up", 0)];
         let heads = heads.map(|(name, subject, minutes)| {
@@ -97,19 +100,38 @@ fn a_later_try_by_the_same_author_replaces_the_first() {
     }
 }
 
+fn land(project: &Project, author: &str) {
+    let author = format!("C <{author}@example.com>");
+    project.git(&["commit", "--allow-empty", "-m", "Work", "--author", &author]);
+}
+
 #[test]
-fn where_many_people_land_work_a_conflict_among_visitors_can_wait() {
+fn in_an_open_project_it_takes_a_regular_who_is_not_taking_over() {
     let project = project();
-    let land = |author: &str| {
-        let author = format!("C <{author}@example.com>");
-        project.git(&["commit", "--allow-empty", "-m", "Work", "--author", &author]);
-    };
-    let heads = ["one", "two"].map(|name| rival(&project, name, "a.py"));
-    let told = || notified(&project, &heads, &mut BranchCache::default()).len();
-    (1..30).for_each(|n| land(&format!("regular{n}")));
-    assert_eq!(told(), 1);
-    land("regular30");
-    assert_eq!(told(), 0);
-    land("TWO");
-    assert_eq!(told(), 1);
+    let same_job = ["one", "two"].map(|name| {
+        let branch = larger_work(&project, name, "Round the total to cents");
+        project.written_by(&format!("{name}@example.com"), branch)
+    });
+    let same_lines =
+        [("three", "b.py"), ("regular1", "b.py")].map(|(name, path)| rival(&project, name, path));
+    let count = |heads: &[OpenBranch]| notified(&project, heads, &mut BranchCache::default()).len();
+    let offered = |it: OpenBranch| OpenBranch { name: format!("pull/{}", it.name), ..it };
+    let told = || [&same_job, &same_lines].map(|heads| count(&heads.clone().map(offered)));
+    (1..30).for_each(|n| land(&project, &format!("regular{n}")));
+    assert_eq!(told(), [1, 1]);
+    land(&project, "regular30");
+    assert_eq!(told(), [0, 0]);
+    assert_eq!([count(&same_job), count(&same_lines)], [1, 1], "one's own branches");
+    land(&project, "TWO");
+    assert_eq!(told(), [1, 0]);
+    (0..3).for_each(|_| land(&project, "two"));
+    assert_eq!(told(), [0, 0]);
+}
+
+#[test]
+fn the_same_people_are_not_warned_again_for_another_branch() {
+    let project = project();
+    let again = project.written_by("two@example.com", rival(&project, "twice", "a.py"));
+    let heads = [rival(&project, "one", "a.py"), rival(&project, "two", "a.py"), again];
+    assert_eq!(notified(&project, &heads, &mut BranchCache::default()).len(), 1);
 }

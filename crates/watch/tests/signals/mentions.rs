@@ -44,6 +44,7 @@ fn config_and_scripts_interrupt_only_if_they_need_the_file() {
         ("lib/a.py", "lint.toml", r#""lib/a.py" = ["E1"]"#, false),
         ("tests/test_a.py", "lint.toml", r#"path = "tests/test_a.py""#, false),
         ("tests/test_a.py", ".github/workflows/a.yml", "run: pytest tests/test_a.py", true),
+        ("lib/a.js", "Gruntfile.js", "eslint: {\n  target: [\n    'lib/a.js'\n", false),
         ("etc/a.sh", "Dockerfile", r#"CMD [ "etc/a.sh" ]"#, true),
         ("etc/a.sh", "jobs.yml", "run: etc/a.sh # build the docs and publish", true),
         ("etc/a.json", "run.sh", "jq . etc/a.json", true),
@@ -97,4 +98,18 @@ fn a_flag_that_is_defined_over_several_lines_is_alive() {
     let spread = "cli.option(\n  '-p, --prompt <text>',\n  'Ask'\n);\n";
     assert!(told(&before, &[("scripts/cli.js", spread)]).is_empty());
     assert_eq!(told(&before, &[("scripts/cli.js", "cli.run();\n")]), [true]);
+}
+
+#[test]
+fn a_manual_interrupts_if_it_shows_a_name_in_use_and_a_word_is_not_a_path() {
+    for (text, expected) in
+        [("- `load_rules`: reads them\n", false), ("Try `load_rules(a)`.\n", true)]
+    {
+        let before = [("rules.py", "def load_rules(path):\n"), ("docs/a.md", text)];
+        assert_eq!(told(&before, &[("rules.py", "\n")]), [expected], "{text}");
+    }
+    for (text, expected) in [("USER web-shop\n", 0), ("RUN sh web-shop\n", 1)] {
+        let before = [("web-shop", "x\n"), ("Dockerfile", text)];
+        assert_eq!(told(&before, &[("web-shop", DELETED)]).len(), expected, "{text}");
+    }
 }

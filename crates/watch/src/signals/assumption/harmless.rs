@@ -70,7 +70,10 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
             let list = if is_entry { key } else { before };
             let list = list.split_once([':', '=']).map_or("", |(name, _)| name);
             let flag = before.rsplit(' ').take(2).find(|word| word.starts_with("--"));
-            removal.is_path() && (excludes(list) || flag.is_some_and(excludes))
+            let mut keys =
+                source.text[..offset].lines().rev().take(20).filter(|it| it.contains(':'));
+            let is_linted = is_entry && keys.any(|it| it.to_ascii_lowercase().contains("lint"));
+            removal.is_path() && (excludes(list) || flag.is_some_and(excludes) || is_linted)
         }
     }
 }

@@ -87,7 +87,7 @@ pub(super) fn confidence(
         return Ok(Some(Confidence::Certain));
     }
     let is_bare = !token.contains('/');
-    let is_a_word = removal.kind == Kind::Directory || !name.contains(['.', '-']);
+    let is_a_word = removal.kind == Kind::Directory || !name.contains('.') && !is_run(before);
     if is_bare && is_a_word || is_not_needed(removal, before) {
         return Ok(None);
     }

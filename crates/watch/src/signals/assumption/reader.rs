@@ -2,6 +2,7 @@
 
 use driveby_core::insight::Confidence;
 
+use super::definitions::Kind;
 use super::removal::Removal;
 use crate::signals::role::{Role, is_one_of};
 use crate::signals::text::{Source, is_word_char};
@@ -26,7 +27,12 @@ pub(super) fn is_let_down(
     if is_made_from_the_code(source) {
         false
     } else if !removal.is_path() {
-        !removal.name.starts_with('_')
+        let after = &source.text[offset + removal.name.len()..];
+        let is_shown_in_use = after.starts_with('(')
+            || before.ends_with(['.', ':'])
+            || is_an_instruction(removal, source, offset);
+        removal.kind != Kind::Symbol
+            || !removal.name.starts_with('_') && (is_front_page || is_shown_in_use)
     } else if is_an_instance
         || Role::of(&removal.from) == Role::Test && confidence < Confidence::Certain
     {
@@ -62,7 +68,7 @@ fn is_an_instruction(removal: &Removal, source: &Source, offset: usize) -> bool 
     // A block that begins its lines with paths describes the layout.
     let is_an_argument = before.trim_start_matches([' ', '-', '*', '|']).contains([' ', '(']);
     is_in_block && is_an_argument && !is_remark
-        || Role::of(&removal.from) == Role::Script
+        || removal.is_path() && Role::of(&removal.from) == Role::Script
         || source.text[line].contains("import ")
         || before.contains(":: ")
         || lead.filter(|it| !it.is_empty()).take(3).any(|it| is_one_of(it, INSTRUCTING))

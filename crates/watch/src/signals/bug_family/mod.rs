@@ -21,6 +21,8 @@ use super::role::Role;
 use super::text::Source;
 use super::wording::list;
 
+/// What has stood for longer beside its fix, as on the way to a release, can stand some days more.
+const FRESH_SECONDS: i64 = 14 * 24 * 3600;
 const ON_PURPOSE: [&str; 8] = [
     "intentional",
     "deliberate",
@@ -65,6 +67,7 @@ enum Memo {
 pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadError> {
     let head = new.repo.tree(&new.head);
     let mut observations: Vec<Observation> = Vec::new();
+    let landed = new.changes.last().map_or(0, |newest| newest.commit.committed.0);
     for change in &new.changes {
         let (commit, Some(fix)) = (&change.commit, fix::read(new.repo, change)?) else { continue };
         let needles = fix.edits.iter().filter_map(|edit| edit.pattern.needle());
@@ -75,7 +78,8 @@ pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadErro
         let families = families.into_iter().flatten().filter(|family| !family.holds_a_secret());
         let best = families.max_by_key(|family| family.confidence);
         let best = best.filter(|best| observations.iter().all(|it| it.key != best.key));
-        observations.extend(best.and_then(|family| observation(commit, family)));
+        let is_fresh = landed.saturating_sub(commit.committed.0) <= FRESH_SECONDS;
+        observations.extend(best.and_then(|family| observation(commit, family, is_fresh)));
     }
     Ok(observations)
 }
@@ -114,7 +118,7 @@ fn is_excused(lines: &[&str], index: usize) -> bool {
     found.any(|(at, _)| remarks[..at].ends_with([' ', '#', '/']))
 }
 
-fn observation(commit: &AuthoredCommit, family: Family) -> Option<Observation> {
+fn observation(commit: &AuthoredCommit, family: Family, is_fresh: bool) -> Option<Observation> {
     let Family { key, story, confidence, lines, diff, memo } = family;
     let (short, places) = (commit.id.short(), list(&lines));
     let message = format!("{story} still stands at {places}");
@@ -124,7 +128,11 @@ fn observation(commit: &AuthoredCommit, family: Family) -> Option<Observation> {
         next_step: Some(format!("See whether the fix of {short} is needed at {places}")),
         severity: if weight::is_grave(&commit.message) { Severity::High } else { Severity::Medium },
         confidence,
-        urgency: if confidence >= Confidence::Likely { Urgency::Days } else { Urgency::Weeks },
+        urgency: if confidence >= Confidence::Likely && is_fresh {
+            Urgency::Days
+        } else {
+            Urgency::Weeks
+        },
         memo: vec![serde_json::to_string(&memo).ok()?],
         concerns: Concerns { authors: vec![commit.author_email.clone()], ..Concerns::default() },
         ..Observation::new(Signal::BugFamily, key, message, evidence).ok()?

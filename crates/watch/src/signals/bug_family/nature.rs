@@ -42,7 +42,13 @@ impl Nature {
         let is_reversed =
             old.len().abs_diff(new.len()) == 1 && removed.iter().chain(inserted).all(is_negation);
         let needs_own_state = inserted.iter().any(|it| it == "self" || it == "this");
+        // `limit` became `config.limit`.
+        let gains_an_owner = changed.is_empty()
+            && new.len() == old.len() + 2
+            && inserted.last().is_some_and(|it| is_accessor(it))
+            && old.get(changed.start + 1).is_none_or(|it| it != "(");
         if is_reversed
+            || gains_an_owner
             || needs_own_state
             || inserted.is_empty() && removed.len() > 2
             || swaps_data && !gone.iter().any(|it| is_called(old, it))

@@ -14,7 +14,6 @@ use serde::{Deserialize, Serialize};
 
 use super::branches::Branch;
 use super::footprint::Footprint;
-use super::regulars::defer_visitors;
 use super::{OpenBranches, lacks_any};
 use clash::{CITED_FILES, Clash};
 
@@ -87,9 +86,8 @@ pub(super) fn observe(
             Some(known) => known,
             unknown => unknown.insert(Clash::read(open.repo, [a, b], files)?),
         };
-        observations.extend(warning::between(open.now, [a, b], files, clash));
+        observations.extend(warning::between(open, [a, b], files, clash)?);
     }
-    defer_visitors(open.repo, &open.default_head, &mut observations)?;
     cache.warnings.forget_closed(|name| all.iter().any(|branch| branch.name == name));
     cache.warnings.spare_the_warned(&mut observations);
     observations.extend(all.iter().filter_map(|branch| {

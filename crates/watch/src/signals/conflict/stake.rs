@@ -9,7 +9,11 @@ use crate::signals::text::{Hunk, Source, is_word_char, looks_like_comment};
 
 /// With so many contested lines of code on each side, which are at least one in so many of what it
 /// changed in those files, it pays to agree on an order beforehand.
-const MUCH: [(usize, usize); 2] = [(5, 2), (15, 5)];
+const MUCH: (usize, usize) = (15, 5);
+const SOME: (usize, usize) = (5, 2);
+/// Work that is closer in time than this may be that of two agents for one person.
+const SIDE_BY_SIDE_SECONDS: i64 = 15 * 60;
+const SAME_DAY_SECONDS: i64 = 24 * 3600;
 /// A branch that changes more files sweeps over lines without caring what they do.
 const SWEEPING_FILES: usize = 40;
 const IMPORTING: &str = "import from use require include using mod";
@@ -102,8 +106,18 @@ impl Share {
     }
 }
 
-/// Whether the two do the same job, or would have much to reconcile.
-pub(super) fn is_costly(both: [&Branch; 2], files: &[RepoPath], stakes: &[Stake]) -> bool {
+#[derive(Clone, Copy)]
+pub(super) enum Cost {
+    /// By what they say, the work of one will be thrown away.
+    SameJob,
+    /// One has to be written again.
+    Rework,
+    /// They disagree about most of what they do there, which is not much.
+    SameLines,
+}
+
+/// `None` for what is settled in a minute.
+pub(super) fn cost(both: [&Branch; 2], files: &[RepoPath], stakes: &[Stake]) -> Option<Cost> {
     let stakes: Vec<_> = stakes.iter().filter(|it| files.contains(&it.path)).collect();
     let logic = [0, 1].map(|side| Share::of(&stakes, side, |role| role == Role::Code));
     let does_little_else = |side: usize| {
@@ -120,16 +134,19 @@ pub(super) fn is_costly(both: [&Branch; 2], files: &[RepoPath], stakes: &[Stake]
     let [a, b] = both.map(|branch| &branch.work);
     let share_a_purpose = a.purpose.is_shared_with(&b.purpose);
     let are_rivals = does_little_else(0) && does_little_else(1);
-    if [a, b].iter().any(|work| work.files.changed.len() > SWEEPING_FILES) {
-        false
-    } else if a.authors.is_disjoint(&b.authors) {
-        let meet_in_earnest =
-            logic.iter().all(|it| it.contested > 0) && logic.iter().any(|it| it.has(1, 5));
-        let have_much = |(lines, part)| logic.iter().all(|it| it.has(lines, part));
-        are_rivals || share_a_purpose && meet_in_earnest || MUCH.into_iter().any(have_much)
-    } else {
+    let meet_in_earnest = are_rivals
+        || logic.iter().all(|it| it.contested > 0) && logic.iter().any(|it| it.has(1, 5));
+    let have = |(lines, part)| logic.iter().all(|it| it.has(lines, part));
+    match () {
+        () if [a, b].iter().any(|work| work.files.changed.len() > SWEEPING_FILES) => None,
         // Whoever has a hand in both knows what each holds, and that a second try replaces the first.
-        are_rivals && !(share_a_purpose && (a.began_after(b) || b.began_after(a)))
+        () if !a.authors.is_disjoint(&b.authors) => {
+            let pause = if share_a_purpose { SIDE_BY_SIDE_SECONDS } else { SAME_DAY_SECONDS };
+            (are_rivals && a.apart_from(b) <= pause).then_some(Cost::SameLines)
+        }
+        () if share_a_purpose && meet_in_earnest => Some(Cost::SameJob),
+        () if have(MUCH) => Some(Cost::Rework),
+        () => (are_rivals || have(SOME)).then_some(Cost::SameLines),
     }
 }
 

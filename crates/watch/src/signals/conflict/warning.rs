@@ -5,44 +5,65 @@ use std::collections::BTreeSet;
 use driveby_core::insight::{
     Concerns, Confidence, Evidence, Observation, Severity, Signal, Urgency,
 };
-use driveby_core::{RepoPath, Timestamp};
+use driveby_core::{ReadError, RepoPath};
 
 use super::clash::Clash;
-use super::stake::is_costly;
+use super::stake::{Cost, cost};
+use crate::signals::OpenBranches;
 use crate::signals::branches::Branch;
+use crate::signals::regulars::Regulars;
 use crate::signals::wording::list;
 
 const MAX_NAMED: usize = 50;
 
 pub(super) fn between(
-    now: Timestamp,
+    open: &OpenBranches<'_>,
     both: [&Branch; 2],
     files: &[RepoPath],
     clash: &Clash,
-) -> Option<Observation> {
+) -> Result<Option<Observation>, ReadError> {
     let [a, b] = both;
     let message = format!("{} and {} will conflict in {}", a.title(), b.title(), list(files));
     let lines = clash.lines.iter().filter(|it| it.path().is_some_and(|path| files.contains(path)));
-    // A bot rebases its own branch, and tidying is simply done again.
-    let gives_way = |it: &&Branch| {
-        it.work.is_tidying || it.work.authors.iter().all(|author| author.contains("[bot]"))
+    let Some(seen) = observation(&both, files, message, lines.cloned().collect()) else {
+        return Ok(None);
     };
-    let is_minor = !is_costly(both, files, &clash.stakes) || both.iter().any(gives_way);
+    let are_offered = both.iter().all(|it| it.is_offered());
+    let is_minor = match cost(both, files, &clash.stakes) {
+        Some(cost) if !both.iter().any(|it| it.work.gives_way()) => {
+            are_offered && !is_news(cost, both, open.regulars()?)
+        }
+        _ => true,
+    };
     let urgency = match () {
         // Its conflicts grow as a matter of course, which must not raise them.
         () if both.iter().any(|it| it.is_long_lived()) => Urgency::Someday,
-        () if is_minor || !both.iter().all(|it| it.is_active(now)) => Urgency::Weeks,
+        () if is_minor || !both.iter().all(|it| it.is_active(open.now)) => Urgency::Weeks,
         () => Urgency::Days,
     };
-    Some(Observation {
-        next_step: Some(format!(
-            "Agree which of {} and {} goes first, and rebase the other onto it",
-            a.name, b.name
-        )),
-        severity: if is_minor { Severity::Low } else { Severity::High },
-        urgency,
-        ..observation(&both, files, message, lines.cloned().collect())?
-    })
+    let step = format!(
+        "Agree which of {} and {} goes first, and rebase the other onto it",
+        a.name, b.name
+    );
+    let severity = if is_minor { Severity::Low } else { Severity::High };
+    let mut seen = Observation { next_step: Some(step), severity, urgency, ..seen };
+    if are_offered && !is_minor {
+        open.regulars()?.defer_if_visitors(&mut seen);
+    }
+    Ok(Some(seen))
+}
+
+/// In an open project, small pull requests cross all day, and a keeper who redoes what was offered means to.
+fn is_news(cost: Cost, [a, b]: [&Branch; 2], regulars: &Regulars) -> bool {
+    let takes_over = |one: &Branch, other: &Branch| {
+        regulars.keep_the_project(&one.work) && !regulars.keep_the_project(&other.work)
+    };
+    regulars.is_a_team()
+        || match cost {
+            Cost::SameJob => !takes_over(a, b) && !takes_over(b, a),
+            Cost::SameLines => false,
+            Cost::Rework => true,
+        }
 }
 
 /// The forge and the next rebase say so too, so it never interrupts.
