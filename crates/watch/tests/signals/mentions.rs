@@ -108,7 +108,11 @@ fn a_manual_interrupts_if_it_shows_a_name_in_use_and_a_word_is_not_a_path() {
         let before = [("rules.py", "def load_rules(path):\n"), ("docs/a.md", text)];
         assert_eq!(told(&before, &[("rules.py", "\n")]), [expected], "{text}");
     }
-    for (text, expected) in [("USER web-shop\n", 0), ("RUN sh web-shop\n", 1)] {
+    for (text, expected) in [
+        ("USER web-shop\n", 0),
+        ("FROM ${{ github.repository_owner }}/web-shop\n", 0),
+        ("RUN sh web-shop\n", 1),
+    ] {
         let before = [("web-shop", "x\n"), ("Dockerfile", text)];
         assert_eq!(told(&before, &[("web-shop", DELETED)]).len(), expected, "{text}");
     }

@@ -61,6 +61,8 @@ pub(super) fn confidence(
         Some((first, _)) => first.strip_prefix('$'),
         None => None,
     };
+    // A workflow's `github.repository` is a name, and not a place.
+    let variable = variable.filter(|name| !name.contains(".repository"));
     let is_rooted =
         variable.is_some_and(|name| ROOTS.iter().any(|it| name.to_lowercase().contains(it)));
     let relative = match written.split_once('/') {
