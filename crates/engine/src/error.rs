@@ -133,6 +133,11 @@ impl From<ForgeError> for Error {
                             `driveby dismiss` drops a finding that waits for it";
                 Self::new(Code::NoAccess, error, hint)
             }
+            ForgeError::Misconfigured(_) => {
+                let hint =
+                    "check the forge's `url` in config.toml, and the proxy and SSL variables";
+                Self::new(Code::BadConfig, error, hint)
+            }
             ForgeError::Rejected(_) => Self::fault(error),
             ForgeError::Unrecognised(_) => {
                 let hint = "`kind` and `url` under `[forges.\"HOST\"]` in config.toml name a forge";

@@ -21,6 +21,9 @@ pub enum ForgeError {
     /// It exists, but is kept from some who can read the repository's pull requests.
     #[error("issue {0} is confidential, and the project is not private")]
     Confidential(driveby_core::IssueKey),
+    /// This machine's proxy or certificate settings cannot be used. Nothing was sent.
+    #[error("{0}")]
+    Misconfigured(#[from] driveby_sandbox::ClientError),
     /// A remote could not be placed on any forge.
     #[error("{0}")]
     Unrecognised(String),

@@ -67,8 +67,7 @@ impl Client {
         authoriser: Arc<dyn Authoriser>,
         state_dir: &Path,
     ) -> Result<Self> {
-        let agent = driveby_sandbox::http_client(api_url, LONGEST_SILENCE)
-            .map_err(|error| ForgeError::Unavailable(error.to_string()))?;
+        let agent = driveby_sandbox::http_client(api_url, LONGEST_SILENCE)?;
         let (origin, root) = Origin::split(api_url)
             .ok_or_else(|| ForgeError::Unavailable("its address is not an HTTP URL".into()))?;
         let (root, pace) = (root.trim_end_matches('/').into(), Pace::of(state_dir, &origin));

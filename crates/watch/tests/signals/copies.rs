@@ -88,3 +88,18 @@ fn the_same_fix_in_a_second_copy_is_the_same_insight_and_no_literal_is_stored() 
     assert_eq!(notified_lines(&seen), ["app/copy1.py:4"]);
     assert!(!seen[0].memo[0].contains("hunter2"));
 }
+
+/// A memo that cannot be read would keep its insight for ever.
+#[test]
+fn what_format_1_remembers_of_a_family_is_still_understood() {
+    let line = BEFORE.replace("client.send(", "client.send_safely(");
+    let stored = Vec::from_iter(include_str!("format_1_memos.jsonl").lines());
+    assert_eq!(stored.len(), 2);
+    for (after, memo) in [inserting(GUARD), line].into_iter().zip(stored) {
+        let project = fixed("Fix a crash", &after, &[BEFORE]);
+        let seen = Observation { memo: vec![memo.into()], ..found(&project).remove(0) };
+        assert!(project.holds(&seen));
+        project.commit("Follow", &[("app/copy0.py", &after)]);
+        assert!(!project.holds(&seen), "{memo}");
+    }
+}

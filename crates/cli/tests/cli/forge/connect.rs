@@ -44,6 +44,16 @@ fn connect_says_what_is_wrong_and_stores_nothing() {
 }
 
 #[test]
+fn certificates_that_cannot_be_read_are_bad_config_and_no_outage() {
+    let hosted = Hosted::unconnected(&[("a.md", TYPO)]);
+    let url = format!("{}/{}.git", hosted.gitea.gitea.url(), hosted.gitea.project);
+    hosted.git(&["remote", "set-url", "origin", &url.replace("http:", "https:")]);
+    let reply =
+        hosted.with_env("SSL_CERT_FILE", "missing.pem").call(&["connect", "--kind", "gitea"]);
+    reply.fails(2, "bad-config").says("SSL_CERT_FILE names missing.pem");
+}
+
+#[test]
 fn a_token_from_a_command_is_in_no_argument_file_or_output() {
     let hosted = Hosted::unconnected(&[("a.md", TYPO)]);
     let (token, world) = (hosted.gitea.gitea.token(Who::Bot), &hosted.world);
