@@ -17,7 +17,7 @@ pub(crate) mod wording;
 
 use std::cell::OnceCell;
 
-use driveby_core::insight::{Observation, Signal, Urgency};
+use driveby_core::insight::{Observation, Signal};
 use driveby_core::{CommitId, ReadError, Timestamp};
 use driveby_git::{AuthoredCommit, GitTree, Repo, TouchedFile, Walk};
 use serde::{Deserialize, Serialize};
@@ -203,17 +203,7 @@ impl<'a> OpenBranches<'a> {
         &self,
         cache: &mut BranchCache,
     ) -> Result<Vec<Observation>, ReadError> {
-        let mut observations = assumption::on_open_branches(self, &mut cache.assumptions)?;
-        for seen in observations.iter_mut().filter(|it| it.urgency >= Urgency::Days) {
-            let branch = self.branches.iter().find(|it| seen.concerns.branches.contains(&it.name));
-            let Some(branch) = branch else { continue };
-            if !branch.is_active(self.now) {
-                seen.urgency = Urgency::Weeks;
-            } else if branch.is_offered() {
-                self.regulars()?.defer_if_visitors(seen);
-            }
-        }
-        Ok(observations)
+        assumption::on_open_branches(self, &mut cache.assumptions)
     }
 }
 

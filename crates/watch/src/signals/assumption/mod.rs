@@ -101,12 +101,20 @@ fn current_uses(search: &Search<'_>, index: usize) -> Result<Vec<Use>, ReadError
         return Ok(Vec::new());
     }
     let mut uses = search.uses(index)?;
-    if search.is_made_at_run_time(index)? {
+    if is_made_at_run_time(search.removal(index), &uses) {
         let described = uses.iter_mut().filter(|it| it.role != Role::Script);
         described.for_each(|it| it.confidence = Confidence::Possible);
     }
     uses.retain(|it| !matches!(it.role, Role::Code | Role::Test) || it.severity == Severity::Low);
     Ok(uses)
+}
+
+/// A path that holds no program, and that the product's code still names, is one that the product
+/// writes, or looks for in its user's project.
+fn is_made_at_run_time(removal: &Removal, uses: &[Use]) -> bool {
+    removal.is_path()
+        && !Role::of(&removal.from).is_program()
+        && uses.iter().any(|it| it.role == Role::Code && it.severity > Severity::Low)
 }
 
 /// A line that the commit itself wrote was written in the knowledge of the removal.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::definitions::Kind;
 use super::removal::{Removal, removals};
 use super::search::Search;
-use super::{Cited, Damage, is_pressing};
+use super::{Cited, Damage, is_made_at_run_time, is_pressing};
 use crate::signals::branches::Branch;
 use crate::signals::role::Role;
 use crate::signals::text::Source;
@@ -89,6 +89,14 @@ pub(in crate::signals) fn on_open_branches(
     }
     cache.answers = answers;
     cache.default_head = Some(open.default_head.clone());
+    // Time and the regulars change while an answer stays, so they are no part of it.
+    for (branch, seen) in told.iter_mut().filter(|(_, it)| it.urgency >= Urgency::Days) {
+        if !branch.is_active(open.now) {
+            seen.urgency = Urgency::Weeks;
+        } else if branch.is_offered() {
+            open.regulars()?.defer_if_visitors(seen);
+        }
+    }
     Ok(told.into_iter().map(|(_, observation)| observation).collect())
 }
 
@@ -195,7 +203,7 @@ fn examine(
     let mut damage: BTreeMap<_, Damage<'_>> = BTreeMap::new();
     let mut cited = Cited::default();
     for (index, (removal, (cause, uses))) in missed.iter().zip(uses).enumerate() {
-        if !on_default.is_alive(index)? && !on_default.is_made_at_run_time(index)? {
+        if !on_default.is_alive(index)? && !is_made_at_run_time(removal, &on_default.uses(index)?) {
             for found in uses.into_iter().filter(|it| !cited.is_repeat(removal, it)) {
                 damage.entry((cause, is_pressing(&found))).or_default().add(removal, found);
             }

@@ -126,14 +126,8 @@ impl<'a> Search<'a> {
         Ok(code.any(|(source, offset, ..)| !source.is_comment(offset)))
     }
 
-    /// A path that holds no program, and that the product's code still names, is one that the
-    /// product writes, or looks for in its user's project.
-    pub(super) fn is_made_at_run_time(&self, index: usize) -> Result<bool, ReadError> {
-        let removal = &self.removals[index];
-        let is_by_code = |it: &Use| it.role == Role::Code && it.severity > Severity::Low;
-        Ok(removal.is_path()
-            && !Role::of(&removal.from).is_program()
-            && self.uses(index)?.iter().any(is_by_code))
+    pub(super) fn removal(&self, index: usize) -> &Removal {
+        &self.removals[index]
     }
 
     /// How often a file has its text, even as part of another name.

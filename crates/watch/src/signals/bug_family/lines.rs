@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::fix::{self, Edit, Fix};
 use super::pattern::{Closeness, Pattern};
 use super::tokens::{self, tokens};
-use super::{Family, is_excused, weight};
+use super::{Family, is_suspect, weight};
 use crate::signals::role::language;
 use crate::signals::text::Source;
 use crate::signals::wording::clipped;
@@ -65,25 +65,21 @@ fn sites(pattern: &Pattern, fixed_in: &RepoPath, sources: &[Source]) -> Vec<Site
         |it: &&Source| fix::is_fixable(it.role) && language(&it.path) == language(fixed_in);
     let mut sites = Vec::new();
     for source in sources.iter().filter(is_like_code) {
-        let (lines, mut offset) = (source.lines(), 0);
+        let lines = source.lines();
         for (index, line) in lines.iter().enumerate() {
-            let start = offset + line.len() - line.trim_start().len();
-            offset += line.len() + 1;
             let closeness = line.contains(needle).then(|| pattern.closeness(&tokens(line)));
             let Some(closeness) = closeness.flatten() else { continue };
             let first = index.saturating_sub(4);
             let code: Vec<_> =
                 lines[first..lines.len().min(index + 5)].iter().map(|it| tokens(it)).collect();
-            if is_excused(&lines, index)
-                || pattern.is_mended_in(&statement(&code[index - first..]))
-                || source.is_in_test_module(start)
-                || source.is_comment(start)
+            if pattern.is_mended_in(&statement(&code[index - first..]))
+                || !is_suspect(source, &lines, index)
             {
                 continue;
             }
             sites.push(Site {
                 path: source.path.clone(),
-                line: source.line_number(start),
+                line: source.line_number(source.offset_of(index)),
                 text: line.trim().into(),
                 closeness,
                 setting: fix::setting(&code, index - first),

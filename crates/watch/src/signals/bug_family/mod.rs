@@ -111,6 +111,12 @@ fn candidates<'a>(
     Source::read_all(head, &paths)
 }
 
+/// Whether the line with this index is code of the product that nobody has vouched for.
+fn is_suspect(source: &Source, lines: &[&str], index: usize) -> bool {
+    let start = source.offset_of(index);
+    !is_excused(lines, index) && !source.is_in_test_module(start) && !source.is_comment(start)
+}
+
 /// Whether a remark on the line, or just above it, says that it is meant as it is.
 fn is_excused(lines: &[&str], index: usize) -> bool {
     let remarks = lines[index.saturating_sub(2)..=index].join(" ").to_lowercase();

@@ -3,7 +3,7 @@
 use driveby_core::Digest;
 use serde::{Deserialize, Serialize};
 
-use super::is_excused;
+use super::is_suspect;
 use super::tokens::{is_name, is_string, tokens};
 use crate::signals::text::{Hunk, Source};
 
@@ -110,12 +110,7 @@ impl Passage {
         let like =
             |at| Some(Likeness { line: numbers[at], shared_tokens: self.shared_at(&lines, at)? });
         let text = source.lines();
-        let is_live = |like: &Likeness| {
-            let start = source.offset_of(like.line);
-            !is_excused(&text, like.line)
-                && !source.is_in_test_module(start)
-                && !source.is_comment(start)
-        };
+        let is_live = |like: &Likeness| is_suspect(source, &text, like.line);
         (0..lines.len()).filter_map(like).take(MAX_LIKES).filter(is_live).collect()
     }
 
