@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use driveby_core::{Address, ForgeKind, is_loopback};
+use driveby_forge::ForgeError;
 use driveby_forge::recognise;
 
 use crate::{Caller, Code, Engine, Error, Result};
@@ -43,7 +44,10 @@ pub(crate) fn address_of(
         "name it with --kind, and its home page with `url` under `[forges.\"{host}\"]` in config.toml"
     );
     let address = recognise(url, kind.or(table.kind), home_page.as_deref())
-        .map_err(|cause| Error::new(Code::Usage, cause, &hint))?;
+        .map_err(|cause| match cause {
+            ForgeError::Misconfigured(_) => cause.into(),
+            _ => Error::new(Code::Usage, cause, &hint),
+        })?;
     if address.url.starts_with("http://") && !is_loopback(host) && table.url.is_none() {
         let message = format!("{} would get the token unencrypted", address.url);
         let hint = format!(

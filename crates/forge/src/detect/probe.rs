@@ -14,8 +14,7 @@ const PROBE_PATIENCE: Duration = Duration::from_secs(15);
 const LARGEST_PROBE_REPLY: u64 = 1 << 20;
 
 fn ask(home_page: &str, route: &str) -> Result<(Parts, Value)> {
-    let agent = driveby_sandbox::http_client(home_page, PROBE_PATIENCE)
-        .map_err(|error| unknown(home_page, &error.to_string()))?;
+    let agent = driveby_sandbox::http_client(home_page, PROBE_PATIENCE)?;
     let request = agent.get(format!("{home_page}/{route}")).config();
     let reply = request.timeout_global(Some(2 * PROBE_PATIENCE)).build().call();
     let (head, body) =

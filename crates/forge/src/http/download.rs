@@ -83,7 +83,7 @@ impl Client {
         token: Option<&Secret>,
         outage: impl Fn(&dyn std::fmt::Display) -> ForgeError,
     ) -> Result<Response<ureq::Body>> {
-        let agent = driveby_sandbox::http_client(url, LONGEST_DOWNLOAD).map_err(|e| outage(&e))?;
+        let agent = driveby_sandbox::http_client(url, LONGEST_DOWNLOAD)?;
         let mut request = Request::get(url);
         if let Some(token) = token {
             request = request.header(AUTHORIZATION, self.token_value(token)?);

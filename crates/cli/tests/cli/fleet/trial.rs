@@ -17,7 +17,7 @@ impl Drop for Trial {
     fn drop(&mut self) {
         if self.0.try_wait().unwrap().is_none() {
             kill_process_group(Pid::from_child(&self.0), Signal::INT).unwrap();
-            self.0.wait().unwrap();
+            wait_until("the trial ends", || self.0.try_wait().unwrap().is_some());
         }
     }
 }
@@ -36,7 +36,10 @@ fn one_command_brings_up_a_fleet_that_fixes_a_typo_and_ctrl_c_leaves_nothing() {
     let world = &hosted.world;
     let output = world.outside("trial.out");
     let file = File::create(&output).unwrap();
-    let mut script = hosted.command(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/trial"));
+    // Tests that run as a background job inherit an ignored SIGINT, which no shell can trap.
+    let mut script = hosted.command("env");
+    script.arg("--default-signal=INT");
+    script.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/trial"));
     let (config, forge) = (world.outside("trial.toml"), hosted.gitea.gitea.url());
     fs::write(&config, format!("[forges.'127.0.0.1']\nurl = '{forge}'")).unwrap();
     script.arg(config).env("DRIVEBY", env!("CARGO_BIN_EXE_driveby")).process_group(0);

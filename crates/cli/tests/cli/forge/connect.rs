@@ -48,9 +48,10 @@ fn certificates_that_cannot_be_read_are_bad_config_and_no_outage() {
     let hosted = Hosted::unconnected(&[("a.md", TYPO)]);
     let url = format!("{}/{}.git", hosted.gitea.gitea.url(), hosted.gitea.project);
     hosted.git(&["remote", "set-url", "origin", &url.replace("http:", "https:")]);
-    let reply =
-        hosted.with_env("SSL_CERT_FILE", "missing.pem").call(&["connect", "--kind", "gitea"]);
-    reply.fails(2, "bad-config").says("SSL_CERT_FILE names missing.pem");
+    for command in [&["connect"][..], &["connect", "--kind", "gitea"]] {
+        let reply = hosted.with_env("SSL_CERT_FILE", "missing.pem").call(command);
+        reply.fails(2, "bad-config").says("SSL_CERT_FILE names missing.pem");
+    }
 }
 
 #[test]
