@@ -62,7 +62,8 @@ fn identity(key: &str, major: u32) -> (&str, &str) {
 }
 
 fn resolve(package: &mut Package, fields: &str) {
-    let fields = fields.trim().trim_matches(['{', '}']).split(", ");
+    // A formatter may spread them over lines, each ending in a comma.
+    let fields = fields.trim().trim_matches(['{', '}', ',']).split(", ");
     for (key, value) in fields.filter_map(|field| field.split_once(": ")) {
         match (key.trim(), unquoted(value)) {
             ("integrity", value) => package.checksums = Checksum::of_integrity(value),
