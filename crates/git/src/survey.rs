@@ -17,6 +17,7 @@ pub enum Walk {
 pub struct AuthoredCommit {
     pub id: CommitId,
     pub parents: Vec<CommitId>,
+    pub author_name: String,
     pub author_email: String,
     /// A rebase keeps this one.
     pub authored: Timestamp,
@@ -61,20 +62,21 @@ impl Repo {
         walk: Walk,
         most: usize,
     ) -> Result<Vec<AuthoredCommit>, GitError> {
-        let format = "--format=%x00%H%x00%P%x00%ae%x00%at%x00%ct%x00%B%x00";
+        let format = "--format=%x00%H%x00%P%x00%an%x00%ae%x00%at%x00%ct%x00%B%x00";
         let git = self.git("rev-list").args(["--date-order", "--encoding=UTF-8", format]);
         let git = git.args((walk == Walk::FirstParents).then_some("--first-parent"));
         let git = git.args([format!("--max-count={most}"), format!("{without}..{head}")]);
         let text = git.args(["--"]).text()?;
         let fields: Vec<_> = text.split('\0').collect();
         let commits =
-            fields.as_chunks().0.iter().map(|[_, id, parents, email, at, ct, message]| {
+            fields.as_chunks().0.iter().map(|[_, id, parents, name, email, at, ct, message]| {
                 Ok(AuthoredCommit {
                     id: id.parse()?,
                     parents: parents
                         .split_whitespace()
                         .map(str::parse)
                         .collect::<Result<_, _>>()?,
+                    author_name: (*name).into(),
                     author_email: email.to_lowercase(),
                     authored: Timestamp(at.parse().unwrap_or_default()),
                     committed: Timestamp(ct.parse().unwrap_or_default()),

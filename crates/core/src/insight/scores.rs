@@ -82,6 +82,8 @@ pub struct Reader<'a> {
     pub reactions: &'a [Reaction],
     pub has_dismissed_it: bool,
     pub has_budget_left: bool,
+    /// They did not ask, and whoever caused it may still be about to mend it.
+    pub is_too_soon: bool,
 }
 
 impl Reader<'_> {

@@ -27,6 +27,8 @@ pub(crate) struct WatchTable {
     /// Findings for each repository in 24 hours.
     pub daily_drafts: u32,
     pub snooze: Delay,
+    /// For how long `run` leaves it to a commit's author to mend what the commit missed.
+    pub settle: Delay,
     /// Whether a connected repository's pull requests get comments.
     pub comments: bool,
     webhook_env: Option<String>,
@@ -41,6 +43,7 @@ impl Default for WatchTable {
             daily_budget: 5,
             daily_drafts: 20,
             snooze: Delay(3 * 24 * 3600),
+            settle: Delay(3600),
             comments: true,
             webhook_env: None,
             webhook_command: None,

@@ -69,7 +69,7 @@ fn walk(repo: &Repo, tip: &CommitId, trust: &Trust) -> Result<Vec<Link>> {
 
 impl Link {
     fn read(repo: &Repo, id: &CommitId, trust: &Trust) -> Result<Self> {
-        let Commit { parents, message } = repo.commit(id)?;
+        let Commit { parents, message, .. } = repo.commit(id)?;
         let verdict = CommitVerdict {
             commit: id.clone(),
             subject: message.lines().next().unwrap_or_default().into(),

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use driveby_core::insight::{Insight, Notice, Reaction, Reader, Signal, Why, decide};
+use driveby_core::{InsightId, Timestamp};
 use driveby_store::Transaction;
+use driveby_watch::signals::is_an_oversight;
 
 use super::{Person, Round};
 use crate::Result;
@@ -41,14 +43,22 @@ impl Round<'_> {
             return Ok(0);
         }
 
+        let settling = self.settling(open.iter().map(|(insight, _)| *insight))?;
         let mut reactions = BTreeMap::<Signal, Vec<Reaction>>::new();
         for (signal, reaction) in store.reactions(developer)? {
             reactions.entry(signal).or_default().push(reaction);
         }
         let judged = |insight: &Insight, earlier: Option<&Notice>, has_budget_left| {
             let decide = |reactions, has_dismissed_it| {
-                let reader =
-                    Reader { developer, context, reactions, has_dismissed_it, has_budget_left };
+                let is_too_soon = settling.contains(&insight.id);
+                let reader = Reader {
+                    developer,
+                    context,
+                    reactions,
+                    has_dismissed_it,
+                    has_budget_left,
+                    is_too_soon,
+                };
                 decide(&insight.seen, insight.first_evidence, &reader)
             };
             let learned = reactions.get(&insight.seen.signal).map_or(&[][..], Vec::as_slice);
@@ -96,6 +106,22 @@ impl Round<'_> {
             }
         }
         Ok(raised)
+    }
+
+    /// People often finish in their next commit, so `run` holds back what a commit missed until the
+    /// default branch has rested, or the insight has stood, for `settle`.
+    fn settling<'a>(&self, open: impl Iterator<Item = &'a Insight>) -> Result<BTreeSet<InsightId>> {
+        let is_recent = |at: Timestamp| {
+            (0..self.config.settle.0.into()).contains(&self.now.0.saturating_sub(at.0))
+        };
+        let young = open.filter(|it| {
+            self.is_scheduled && is_an_oversight(&it.seen) && is_recent(it.noticed_at)
+        });
+        let young = BTreeSet::from_iter(young.map(|it| it.id));
+        let project = &self.scene.project;
+        let waits =
+            !young.is_empty() && is_recent(project.repo().commit(project.head())?.committed);
+        Ok(if waits { young } else { BTreeSet::new() })
     }
 
     fn infer(&self, store: &Transaction<'_>, notice: Notice, insight: &Insight) -> Result<()> {

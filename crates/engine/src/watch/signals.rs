@@ -1,6 +1,6 @@
 //! Giving the signals whatever has changed since this clone was last watched.
 
-use driveby_core::insight::{Context, Evidence, Observation};
+use driveby_core::insight::{Context, Evidence, Observation, Urgency};
 use driveby_core::{CommitId, Digest};
 use driveby_store::MemoryKind;
 use driveby_watch::signals::{BranchCache, NewCommits, OpenBranches, still_holds};
@@ -64,7 +64,11 @@ impl Round<'_> {
         let project = &self.scene.project;
         let invariants = project.config.watch.state_with(&own.project)?.invariants;
         let new = NewCommits::read(project.repo(), since, project.head())?;
-        let mut seen = [new.bug_family()?, new.broken_assumption(&invariants)?].concat();
+        let mut seen = new.bug_family()?;
+        if seen.iter().any(|it| it.urgency >= Urgency::Days) {
+            self.open_branches(&mut self.branch_cache())?.defer_what_they_mend(&mut seen)?;
+        }
+        seen.extend(new.broken_assumption(&invariants)?);
         seen.retain(|it| !self.comes_of_our_own_commits(it));
         // Anyone can write our trailer, so it does not excuse a change of dependencies.
         seen.extend(new.dependency_posture()?);
@@ -91,19 +95,27 @@ impl Round<'_> {
         Digest::of(format!("{head} {day} {:?}", self.scene.branches()).as_bytes())
     }
 
+    fn branch_cache(&self) -> BranchCache {
+        let name = self.scene.clone.to_string_lossy();
+        // One that an earlier release wrote is only work to be done again.
+        let stored = self.store.watch_memory(self.repo.id, MemoryKind::BranchCache, &name);
+        stored.ok().flatten().unwrap_or_default()
+    }
+
+    fn open_branches(&self, cache: &mut BranchCache) -> Result<OpenBranches<'_>> {
+        let (project, heads) = (&self.scene.project, self.scene.branches());
+        Ok(OpenBranches::read(project.repo(), project.head(), &heads, self.now, cache)?)
+    }
+
     fn branch_signals(&self) -> Result<Vec<Observation>> {
-        let (scene, heads) = (self.scene, self.scene.branches());
-        if heads.is_empty() {
+        let scene = self.scene;
+        if scene.branches().is_empty() {
             return Ok(Vec::new());
         }
         self.engine.step("comparing open branches");
-        let (repo, name) = (scene.project.repo(), scene.clone.to_string_lossy());
-        let stored =
-            self.store.watch_memory::<BranchCache>(self.repo.id, MemoryKind::BranchCache, &name);
-        // One that an earlier release wrote is only work to be done again.
-        let stored = stored.ok().flatten().unwrap_or_default();
+        let (stored, name) = (self.branch_cache(), scene.clone.to_string_lossy());
         let mut cache = stored.clone();
-        let open = OpenBranches::read(repo, scene.project.head(), &heads, self.now, &mut cache)?;
+        let open = self.open_branches(&mut cache)?;
         let mut seen = [open.conflict(&mut cache)?, open.broken_assumption(&mut cache)?].concat();
         if cache != stored {
             self.store.write(|store| {

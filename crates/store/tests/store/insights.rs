@@ -25,6 +25,7 @@ fn raised(store: &Store, repo: RepoId) -> (Insight, Notice) {
         reactions: &[],
         has_dismissed_it: false,
         has_budget_left: true,
+        is_too_soon: false,
     };
     let (id, decision) = (store.write(|it| it.next_insight()).unwrap(), decide(&seen, 1, &reader));
     let insight = Insight {

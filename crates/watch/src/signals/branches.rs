@@ -8,6 +8,7 @@ use driveby_git::{Repo, Walk};
 use serde::{Deserialize, Serialize};
 
 use super::footprint::Footprint;
+use super::people::{People, is_a_bot};
 use super::purpose::Purpose;
 use super::role::is_one_of;
 
@@ -45,6 +46,10 @@ pub(super) struct Work {
     pub fork: CommitId,
     pub subject: String,
     pub authors: BTreeSet<String>,
+    /// Whoever made its first commit.
+    pub starter: People,
+    /// All who had a hand in it.
+    pub hands: People,
     pub last_commit: Timestamp,
     pub commits: usize,
     /// Each of its commits says that it only formats, lints or corrects spelling.
@@ -64,17 +69,22 @@ pub(super) struct Work {
 impl Work {
     /// The seconds from the last commit of one to the first of the other. Negative if they overlap.
     pub(super) fn apart_from(&self, other: &Self) -> i64 {
-        let after = |one: &Self, other: &Self| {
-            let first = one.writings.values().min().unwrap_or(&one.last_commit);
-            first.0.saturating_sub(other.last_commit.0)
-        };
+        let after = |one: &Self, other: &Self| one.begun().0.saturating_sub(other.last_commit.0);
         after(self, other).max(after(other, self))
+    }
+
+    pub(super) fn begun(&self) -> Timestamp {
+        self.writings.values().min().copied().unwrap_or(self.last_commit)
+    }
+
+    /// An agent's commits do not say who ran it.
+    pub(super) fn may_share_a_hand_with(&self, other: &Self) -> bool {
+        self.hands.overlap(&other.hands) || self.hands.are_unknown() || other.hands.are_unknown()
     }
 
     /// A bot rebases its own branch, and tidying is simply done again.
     pub(super) fn gives_way(&self) -> bool {
-        let is_a_bot = |author: &String| author.contains("[bot]") || author.contains("+Copilot@");
-        self.is_tidying || self.authors.iter().all(is_a_bot)
+        self.is_tidying || self.authors.iter().all(|it| is_a_bot(it))
     }
 }
 
@@ -236,6 +246,8 @@ fn own_work(
     Ok(Some(Work {
         subject: newest.subject().into(),
         authors: commits.iter().map(|commit| commit.author_email.clone()).collect(),
+        starter: commits.last().map(People::author_of).unwrap_or_default(),
+        hands: People::behind(&commits),
         last_commit: newest.committed,
         commits: commits.len(),
         is_tidying: commits.iter().all(|it| it.parents.len() > 1 || tidies(it.subject())),

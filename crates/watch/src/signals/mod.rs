@@ -7,6 +7,7 @@ mod ci_red;
 mod conflict;
 mod footprint;
 mod invariant;
+mod people;
 mod plugin;
 mod posture;
 mod purpose;
@@ -198,6 +199,11 @@ impl<'a> OpenBranches<'a> {
         conflict::observe(self, &mut cache.conflicts)
     }
 
+    /// Lets each bug family wait that one of these is already mending.
+    pub fn defer_what_they_mend(&self, families: &mut [Observation]) -> Result<(), ReadError> {
+        bug_family::defer_if_in_hand(self, families)
+    }
+
     /// Lines that a branch adds, and that use what the default branch has since removed.
     pub fn broken_assumption(
         &self,
@@ -212,6 +218,12 @@ pub fn is_about_open_branches(observation: &Observation) -> bool {
     observation.signal == Signal::Conflict
         || observation.signal == Signal::BrokenAssumption
             && observation.key.starts_with(assumption::BRANCH_KEY)
+}
+
+/// Whether it is something that a commit on the default branch left undone.
+pub fn is_an_oversight(observation: &Observation) -> bool {
+    matches!(observation.signal, Signal::BugFamily | Signal::BrokenAssumption)
+        && !is_about_open_branches(observation)
 }
 
 /// Whether what [`NewCommits`] saw is still true at `head`. True for any other observation.

@@ -1,53 +1,70 @@
 //! Who has lately landed work. Where many people do, most of what others offer is never merged, and
 //! a few read all of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use driveby_core::insight::{Observation, Urgency};
 use driveby_core::{CommitId, ReadError};
 use driveby_git::{Repo, Walk};
 
 use super::branches::Work;
+use super::people::People;
 
 const RECENT_COMMITS: usize = 500;
-/// With fewer authors it is a team, and a new name in it is a new colleague.
+/// With fewer authors it is a team.
 const OPEN_PROJECT_AUTHORS: usize = 30;
+/// A shorter history does not tell who belongs.
+const TELLING_COMMITS: usize = 100;
 /// Whoever wrote one in so many of them keeps the project.
-const KEEPERS_SHARE: usize = 10;
+const KEEPERS_SHARE: usize = 25;
 
-/// Recent commits by author. Empty for a team.
-#[derive(Debug)]
-pub(super) struct Regulars(BTreeMap<String, usize>);
+/// Of the recent commits that people made.
+#[derive(Debug, Default)]
+pub(super) struct Regulars {
+    /// By each of [`People::marks`].
+    commits: BTreeMap<String, usize>,
+    all: usize,
+    is_open: bool,
+}
 
 impl Regulars {
     pub(super) fn read(repo: &Repo, default_head: &CommitId) -> Result<Self, ReadError> {
-        let mut counts = BTreeMap::new();
-        if let Some(start) = repo.first_parents(default_head, RECENT_COMMITS)?.pop() {
-            for commit in
-                repo.authored_commits(default_head, &start, Walk::All, 2 * RECENT_COMMITS)?
-            {
-                *counts.entry(commit.author_email.to_lowercase()).or_default() += 1;
-            }
+        let mut regulars = Self::default();
+        let Some(start) = repo.first_parents(default_head, RECENT_COMMITS)?.pop() else {
+            return Ok(regulars);
+        };
+        let recent = repo.authored_commits(default_head, &start, Walk::All, 2 * RECENT_COMMITS)?;
+        let addresses = BTreeSet::from_iter(recent.iter().map(|it| &it.author_email));
+        regulars.is_open = addresses.len() >= OPEN_PROJECT_AUTHORS;
+        for author in recent.iter().map(People::author_of).filter(|it| !it.are_unknown()) {
+            regulars.all += 1;
+            author.marks().for_each(|it| *regulars.commits.entry(it.clone()).or_default() += 1);
         }
-        Ok(Self(if counts.len() < OPEN_PROJECT_AUTHORS { BTreeMap::new() } else { counts }))
+        Ok(regulars)
     }
 
-    pub(super) fn is_a_team(&self) -> bool {
-        self.0.is_empty()
+    fn commits_of(&self, people: &People) -> usize {
+        people.marks().filter_map(|mark| self.commits.get(mark).copied()).max().unwrap_or(0)
     }
 
-    fn commits_of(&self, author: &str) -> usize {
-        self.0.get(&author.to_lowercase()).copied().unwrap_or_default()
+    fn is_a_visitor(&self, people: &People) -> bool {
+        (self.is_open || self.all >= TELLING_COMMITS) && self.commits_of(people) == 0
     }
 
-    pub(super) fn keep_the_project(&self, work: &Work) -> bool {
-        let all: usize = self.0.values().sum();
-        work.authors.iter().any(|author| self.commits_of(author) * KEEPERS_SHARE > all)
+    /// Colleagues mean to merge all that they begin.
+    pub(super) fn are_colleagues(&self, both: [&Work; 2]) -> bool {
+        let is_a_visitors =
+            |it: &&Work| !it.starter.are_unknown() && self.is_a_visitor(&it.starter);
+        !self.is_open && !both.iter().any(is_a_visitors)
+    }
+
+    pub(super) fn is_by_a_keeper(&self, work: &Work) -> bool {
+        self.commits_of(&work.starter) * KEEPERS_SHARE > self.all
     }
 
     /// What concerns only people who have landed nothing can wait.
-    pub(super) fn defer_if_visitors(&self, seen: &mut Observation) {
-        if !self.is_a_team() && seen.concerns.authors.iter().all(|it| self.commits_of(it) == 0) {
+    pub(super) fn defer_if_visitors(&self, seen: &mut Observation, works: &[&Work]) {
+        if works.iter().all(|it| !it.hands.are_unknown() && self.is_a_visitor(&it.hands)) {
             seen.urgency = seen.urgency.min(Urgency::Weeks);
         }
     }

@@ -37,6 +37,7 @@ const HISTORY_WORDS: &str = "changelog changelogs changes changeset changesets h
     newsfragments releases relnotes whatsnew migration migrations migrating migrate upgrade \
     upgrading deprecations blog posts adr adrs decisions rfc rfcs proposals archive archived \
     versioned authors breaking announce announcements updates";
+const SHELVED: &str = "back bak backup old orig";
 
 pub(super) fn is_one_of(word: &str, list: &str) -> bool {
     list.split(' ').any(|known| known.eq_ignore_ascii_case(word))
@@ -88,6 +89,13 @@ impl Role {
 /// A compiler would say if a name in it were undefined.
 pub(super) fn is_compiled(path: &RepoPath) -> bool {
     has_extension(path, COMPILED)
+}
+
+/// A copy that was put aside, such as `main.bak.py` or `main_old.py`.
+pub(super) fn is_shelved(path: &RepoPath) -> bool {
+    let stem = path.file_name().rsplit_once('.').map_or("", |(stem, _)| stem);
+    stem.rsplit_once('.').is_some_and(|(_, mark)| is_one_of(mark, SHELVED))
+        || stem.ends_with("_old")
 }
 
 /// The same for files whose code looks alike.

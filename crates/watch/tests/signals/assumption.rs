@@ -168,6 +168,12 @@ fn a_branch_that_adds_a_use_of_what_is_gone_is_warned() {
         project.branch("uses", "main", &[("app/new.py", "import os\nrules = load_rules(2)\n")]),
         project.branch("beside", "main", &[("app/main.py", &format!("{old_use}\n\nmore()\n"))]),
         project.branch("reworded", "main", &[("app/main.py", "load_rules(3)\n")]),
+        project.branch("tested", "main", &[("tests/test_b.py", "load_rules(4)\n")]),
+        project.branch(
+            "method",
+            "main",
+            &[("c.py", "this.load_rules()\nprivate load_rules() {\n")],
+        ),
         project.branch("own", "main", &[("b.py", "def load_rules():\n    pass\nload_rules()\n")]),
     ];
     let mut cache = BranchCache::default();
@@ -176,7 +182,8 @@ fn a_branch_that_adds_a_use_of_what_is_gone_is_warned() {
     project.commit("Rename", &[("app/rules.py", NEW), ("app/main.py", "read_rules(1)\n")]);
     let found = run();
     assert_eq!(notified_lines(&found), ["app/new.py:2"]);
-    assert!(is_about_open_branches(&found[0]) && found[0].concerns.branches == ["uses"]);
+    let warned = Vec::from_iter(found.iter().flat_map(|it| &it.concerns.branches));
+    assert!(found.iter().all(is_about_open_branches) && warned == ["tested", "uses"], "{warned:?}");
     assert_eq!(run(), found);
     project.commit("Keep the old name", &[("app/old.py", OLD)]);
     assert_eq!(run(), []);
@@ -225,8 +232,8 @@ fn a_mention_that_breaks_nothing_is_logged_without_interrupting() {
         (".github/CODEOWNERS", "lib/gone.rb @ann\n", false),
         ("lib/README.md", "Edit gone.rb\n", true),
         ("lib/about.md", "Edit gone.rb\n", false),
-        ("lib/site.yml", "page: gone.rb\n", true),
-        ("lib/sub/site.yml", "page: gone.rb\n", false),
+        ("lib/site.yml", "script: gone.rb\n", true),
+        ("lib/sub/site.yml", "script: gone.rb\n", false),
         ("docs/guide/a.md", "// load lib/gone.rb\n", false),
     ];
     for (path, text, expected) in cases {
@@ -285,6 +292,9 @@ fn a_name_interrupts_only_where_it_is_used_as_code_and_is_really_gone() {
         ("README.md", "See `load_rules`.\n", &recased, 0),
         ("scripts/a.py", "forget(\"load_rules\")\n", NEW, 0),
         ("scripts/a.py", "apply(load_rules)\n", NEW, 1),
+        ("scripts/a.py", "def run():\n    load_rules = other\n    apply(load_rules)\n", NEW, 0),
+        ("scripts/a.py", "context.load_rules()\n", NEW, 1),
+        ("scripts/a.py", "context.load_rules()\n", "\n", 0),
         ("scripts/a.py", "from other import load_rules\nload_rules()\n", NEW, 0),
         ("scripts/a.py", "from app import load_rules\nload_rules()\n", NEW, 2),
     ];
@@ -326,7 +336,7 @@ fn a_link_to_what_a_build_makes_does_not_interrupt() {
         ("docs/api/runner.html", "[API](api/runner.html)\n", 1),
     ];
     for (gone, text, expected) in cases {
-        let found = cited(&[(gone, "x\n"), ("docs/a.md", text)], &[(gone, DELETED)]);
+        let found = cited(&[(gone, "x\n"), ("docs/index.md", text)], &[(gone, DELETED)]);
         assert_eq!(found.len(), expected, "{gone}: {text}");
     }
 }
@@ -353,4 +363,14 @@ fn a_command_in_a_manual_may_be_about_the_readers_project() {
         let before = [(gone, "x = 1\n"), (path, &*format!("Run `python {gone}`.\n"))];
         assert_eq!(cited(&before, &[(gone, DELETED)]).len(), expected, "{path}: {gone}");
     }
+}
+
+#[test]
+fn a_name_that_was_there_before_is_not_the_new_name_of_what_it_displaces() {
+    let filler = "pass\n".repeat(10);
+    let before = format!("{OLD}{filler}{NEW}");
+    let project =
+        Project::with(&[("app/rules.py", &before), ("README.md", "Call `load_rules()`.\n")]);
+    project.commit("Drop one", &[("app/rules.py", &format!("{NEW}{filler}"))]);
+    assert!(broken(&project)[0].message.contains("removed `load_rules`, which"));
 }

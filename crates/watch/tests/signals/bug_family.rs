@@ -1,4 +1,6 @@
-use crate::project::{Files, Project, notified_lines};
+use driveby_watch::signals::BranchCache;
+
+use crate::project::{Files, NOW, Project, notified_lines};
 
 const LOADS: &str = "def load(path):\n    with open(path) as f:\n        return yaml.load(f)\n";
 const SIBLING: &str = "def read(stream):\n    rules = yaml.load(stream)\n    return rules\n";
@@ -94,7 +96,9 @@ fn only_like_code_of_the_project_counts() {
 
 #[test]
 fn only_a_fix_of_behaviour_starts_a_family() {
-    for subject in ["Use the newer loader", "Fix lint warnings", "Add a prefix"] {
+    for subject in
+        ["Use the newer loader", "Fix lint warnings", "Add a prefix", "Auto fixes from hooks"]
+    {
         let project = after_fix(subject, &[("app/rules.py", SIBLING)]);
         assert_eq!(project.commits().bug_family().unwrap(), [], "{subject}");
     }
@@ -180,19 +184,21 @@ fn notified(subject: &str, [before, after]: [&str; 2], other: &str) -> usize {
 }
 
 #[test]
-fn a_fix_that_depends_on_its_place_interrupts_only_for_a_copy_or_if_it_is_grave() {
+fn a_fix_that_depends_on_its_place_interrupts_only_for_a_copied_slip_or_if_it_is_grave() {
     // Another method of the same thing may be the wrong one for the copy.
     let cases = [
-        ("journal.notice(record)", "journal.emit(record)", 0),
-        ("if channel.is_open():", "if channel.is_open() and wants_body:", 1),
-        ("target = request.URL.Path", "target = request.URL.EscapedPath()", 1),
+        ("journal.notice(record)", "journal.emit(record)", [0, 0]),
+        ("if channel.is_open():", "if channel.is_open() and wants_body:", [0, 1]),
+        ("target = request.URL.Path", "target = request.URL.EscapedPath()", [0, 1]),
+        ("if record.size <= quota:", "if record.size < quota:", [1, 1]),
+        ("serve(record, strict=True)", "serve(record, strict=False)", [0, 1]),
     ];
-    for (before, after, expected) in cases {
+    for (before, after, [if_copied, if_grave]) in cases {
         let within = |line| format!("record = prepare(job)\n{line}\n    finish(job, record)\n");
         let fix = [&*within(before), &*within(after)];
         assert_eq!(notified("Fix the output", fix, before), 0, "{after}");
-        assert_eq!(notified("Fix the output", fix, fix[0]), expected, "{after}");
-        assert_eq!(notified("Fix a crash", fix, before), expected, "{after}");
+        assert_eq!(notified("Fix the output", fix, fix[0]), if_copied, "{after}");
+        assert_eq!(notified("Prevent crashes", fix, before), if_grave, "{after}");
     }
 }
 
@@ -204,7 +210,6 @@ fn a_copy_does_not_interrupt_if_it_was_in_sight_or_the_fix_was_of_a_literal_or_a
     for (gap, expected) in [(5, 0), (15, 1)] {
         let [old, new] = [&before, &after].map(|it| format!("{it}{}{before}", "\n".repeat(gap)));
         assert_eq!(notified("Fix a hang", [&old, &new], ""), expected);
-        assert_eq!(notified("Fix a loop", [&old, &new], ""), expected);
     }
     let lines = [
         "send_all(queue.items, 'b')",
@@ -212,7 +217,7 @@ fn a_copy_does_not_interrupt_if_it_was_in_sight_or_the_fix_was_of_a_literal_or_a
         "send_all(queue.items, 'a', 'must not fail')",
     ];
     for line in lines {
-        assert_eq!(notified("Fix a loop", [&before, &within(line)], &before), 0, "{line}");
+        assert_eq!(notified("Fix a hang", [&before, &within(line)], &before), 0, "{line}");
     }
 }
 
@@ -228,7 +233,8 @@ fn a_fix_for_one_platform_does_not_interrupt_for_another() {
 #[test]
 fn an_edit_interrupts_only_if_it_is_the_whole_fix() {
     let within = |line| format!("record = prepare(job)\n{line}\nfinish(job, record)\n");
-    let [before, after] = ["if slots.ready():", "if slots.ready() and slots.room():"].map(within);
+    let [before, after] =
+        ["if slots.used <= slots.room:", "if slots.used < slots.room:"].map(within);
     assert_eq!(notified("Fix the queue", [&before, &after], &before), 1);
     assert_eq!(notified("Fix the queue", [&before, &format!("{after}flush(job)\n")], &before), 0);
 }
@@ -285,10 +291,37 @@ fn an_example_or_a_bundle_of_the_fixed_file_does_not_interrupt() {
         ("all.py", format!("{others}{before}"), 0),
         ("all.py", format!("{others}{LOADS}"), 1),
         ("examples/all.py", format!("{others}{LOADS}"), 0),
+        ("scripts/all.py", format!("{others}{LOADS}"), 0),
     ];
     for (path, text, expected) in cases {
         let project = Project::with(&[("config.py", &before), (path, &text)]);
         project.commit("Fix parsing", &[("config.py", &before.replace(".load", ".safe_load"))]);
         assert_eq!(notified_lines(&project.commits().bug_family().unwrap()).len(), expected);
     }
+}
+
+#[test]
+fn a_family_waits_while_an_open_branch_mends_it() {
+    let cases = [("yaml.safe_load(", 0), ("yaml.load( ", 1)];
+    for (call, expected) in cases {
+        let project = after_fix("Fix unsafe parsing", &[("app/rules.py", SIBLING)]);
+        let edit = [("app/rules.py", &*SIBLING.replace("yaml.load(", call))];
+        let heads = [project.branch("rules", "main~", &edit)];
+        let mut found = project.commits().bug_family().unwrap();
+        let open = project.open(&heads, NOW, &mut BranchCache::default());
+        open.defer_what_they_mend(&mut found).unwrap();
+        assert_eq!(notified_lines(&found).len(), expected, "{call}");
+        assert_eq!(found[0].message.ends_with("; rules changes that"), expected == 0);
+    }
+}
+
+#[test]
+fn a_fix_that_was_redone_and_a_copy_that_was_put_aside_do_not_interrupt() {
+    let project = after_fix("Fix unsafe parsing", &[("app/rules.py", SIBLING)]);
+    project.commit("Read JSON", &[("app/config.py", &LOADS.replace("yaml", "json"))]);
+    let found = project.commits().bug_family().unwrap();
+    assert_eq!((found.len(), notified_lines(&found).len()), (1, 0));
+
+    let aside = [("app/rules.bak.py", SIBLING), ("app/rules_old.py", SIBLING)];
+    assert_eq!(after_fix("Fix unsafe parsing", &aside).commits().bug_family().unwrap(), []);
 }

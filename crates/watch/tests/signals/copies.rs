@@ -10,7 +10,7 @@ def complete(client, prompt, options):
     reply = client.send(request, retries=options.retries)
     choice = reply.choices[0]
     usage = Usage(reply.tokens_in, reply.tokens_out)
-    return Completion(choice.text, usage)
+    return Completion(choice.text, usage, choice.reason, reply.headers.get(TRACE), request.id)
 ";
 const GUARD: &str = "    if not reply.choices:\n        raise EmptyReply(request)\n";
 
@@ -64,7 +64,7 @@ fn the_fixed_place_is_not_its_own_copy_nor_is_code_that_is_mended_or_only_a_litt
 
 #[test]
 fn a_fix_that_suits_only_its_place_does_not_interrupt() {
-    let literal = inserting("    strip_prefix(reply, 'relay:')\n");
+    let literal = inserting("    if reply.origin == 'relay':\n        reply.strip()\n");
     let elsewhere = format!("{}def close(client):\n    client.stop()\n", inserting(GUARD));
     let cases = [
         ("Fix the reply", literal.clone(), true),
@@ -72,6 +72,7 @@ fn a_fix_that_suits_only_its_place_does_not_interrupt() {
         ("Fix the limit", BEFORE.replace("options.limit", "options.budget"), false),
         ("Fix the fields", inserting("    size: int\n"), false),
         ("Fix the reply", elsewhere, false),
+        ("Fix the reply", inserting("    announce(reply)\n"), false),
     ];
     for (subject, after, expected) in cases {
         let seen = found(&fixed(subject, &after, &[BEFORE]));
@@ -101,5 +102,31 @@ fn what_format_1_remembers_of_a_family_is_still_understood() {
         assert!(project.holds(&seen));
         project.commit("Follow", &[("app/copy0.py", &after)]);
         assert!(!project.holds(&seen), "{memo}");
+    }
+}
+
+#[test]
+fn a_short_copy_interrupts_only_if_the_bug_is_grave() {
+    let short = BEFORE.replace("return Completion", "return Answer");
+    for (subject, expected) in [("Fix an empty reply", false), ("Fix a crash", true)] {
+        let seen = found(&fixed(subject, &inserting(GUARD), &[&short]));
+        assert_eq!(Vec::from_iter(seen.iter().map(notifies)), [expected], "{subject}");
+    }
+}
+
+#[test]
+fn a_copy_in_the_fixed_file_or_without_what_the_fix_needs_does_not_interrupt() {
+    let (strict, gap) = ("STRICT = True\n", "step()\n".repeat(20));
+    let after = inserting(&GUARD.replace("if not", "if STRICT and not"));
+    let cases = [
+        (String::new(), format!("{strict}{BEFORE}"), true),
+        (String::new(), BEFORE.into(), false),
+        (format!("{gap}{BEFORE}"), String::new(), false),
+    ];
+    for (below, other, expected) in cases {
+        let own = |passage: &str| format!("{strict}{passage}{below}");
+        let project = Project::with(&[("a.py", &own(BEFORE)), ("b.py", &other)]);
+        project.commit("Fix an empty reply", &[("a.py", &own(&after))]);
+        assert_eq!(Vec::from_iter(found(&project).iter().map(notifies)), [expected], "{other}");
     }
 }

@@ -4,7 +4,7 @@ use driveby_core::PullNumber;
 use driveby_core::insight::Observation;
 use driveby_watch::signals::{BranchCache, OpenBranch};
 
-use crate::project::{NOW, Project, notifies};
+use crate::project::{Files, NOW, Project, notifies};
 
 fn project() -> Project {
     Project::with(&[("a.py", "x = 0\n"), ("b.py", "y = 0\n")])
@@ -109,8 +109,10 @@ fn land(project: &Project, author: &str) {
 fn in_an_open_project_it_takes_a_regular_who_is_not_taking_over() {
     let project = project();
     let same_job = ["one", "two"].map(|name| {
-        let branch = larger_work(&project, name, "Round the total to cents");
-        project.written_by(&format!("{name}@example.com"), branch)
+        let text = format!("x = {name}\n");
+        let branch = project.branch(name, "main", &[("a.py", &text), ("tests/test_a.py", "t\n")]);
+        let author = format!("B <{name}@example.com>");
+        project.rewritten(branch, 0, &["-m", "Round the total to cents", "--author", &author])
     });
     let same_lines =
         [("three", "b.py"), ("regular1", "b.py")].map(|(name, path)| rival(&project, name, path));
@@ -124,7 +126,7 @@ fn in_an_open_project_it_takes_a_regular_who_is_not_taking_over() {
     assert_eq!([count(&same_job), count(&same_lines)], [1, 1], "one's own branches");
     land(&project, "TWO");
     assert_eq!(told(), [1, 0]);
-    (0..3).for_each(|_| land(&project, "two"));
+    land(&project, "two");
     assert_eq!(told(), [0, 0]);
 }
 
@@ -134,4 +136,128 @@ fn the_same_people_are_not_warned_again_for_another_branch() {
     let again = project.written_by("two@example.com", rival(&project, "twice", "a.py"));
     let heads = [rival(&project, "one", "a.py"), rival(&project, "two", "a.py"), again];
     assert_eq!(notified(&project, &heads, &mut BranchCache::default()).len(), 1);
+}
+
+/// One commit that says `message` and changes `files`, offered as a pull request.
+fn offer(
+    project: &Project,
+    number: u64,
+    author: &str,
+    message: &str,
+    files: Files<'_>,
+) -> OpenBranch {
+    let branch = project.branch(&format!("work{number}"), "main", files);
+    let branch = project.rewritten(branch, 0, &["-m", message, "--author", author]);
+    OpenBranch { pull: Some(PullNumber(number)), ..branch }
+}
+
+#[test]
+fn one_person_under_two_addresses_or_behind_an_agent_is_no_rival_of_themselves() {
+    let credit = "\n\nCo-Authored-By: Shop Keeper <other@example.com>";
+    let cases = [
+        ("Night Porter <porter@example.com>", "", 1),
+        ("shop-keeper <home@example.org>", "", 0),
+        ("S <7+ShopKeeper@users.noreply.git.example>", "", 0),
+        ("Night Porter <porter@example.com>", credit, 0),
+        ("Agent <noreply@agent.example>", "", 0),
+        ("Copilot <1+Copilot@users.noreply.git.example>", "", 0),
+    ];
+    for (author, trailer, expected) in cases {
+        let project = project();
+        let message = format!("Round the total{trailer}");
+        let first = "Shop Keeper <keeper@example.com>";
+        let heads = [
+            offer(&project, 1, first, "Round the total", &[("a.py", "x = 1\n")]),
+            offer(&project, 2, author, &message, &[("a.py", "x = 2\n")]),
+        ];
+        let told = notified(&project, &heads, &mut BranchCache::default());
+        assert_eq!(told.len(), expected, "{author}{trailer}");
+    }
+}
+
+#[test]
+fn an_open_project_hears_only_of_real_work_that_is_done_twice_or_must_be_redone() {
+    let lines = |word: &str, count| format!("{word}()\n").repeat(count);
+    // The subject of the second, the lines that both rewrite, and those that it adds apart from them.
+    let cases = [
+        ("Round the total", 3, 0, 1),
+        ("Round the total", 1, 0, 0),
+        ("Round the total", 3, 30, 0),
+        ("Add a tax", 60, 0, 1),
+        ("Add a tax", 50, 0, 0),
+        ("Add a tax", 60, 70, 0),
+    ];
+    for (subject, contested, apart, expected) in cases {
+        let text = |word, more| lines(word, contested) + &lines("kept", 5) + &lines("more", more);
+        let project = Project::with(&[("a.py", &text("old", 0))]);
+        (1..=30).for_each(|n| land(&project, &format!("regular{n}")));
+        let heads = [
+            offer(
+                &project,
+                1,
+                "R <regular1@example.com>",
+                "Round totals",
+                &[("a.py", &text("one", 0))],
+            ),
+            offer(
+                &project,
+                2,
+                "V <visitor@example.com>",
+                subject,
+                &[("a.py", &text("two", apart))],
+            ),
+        ];
+        let told = notified(&project, &heads, &mut BranchCache::default());
+        assert_eq!(told.len(), expected, "{subject}: {contested} and {apart}");
+    }
+}
+
+#[test]
+fn a_branch_is_warned_once_of_one_person_whichever_files_they_meet_in() {
+    let project = project();
+    let many = |name: &str| format!("{name}()\n").repeat(5);
+    let (first, second) = ("A <one@example.com>", "B <two@example.com>");
+    let heads = [
+        offer(&project, 1, first, "Rework", &[("a.py", &many("one")), ("b.py", &many("one"))]),
+        offer(&project, 2, second, "Mend", &[("a.py", &many("two"))]),
+        offer(&project, 3, second, "Mend", &[("b.py", &many("two"))]),
+    ];
+    assert_eq!(notified(&project, &heads[..2], &mut BranchCache::default()).len(), 1);
+    assert_eq!(notified(&project, &heads, &mut BranchCache::default()).len(), 1);
+}
+
+#[test]
+fn a_visitor_to_a_small_project_with_a_history_is_no_colleague() {
+    let project = project();
+    let heads =
+        [(1, "A <a@example.com>"), (2, "V <visitor@example.com>")].map(|(number, author)| {
+            offer(&project, number, author, "Work", &[("a.py", &format!("x = {number}\n"))])
+        });
+    let told = || notified(&project, &heads, &mut BranchCache::default()).len();
+    assert_eq!(told(), 1);
+    (0..100).for_each(|_| land(&project, "a"));
+    assert_eq!(told(), 0);
+    land(&project, "visitor");
+    assert_eq!(told(), 1);
+}
+
+#[test]
+fn among_outsiders_the_same_job_is_in_the_same_files_and_a_keeper_who_came_first_is_told() {
+    // The files that the visitor changes as well, and the minutes by which the keeper came first.
+    for (more, minutes, expected) in
+        [("tests/test_a.py", 60, 1), ("b.py", 60, 0), ("tests/test_a.py", 0, 0)]
+    {
+        let project = project();
+        (1..=30).for_each(|n| land(&project, &format!("regular{n}")));
+        land(&project, "regular1");
+        let [keeper, visitor] = ["R <regular1@example.com>", "V <visitor@example.com>"];
+        let first =
+            offer(&project, 1, keeper, "Round totals", &[("a.py", "x = 1\n"), ("a.md", "1\n")]);
+        let heads = [
+            project.rewritten(first, minutes, &["--no-edit"]),
+            offer(&project, 2, visitor, "Round the total", &[("a.py", "x = 2\n"), (more, "2\n")]),
+        ];
+        let told = notified(&project, &heads, &mut BranchCache::default());
+        assert_eq!(told.len(), expected, "{more} {minutes}");
+    }
 }

@@ -19,7 +19,10 @@ fn a_document_interrupts_if_it_instructs_and_not_if_it_describes() {
         ("docs/a.md", "First run `ruby lib/gone.rb`.\n", true),
         ("docs/a.md", "```sh\nruby lib/gone.rb\n```\n", true),
         ("docs/a.md", "```\nlib/gone.rb  the parser\n```\n", false),
-        ("docs/a.md", "See [it](../lib/gone.rb).\n", true),
+        ("docs/a.md", "See [it](../lib/gone.rb).\n", false),
+        ("docs/index.md", "See [it](../lib/gone.rb).\n", true),
+        ("README.md", &format!("{}See [it](lib/gone.rb).\n", "Text.\n".repeat(200)), false),
+        ("sep/sep-012.md", "Edit lib/gone.rb\n", false),
         ("docs/SUMMARY.md", "- [It](../lib/gone.rb)\n", true),
         ("docs/releasing.md", "See [it](../lib/gone.rb).\n", false),
         ("README.md", web, true),
@@ -48,6 +51,11 @@ fn config_and_scripts_interrupt_only_if_they_need_the_file() {
         ("etc/a.sh", "Dockerfile", r#"CMD [ "etc/a.sh" ]"#, true),
         ("etc/a.sh", "jobs.yml", "run: etc/a.sh # build the docs and publish", true),
         ("etc/a.json", "run.sh", "jq . etc/a.json", true),
+        ("etc/a.sql", "docker-compose.yml", "- ./etc/a.sql:/init.sql", true),
+        ("etc/a.css", "theme.json", r#""sheet": "etc/a.css""#, false),
+        ("etc/a.js", "package.json", r#""build": "node etc/a.js""#, true),
+        ("etc/a.js", "package.json", r#""copy-fonts": "node etc/a.js""#, false),
+        ("etc/a.txt", ".github/workflows/a.yml", "cache-dependency-path: etc/a.txt", false),
         ("etc/a.json", "run.sh", "if [ -f etc/a.json ]; then\n  jq . etc/a.json\nfi", false),
     ];
     for (gone, path, text, expected) in cases {
@@ -78,16 +86,18 @@ fn a_file_that_the_product_still_names_is_made_at_run_time() {
 }
 
 #[test]
-fn a_variable_that_another_program_reads_or_that_only_a_script_read_does_not_interrupt() {
+fn a_variable_that_config_still_sets_interrupts_only_if_it_was_renamed() {
     let cases = [
-        ("app.js", "SHOP_QUIET", &[true][..]),
-        ("scripts/a.js", "SHOP_QUIET", &[false]),
-        ("app.js", "GH_TOKEN", &[]),
+        ("app.js", "SHOP_QUIET", "go(process.env.SHOP_SILENT)\n", &[true][..]),
+        ("app.js", "SHOP_QUIET", "go()\n", &[false]),
+        ("app.js", "SHOP_QUIET", "go(shopEnv('QUIET'))\n", &[]),
+        ("scripts/a.js", "SHOP_QUIET", "go()\n", &[false]),
+        ("app.js", "GH_TOKEN", "go()\n", &[]),
     ];
-    for (reader, name, expected) in cases {
+    for (reader, name, after, expected) in cases {
         let (reads, sets) = (format!("go(process.env.{name})\n"), format!("env:\n  {name}: 1\n"));
         let before = [(reader, &*reads), (".github/workflows/a.yml", &sets)];
-        assert_eq!(told(&before, &[(reader, "go()\n")]), expected, "{reader} {name}");
+        assert_eq!(told(&before, &[(reader, after)]), expected, "{reader} {name} {after}");
     }
 }
 
@@ -101,10 +111,12 @@ fn a_flag_that_is_defined_over_several_lines_is_alive() {
 }
 
 #[test]
-fn a_manual_interrupts_if_it_shows_a_name_in_use_and_a_word_is_not_a_path() {
-    for (text, expected) in
-        [("- `load_rules`: reads them\n", false), ("Try `load_rules(a)`.\n", true)]
-    {
+fn a_manual_interrupts_if_it_imports_a_removed_name_and_a_word_is_not_a_path() {
+    for (text, expected) in [
+        ("- `load_rules`: reads them\n", false),
+        ("It calls `load_rules(a)`.\n", false),
+        ("```python\nfrom rules import load_rules\n```\n", true),
+    ] {
         let before = [("rules.py", "def load_rules(path):\n"), ("docs/a.md", text)];
         assert_eq!(told(&before, &[("rules.py", "\n")]), [expected], "{text}");
     }
@@ -115,5 +127,46 @@ fn a_manual_interrupts_if_it_shows_a_name_in_use_and_a_word_is_not_a_path() {
     ] {
         let before = [("web-shop", "x\n"), ("Dockerfile", text)];
         assert_eq!(told(&before, &[("web-shop", DELETED)]).len(), expected, "{text}");
+    }
+}
+
+#[test]
+fn what_was_moved_is_missed_in_more_places_than_what_was_dropped() {
+    let cases = [
+        ("etc/a.css", "theme.json", r#""sheet": "etc/a.css""#, [false, true]),
+        ("etc/a.go", ".golangci.yml", "- path: etc/a.go", [false, false]),
+        ("etc/a.png", "docs_old/a.md", "![It](../etc/a.png)", [false, false]),
+        ("etc/a.css", "MANIFEST.in", "exclude etc/a.css", [false, false]),
+        ("etc/a.md", "docs/a.md", "See [it](../etc/a.md).", [false, true]),
+        ("etc/a.png", "docs/a.md", "![It](../etc/a.png)", [true, true]),
+    ];
+    for (gone, path, text, expected) in cases {
+        let (before, new) = ([(gone, "x\n"), (path, text)], gone.replace("etc", "share"));
+        let changes = [&[(gone, DELETED)][..], &[(gone, DELETED), (&new, "x\n")]];
+        assert_eq!(changes.map(|it| told(&before, it)), expected.map(|it| vec![it]), "{text}");
+    }
+}
+
+#[test]
+fn what_a_build_makes_or_a_program_finds_where_it_is_run_does_not_interrupt() {
+    let cases = [
+        ("web/dist/a.js", "Dockerfile", "COPY web/dist /srv", true),
+        ("web/dist/a.js", "Dockerfile", "COPY --from=build web/dist /srv", false),
+        ("shop/main.go", "install.sh", "cd ./shop", true),
+        ("shop/main.go", "install.sh", "mv ./shop /opt", false),
+        ("examples/cart.json", "examples/a.py", "load('cart.json')", true),
+        ("cart.json", "examples/a.py", "load('cart.json')", false),
+    ];
+    for (gone, path, text, expected) in cases {
+        let told = told(&[(gone, "x\n"), (path, text)], &[(gone, DELETED)]);
+        assert_eq!(told.contains(&true), expected, "{gone}: {text}");
+    }
+}
+
+#[test]
+fn a_flag_of_a_program_that_a_runner_starts_is_that_programs() {
+    for (command, expected) in [("uv run ruff check --fix-all", 0), ("uv run shop --fix-all", 1)] {
+        let before = [(".hooks/a.py", "parser.add_argument('--fix-all')\n"), ("Makefile", command)];
+        assert_eq!(told(&before, &[(".hooks/a.py", "\n")]).len(), expected, "{command}");
     }
 }

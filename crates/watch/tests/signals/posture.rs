@@ -126,6 +126,10 @@ fn a_source_interrupts_only_if_the_manifest_does_not_show_it() {
         let found = project.commits().dependency_posture().unwrap();
         assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{wanted}");
     }
+    let named = ("package.json", r#"{"dependencies": {"pad": "ann/pad#1"}}"#);
+    let project = Project::with(&[("package-lock.json", &npm(&json!({}))), named]);
+    project.commit("Lock it", &[("package-lock.json", &fork)]);
+    assert!(!project.commits().dependency_posture().unwrap().iter().any(notifies));
     let found = seen("requirements.txt", "pad==1.0\n", "pad @ git+https://git.example/ann/pad\n");
     assert_eq!(Vec::from_iter(found.iter().map(notifies)), [false]);
 }
@@ -137,4 +141,41 @@ fn a_script_that_comes_back_with_a_revert_is_told_once() {
     project.commit("Go back", &[("package-lock.json", &npm(&json!({})))]);
     project.commit("Revert", &[("package-lock.json", &script)]);
     assert_eq!(project.commits().dependency_posture().unwrap(), []);
+}
+
+#[test]
+fn what_comes_with_a_dependency_that_somebody_chose_does_not_interrupt() {
+    let (plain, empty) = (npm(&json!({})), r#"{"lockfileVersion":3,"packages":{}}"#);
+    let script = json!({ "version": "1.0.1", "hasInstallScript": true });
+    let cases = [
+        (empty, script.clone(), false),
+        (&plain, script, true),
+        (empty, json!({ "resolved": "git+ssh://git@git.example/ann/pad.git#1" }), false),
+        (empty, json!({ "resolved": "https://a.example/pad/-/pad-1.0.0.tgz" }), true),
+    ];
+    for (before, changes, expected) in cases {
+        let project = Project::with(&[("package-lock.json", before)]);
+        project.commit("Add", &[("package-lock.json", &npm(&changes)), ("package.json", "{}")]);
+        let found = project.commits().dependency_posture().unwrap();
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{changes}");
+    }
+}
+
+#[test]
+fn a_script_beside_a_package_for_each_platform_does_not_interrupt() {
+    let script = npm(&json!({ "version": "1.0.1", "hasInstallScript": true }));
+    let mut after: Value = serde_json::from_str(&script).unwrap();
+    after["packages"]["node_modules/@pad/linux-x64"] = json!({ "version": "1.0.1" });
+    let found = seen("package-lock.json", &npm(&json!({})), &after.to_string());
+    assert_eq!(Vec::from_iter(found.iter().map(notifies)), [false]);
+}
+
+#[test]
+fn a_formatter_changes_no_checksum() {
+    let lock = |resolution: &str| {
+        format!("lockfileVersion: '9.0'\npackages:\n  pad@1.0.0:\n    resolution:{resolution}\n")
+    };
+    let spread = lock("\n      {\n        integrity: sha512-Same==,\n      }");
+    let count = |after| seen("pnpm-lock.yaml", &spread, &lock(after)).len();
+    assert_eq!([" {integrity: sha512-Same==}", " {integrity: sha512-Else==}"].map(count), [0, 1]);
 }

@@ -137,6 +137,7 @@ pub(crate) fn notifies(seen: &Observation) -> bool {
         reactions: &[],
         has_dismissed_it: false,
         has_budget_left: true,
+        is_too_soon: false,
     };
     decide(seen, seen.evidence.len(), &reader).action == Action::Notify
 }

@@ -129,3 +129,35 @@ fn a_standing_engine_watches_while_an_attempt_is_in_flight() {
     wait_until("the engine sees the branches", || signals(&world).contains(&"conflict".into()));
     assert_eq!(world.list()[0]["state"], "working");
 }
+
+#[test]
+fn a_bug_that_an_open_branch_mends_is_logged_and_not_said() {
+    let (risky, safe) = ("rules = yaml.load(text)\n", "rules = yaml.safe_load(text)\n");
+    for (on_the_branch, expected) in [(safe, 0), ("rules = yaml.load(text)\nmore()\n", 1)] {
+        let world = World::with(&[("a.py", risky), ("b.py", risky)]);
+        world.git(&["switch", "-q", "-c", "topic"]);
+        world.commit_files(&[("b.py", on_the_branch)]);
+        world.git(&["switch", "-q", "main"]);
+        world.write("a.py", safe);
+        world.commit("Fix unsafe parsing");
+        assert_eq!((said(&world).len(), signals(&world)), (expected, vec!["bug-family".into()]));
+    }
+}
+
+#[test]
+fn run_leaves_an_author_time_to_finish_and_a_person_who_asks_is_told_at_once() {
+    let (now, long_ago) = (None, Some("2020-01-01T00:00:00Z"));
+    for (config, committed, is_held) in
+        [("", now, true), ("", long_ago, false), ("settle = 0", now, false)]
+    {
+        let world = World::with(&[INVARIANT, ("schema.md", "one\n")]);
+        world.configure(&format!("[watch]\n{config}\n"));
+        said(&world);
+        let dated = committed.map(|date| world.with_env("GIT_COMMITTER_DATE", date));
+        dated.as_ref().unwrap_or(&world).commit_files(&[("schema.md", "two\n")]);
+        world.run_once();
+        let action = if is_held { "silent" } else { "notify" };
+        assert!(listed(&world, &["--all"])[0].starts_with(action), "{config} {committed:?}");
+        assert_eq!(said(&world).len(), 1);
+    }
+}

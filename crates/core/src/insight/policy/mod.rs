@@ -60,6 +60,7 @@ pub enum Why {
     Fixable,
     GraveButNotUrgent,
     OverBudget,
+    TooSoon,
     Unsure,
     NotTheirs,
     NotCostlySoon,
@@ -83,6 +84,7 @@ impl fmt::Display for Why {
             Self::Fixable => "a check shows it, so it can be fixed without you",
             Self::GraveButNotUrgent => "it is grave and has a next step, but can wait",
             Self::OverBudget => "the daily budget is spent; it is raised when there is room",
+            Self::TooSoon => "the next commit may well mend it; it is raised if it still stands",
             Self::Unsure => "the evidence is too weak so far",
             Self::NotTheirs => "it is about other people's branches, or an area known to be flaky",
             Self::NotCostlySoon => "ignoring it costs little within days",
@@ -134,9 +136,10 @@ pub fn decide(seen: &Observation, first_evidence: usize, reader: &Reader<'_>) ->
     let Conditions { grounded, costly_soon, has_next_step, not_obvious, welcome } = conditions;
     let deserves_attention = costly_soon && not_obvious;
     let is_fixable = grounded && seen.is_fixable();
-    let interrupt = |action, why| match reader.has_budget_left {
-        true => (action, why),
-        false => (Action::Silent, Why::OverBudget),
+    let interrupt = |action, why| match () {
+        () if reader.is_too_soon => (Action::Silent, Why::TooSoon),
+        () if !reader.has_budget_left => (Action::Silent, Why::OverBudget),
+        () => (action, why),
     };
     let (action, why) = match () {
         () if seen.is_critical_advisory() => (Action::Notify, Why::CriticalAdvisory),

@@ -25,6 +25,7 @@ fn judge(seen: &Observation, context: serde_json::Value, reactions: &[Reaction])
         reactions,
         has_dismissed_it: false,
         has_budget_left: true,
+        is_too_soon: false,
     };
     let decision = decide(seen, 1, &reader);
     (decision.action, decision.why)
@@ -111,6 +112,7 @@ fn nothing_holds_back_a_critical_advisory() {
         reactions: &[Reaction::Noise; 50],
         has_dismissed_it: true,
         has_budget_left: false,
+        is_too_soon: true,
     };
     assert_eq!(decide(&seen, 1, &reader).action, Action::Notify);
 }

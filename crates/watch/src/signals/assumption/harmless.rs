@@ -14,13 +14,23 @@ const EXCLUDING: [&str; 9] =
 const OLDER_CI: &str = ".travis.yml appveyor.yml .appveyor.yml";
 /// Documents in such places tell what was meant at the time, and are not kept up.
 const WORKING_PAPERS: &str = "plan plans design designs notes reports research todo roadmap spike \
-    prd specs proposal";
+    prd specs proposal architecture initiatives compatibility";
+/// A word in the path of documents that were put aside.
+const PUT_ASIDE: &str = "old legacy deprecated outdated";
+/// Their config lists files mostly to excuse them.
+const LINTERS: [&str; 4] = ["lint", "golangci", "knip", "rubocop"];
 /// In a hidden directory, these hold what people or agents are to follow. The rest is a tool's own.
 const FOLLOWED: &str = ".github .gitlab skills commands rules agents";
 /// A value with two of these is a sentence, and not a setting.
 const SMALL_WORDS: &str = "the an to of and with that this is are be should";
 /// A larger file in the format of config is data.
 const MAX_CONFIG_BYTES: usize = 100_000;
+/// Config that is carried out, by a word of its path or by the key.
+const CARRIED_OUT: &str = "workflows actions ci circleci travis devcontainer compose goreleaser \
+    readthedocs service";
+const COMMANDS: &str = "run command cmd script entrypoint exec execstart";
+/// The entries of a `package.json` that are run without being asked for by name, or by everybody.
+const PACKAGE_ENTRIES: &str = "main start dev build test prepare prepack install postinstall";
 const ASKING: [&str; 6] = ["[ -", "[ ! -", "test -", "exists(", "existsSync(", "hashFiles("];
 
 pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool {
@@ -35,6 +45,7 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
         _ if removal.is_path() && is_negated(before) => true,
         Role::Config if is_data(source, &source.text[line.clone()]) => true,
         Role::Config | Role::Script if is_left_over(removal, source) => true,
+        Role::Config if is_only_a_leftover(removal, &source.path, before) => true,
         Role::Doc => {
             let is_commented_out = before.trim_start().starts_with("//");
             let differs_only_in_case = !removal.is_path()
@@ -50,6 +61,7 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
                 || name == "manifest.in";
             // A pattern that matches nothing is no error.
             let is_filter = key.trim().starts_with("paths:")
+                || key.trim().starts_with("cache")
                 || source.text[offset..line.end].contains('*')
                 || name.starts_with("labeler.");
             // Such as a linter's settings for one file, or the name of an export.
@@ -57,6 +69,8 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
             let is_a_key = rest.trim_start().starts_with([':', '=']);
             let is_about_a_test = Role::of(&removal.from) == Role::Test && name.ends_with(".toml");
             excludes(&name)
+                || source.path.parent().is_none() && LINTERS.iter().any(|it| name.contains(it))
+                || before.split_whitespace().next().is_some_and(excludes)
                 || removal.is_path() && (is_a_key || is_about_a_test)
                 || excludes(key)
                 || removal.is_path()
@@ -78,10 +92,39 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
     }
 }
 
+/// A setting for what was dropped is dropped with it, unless something carries it out.
+fn is_only_a_leftover(removal: &Removal, config: &RepoPath, before: &str) -> bool {
+    let key = before.split(|c| !is_word_char(c) && c != '-').find(|it| it.contains(is_word_char));
+    let has_key = |list| key.is_some_and(|it| is_one_of(it, list));
+    let is_carried_out = match config.file_name() {
+        "package.json" => has_key(PACKAGE_ENTRIES),
+        _ => {
+            let mut words = config.as_str().split(['/', '.', '-', '_']);
+            has_key(COMMANDS) || words.any(|it| is_one_of(it, CARRIED_OUT))
+        }
+    };
+    let is_dropped = removal.successor.is_none();
+    match removal.kind {
+        Kind::File | Kind::Directory => !is_carried_out && (is_dropped || before.contains("://")),
+        Kind::Variable => is_dropped,
+        Kind::Symbol | Kind::Flag => false,
+    }
+}
+
 fn is_a_working_paper(path: &RepoPath) -> bool {
+    // Such as `sep-012.rst`.
+    let is_a_numbered_proposal = path.file_name().split_once('-').is_some_and(|(series, rest)| {
+        series.len() == 3
+            && series.ends_with("ep")
+            && rest.starts_with(|c: char| c.is_ascii_digit())
+    });
     let directories = || path.segments().rev().skip(1);
     let stems = path.segments().filter_map(|it| it.split('.').next());
     stems.filter_map(|it| it.rsplit(['-', '_']).next()).any(|it| is_one_of(it, WORKING_PAPERS))
+        || is_a_numbered_proposal
+        || directories()
+            .flat_map(|it| it.split(|c: char| !c.is_alphanumeric()))
+            .any(|it| is_one_of(it, PUT_ASIDE))
         || directories().any(|it| it.starts_with('.'))
             && !directories().any(|it| is_one_of(it, FOLLOWED))
 }

@@ -12,7 +12,7 @@ use crate::signals::text::{Source, is_word_char, word_count};
 /// Programs whose own flags are all over everybody's scripts.
 const OTHER_PROGRAMS: &str = "git cargo rustup npm npx yarn pnpm pip pip3 uv poetry pytest tox go \
     docker kubectl helm curl wget apt apt-get brew gh make cmake tar grep sed ls rsync gem bundle \
-    eslint prettier mocha jest tsc coverage nyc";
+    eslint prettier mocha jest tsc coverage nyc ruff black mypy golangci-lint";
 
 /// Whether `at` is the whole of a name, and not part of a longer one.
 pub(super) fn is_whole(kind: Kind, line: &str, at: &Range<usize>) -> bool {
@@ -43,11 +43,15 @@ fn flag(removal: &Removal, source: &Source, before: &str) -> Option<bool> {
     let command = before.rsplit(['|', ';', '&', '`']).next().unwrap_or_default();
     let words: Vec<_> = command.split(|c: char| !is_word_char(c) && c != '-').collect();
     let stem = |segment: &'_ str| segment.split('.').next().unwrap_or_default().to_owned();
-    let own: Vec<_> =
-        removal.from.segments().map(stem).filter(|it| !is_one_of(it, "src lib")).collect();
+    let own: Vec<_> = removal
+        .from
+        .segments()
+        .map(stem)
+        .filter(|it| !it.is_empty() && !is_one_of(it, "src lib"))
+        .collect();
     let names_program = words.iter().any(|word| own.iter().any(|own| own == word));
-    let is_passed_on = words.iter().any(|word| matches!(*word, "--" | "run" | "exec"));
-    if !names_program && !is_passed_on && words.iter().any(|it| is_one_of(it, OTHER_PROGRAMS)) {
+    let passed_on = words.rsplit(|word| matches!(*word, "--" | "run" | "exec")).next();
+    if !names_program && passed_on?.iter().any(|it| is_one_of(it, OTHER_PROGRAMS)) {
         return None;
     }
     // A script's flag is its own business, unless the script is named.
@@ -88,6 +92,12 @@ fn symbol(removal: &Removal, source: &Source, before: &str, after: &str) -> Opti
         Some(false)
     } else if qualifier.is_some_and(is_own) || is_directive || is_imported {
         Some(true)
+    } else if qualifier.is_some_and(|it| it != "self" && it != "this")
+        && word_count(name) == 2
+        && removal.successor.is_none()
+    {
+        // Any other thing may have a method of so short a name.
+        Some(false)
     } else if word_count(name) > 1 {
         // On its own in a document or a string, it may be a product's name or a line of output.
         let is_in_string = before.matches('"').count() % 2 == 1;

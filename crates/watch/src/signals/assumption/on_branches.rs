@@ -94,7 +94,7 @@ pub(in crate::signals) fn on_open_branches(
         if !branch.is_active(open.now) {
             seen.urgency = Urgency::Weeks;
         } else if branch.is_offered() {
-            open.regulars()?.defer_if_visitors(seen);
+            open.regulars()?.defer_if_visitors(seen, &[&branch.work]);
         }
     }
     Ok(told.into_iter().map(|(_, observation)| observation).collect())
@@ -187,6 +187,10 @@ fn examine(
         {
             found.confidence = Confidence::Possible;
         }
+        // A test breaks nothing but itself, and says so.
+        uses.iter_mut()
+            .filter(|it| it.role == Role::Test)
+            .for_each(|it| it.severity = Severity::Low);
         let brings_it = || match removal.is_path() {
             true => work.files.added.iter().any(|path| {
                 std::iter::successors(Some(path.clone()), RepoPath::parent)

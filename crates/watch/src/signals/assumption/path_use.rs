@@ -90,7 +90,12 @@ pub(super) fn confidence(
     }
     let is_bare = !token.contains('/');
     let is_a_word = removal.kind == Kind::Directory || !name.contains('.') && !is_run(before);
-    if is_bare && is_a_word || is_not_needed(removal, before) {
+    // `./tool` is as a rule the program that was built from such a directory.
+    let is_a_program = removal.kind == Kind::Directory
+        && token.strip_prefix("./") == Some(name)
+        && !before.ends_with("cd ")
+        && source.role == Role::Script;
+    if is_bare && is_a_word || is_a_program || is_not_needed(removal, before) {
         return Ok(None);
     }
     // Alone on a line of a document, it is part of a listing or of a program's output.
@@ -105,6 +110,7 @@ fn is_not_needed(removal: &Removal, before: &str) -> bool {
     let command = before.rsplit(['|', ';', '&']).next().unwrap_or_default();
     let is_output = command.rsplit(' ').take(2).any(|word| word.starts_with("--out"));
     let is_handled = is_output
+        || command.contains("COPY --from")
         || PRINTING.iter().any(|call| command.contains(call))
         || before.trim_end().ends_with('>')
         || command.split_whitespace().any(|word| is_one_of(word.trim_start_matches('@'), HANDLING));
@@ -130,6 +136,10 @@ fn is_vague(
             || source.role == Role::Doc && !relative.contains('/');
     }
     let name = removal.from.file_name();
+    // A program's bare file name is one in the directory that it is run from.
+    if source.role == Role::Example && !relative.trim_start_matches("./").contains('/') {
+        return source.path.parent() != removal.from.parent();
+    }
     let may_be_the_readers =
         source.role == Role::Doc && is_one_of(name, EVERYBODYS) && !is_a_guide(source);
     if !is_bare || is_run(before) && !may_be_the_readers {

@@ -9,42 +9,64 @@ use crate::signals::text::{Source, is_word_char};
 
 /// Pages for those who keep the project, who find their way past a dead link.
 const HOUSEKEEPING: &str = "contributing contributor contributors checklist template release \
-    releasing maintainer maintainers maintaining governance";
-const INSTRUCTING: &str = "run execute call invoke start launch source edit copy use load cd";
+    releasing maintainer maintainers maintaining governance security";
+const INSTRUCTING: &str = "run execute call invoke start launch edit copy use load cd";
+/// Everybody reads so much of the top README.
+const FRONT_PAGE_LINES: u32 = 200;
+const CONTENTS_PAGES: &str = "index _index summary";
+const PICTURES: &str = "png jpg jpeg gif svg webp";
 
+/// What was renamed is still meant to be used. What was removed is mostly just mentioned, and missed
+/// only by a reader who types it in or sees a hole in the page.
 pub(super) fn is_let_down(
     removal: &Removal,
     source: &Source,
     offset: usize,
     confidence: Confidence,
 ) -> bool {
-    let before = &source.text[source.line_around(offset).start..offset];
+    let line = source.line_around(offset);
+    let before = &source.text[line.start..offset];
     let is_an_instance = ["e.g.", "for example", "such as"].iter().any(|it| {
         before.rsplit_once(it).is_some_and(|(_, rest)| rest.split_whitespace().count() <= 2)
     });
+    let page = source.path.file_name().split('.').next().unwrap_or_default();
     let is_front_page = source.path.parent().is_none()
-        && source.path.file_name().to_ascii_lowercase().starts_with("readme");
-    if is_made_from_the_code(source) {
-        false
-    } else if !removal.is_path() {
-        let after = &source.text[offset + removal.name.len()..];
-        let is_shown_in_use = after.starts_with('(')
-            || before.ends_with(['.', ':'])
-            || is_an_instruction(removal, source, offset);
-        removal.kind != Kind::Symbol
-            || !removal.name.starts_with('_') && (is_front_page || is_shown_in_use)
-    } else if is_an_instance
-        || Role::of(&removal.from) == Role::Test && confidence < Confidence::Certain
-    {
-        false
-    } else if confidence == Confidence::Certain {
-        let mut words = source.path.as_str().split(['/', '.', '_', '-']);
-        // A link to the forge is further reading. Any other is part of the manual.
-        let is_to_the_forge = before.rsplit([' ', '(']).next().is_some_and(|it| it.contains("://"));
-        is_front_page || !is_to_the_forge && !words.any(|word| is_one_of(word, HOUSEKEEPING))
-    } else {
-        is_front_page || is_an_instruction(removal, source, offset)
+        && page.eq_ignore_ascii_case("readme")
+        && source.line_number(offset) <= FRONT_PAGE_LINES;
+    let is_renamed = removal.successor.is_some();
+    let instructs = || is_an_instruction(source, offset);
+    match removal.kind {
+        _ if is_made_from_the_code(source) => false,
+        Kind::Symbol if removal.name.starts_with('_') => false,
+        Kind::Symbol => {
+            is_front_page || is_an_import(&source.text[line]) || is_renamed && instructs()
+        }
+        Kind::Flag => is_front_page || is_renamed || instructs(),
+        Kind::Variable => is_front_page || is_renamed,
+        _ if is_an_instance => false,
+        _ if confidence < Confidence::Certain => {
+            Role::of(&removal.from) != Role::Test && (is_front_page || instructs())
+        }
+        _ => {
+            let mut words = source.path.as_str().split(['/', '.', '_', '-']);
+            // A link to the forge is further reading. Any other is part of the manual.
+            let is_to_the_forge =
+                before.rsplit([' ', '(']).next().is_some_and(|it| it.contains("://"));
+            let is_in_the_manual = !is_to_the_forge && !words.any(|it| is_one_of(it, HOUSEKEEPING));
+            let is_a_picture = removal.from.extension().is_some_and(|it| is_one_of(it, PICTURES));
+            is_front_page
+                || is_in_the_manual
+                    && (is_a_picture || is_renamed || is_one_of(page, CONTENTS_PAGES))
+        }
     }
+}
+
+fn is_an_import(line: &str) -> bool {
+    let statement = line.trim_start_matches([' ', '\t', '>']);
+    ["from ", "import "].iter().any(|it| statement.starts_with(it)) && statement.contains("import ")
+        || statement.starts_with("use ") && statement.contains("::")
+        || statement.contains("= require(")
+        || statement.starts_with(".. auto")
 }
 
 /// A reference that gives the line of each definition is written by a tool, which will run again.
@@ -58,7 +80,7 @@ fn is_made_from_the_code(source: &Source) -> bool {
 }
 
 /// It is to be typed or imported, or the sentence says to do something with it.
-fn is_an_instruction(removal: &Removal, source: &Source, offset: usize) -> bool {
+fn is_an_instruction(source: &Source, offset: usize) -> bool {
     let line = source.line_around(offset);
     let before = &source.text[line.start..offset];
     let is_fence = |line: &&str| line.trim_start().starts_with("```");
@@ -68,8 +90,7 @@ fn is_an_instruction(removal: &Removal, source: &Source, offset: usize) -> bool 
     // A block that begins its lines with paths describes the layout.
     let is_an_argument = before.trim_start_matches([' ', '-', '*', '|']).contains([' ', '(']);
     is_in_block && is_an_argument && !is_remark
-        || removal.is_path() && Role::of(&removal.from) == Role::Script
-        || source.text[line].contains("import ")
+        || is_an_import(&source.text[line])
         || before.contains(":: ")
         || lead.filter(|it| !it.is_empty()).take(3).any(|it| is_one_of(it, INSTRUCTING))
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::definitions::{Kind, definitions};
 use crate::signals::Change;
 use crate::signals::role::{Role, is_one_of};
-use crate::signals::text::{Source, hunks};
+use crate::signals::text::{Source, hunks, is_word_char};
 
 /// Of a sweeping change, only so much is followed up.
 const MAX_FILES: usize = 300;
@@ -81,10 +81,15 @@ pub(super) fn removals(repo: &Repo, change: &Change) -> Result<Vec<Removal>, Rea
                     one.iter().filter(|it| !other.iter().any(|o| (o.0, &o.1) == (it.0, &it.1)));
                 own.map(|(kind, name, _)| (*kind, name.clone())).collect::<Vec<_>>()
             };
+            // What was there before may have moved into its place, but is not its new name.
+            let had =
+                |name: &str| old.text.split(|c| !is_word_char(c) && c != '-').any(|it| it == name);
             let (gone, came) = (only_in(&before, &after), only_in(&after, &before));
             for (kind, name) in gone.iter().filter(|(_, name)| !is_sample(old, name)) {
                 let successor = match (&gone[..], &came[..]) {
-                    ([_], [(same, successor)]) if same == kind => Some(successor.clone()),
+                    ([_], [(same, successor)]) if same == kind && !had(successor) => {
+                        Some(successor.clone())
+                    }
                     _ => None,
                 };
                 removals.push(Removal {
@@ -96,6 +101,12 @@ pub(super) fn removals(repo: &Repo, change: &Change) -> Result<Vec<Removal>, Rea
             }
         }
     }
+    // `getenv("APP_HOME")` became `setting("HOME")`, which adds the prefix.
+    let lost_its_prefix = |name: &str| {
+        let mut ends = name.match_indices('_').map(|(at, _)| &name[at + 1..]);
+        ends.any(|end| defined.contains(&(Kind::Variable, end.into())))
+    };
+    removals.retain(|it| it.kind != Kind::Variable || !lost_its_prefix(&it.name));
     // Inserting leaves out repeats as well.
     removals.retain(|removal| defined.insert((removal.kind, removal.name.clone())));
     removals.truncate(MAX_REMOVALS);

@@ -1,5 +1,6 @@
 //! Finding who still uses what was removed, and whether it is really gone.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
@@ -16,6 +17,7 @@ use crate::signals::wording::clipped;
 
 const MAX_LINE_BYTES: usize = 2000;
 const MAX_USES: usize = 40;
+const BEFORE_A_METHOD: &str = "private protected public static async";
 /// A sentence with one of these tells of the change itself.
 const TELLS_OF_CHANGE: &str = "removed deprecated renamed replaced replaces formerly previously \
     obsolete legacy dropped versionchanged versionadded";
@@ -145,7 +147,7 @@ impl<'a> Search<'a> {
 
     pub(super) fn uses(&self, index: usize) -> Result<Vec<Use>, ReadError> {
         let removal = &self.removals[index];
-        let mut uses: Vec<Use> = Vec::new();
+        let (mut uses, mut has_its_own) = (Vec::<Use>::new(), BTreeMap::new());
         for (source, offset, line, at) in self.mentions(index) {
             if uses.len() == MAX_USES {
                 break;
@@ -167,7 +169,11 @@ impl<'a> Search<'a> {
             {
                 continue;
             }
-            if source.role == Role::Doc && !removal.is_path() && self.is_example(index, source) {
+            let may_have_its_own = source.role == Role::Doc && !removal.is_path()
+                || source.role.is_program() && removal.kind == Kind::Symbol;
+            if may_have_its_own
+                && *has_its_own.entry(&source.path).or_insert_with(|| self.binds(index, source))
+            {
                 continue;
             }
             let severity = match source.role {
@@ -188,15 +194,21 @@ impl<'a> Search<'a> {
         Ok(uses)
     }
 
-    /// Whether the document defines such a name itself, in a sample.
-    fn is_example(&self, index: usize, document: &Source) -> bool {
-        self.mentions(index).filter(|(source, ..)| source.path == document.path).any(
+    /// Whether the file, or a sample in it, gives that name to something of its own.
+    fn binds(&self, index: usize, file: &Source) -> bool {
+        self.mentions(index).filter(|(source, ..)| source.path == file.path).any(
             |(_, _, line, at)| {
                 let after = line[at.end..].trim_start();
-                let is_assigned =
-                    after.starts_with('=') && !after.starts_with("==") || after.starts_with(":=");
+                let is_assigned = after.starts_with('=') && !after.starts_with("==")
+                    || after.starts_with(":=")
+                    || line[..at.start].trim() == "import" && after.starts_with("from ");
                 let removal = &self.removals[index];
-                is_assigned && removal.kind == Kind::Symbol
+                let is_a_method = after.starts_with('(')
+                    && after.ends_with('{')
+                    && line[..at.start].split_whitespace().all(|it| is_one_of(it, BEFORE_A_METHOD))
+                    && !after.contains("=>")
+                    && !after.contains("function");
+                (is_assigned || is_a_method) && removal.kind == Kind::Symbol
                     || removal.kind != Kind::Variable && defines(removal, &[line.trim_start()])
             },
         )

@@ -16,7 +16,9 @@ use crate::signals::wording::clipped;
 const MAX_FIX_LINES: usize = 40;
 /// What stands in more places is a way of doing things, to which one place may be the exception.
 const MAX_COPIES: usize = 3;
-const CONVINCING_TOKENS: usize = 50;
+/// Shorter passages are often alike and still get other inputs, which is worth a look only if the bug is grave.
+const CONVINCING_TOKENS: usize = 80;
+const CONVINCING_IF_GRAVE: usize = 50;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Memo {
@@ -70,17 +72,28 @@ impl<'a> Copy<'a> {
         self.parts.iter().max_by_key(|(part, _)| part.passage.size())
     }
 
-    fn is_convincing(&self, message: &str, whole: usize) -> bool {
+    fn is_convincing(&self, message: &str, fix: &Fix, whole: usize) -> bool {
+        // What the fix found at hand in its own file may have no meaning in this one.
+        let has_means = |Part { passage, .. }: &Part| {
+            let mut needed = passage.written_names().filter(|it| !fix.new_names.contains(*it));
+            needed.all(|name| self.source.text.contains(name))
+        };
         let mut likes = self.parts.iter().flat_map(|(_, likes)| likes);
         let carries_over = |Part { passage, path, .. }: &Part| {
             weight::share_a_platform(path, &self.source.path)
                 && !(passage.adds_a_literal()
                     && weight::is_about_its_file(message, path, &self.source.path))
         };
-        self.size() * 4 >= whole * 3
-            && likes.any(|it| it.shared_tokens >= CONVINCING_TOKENS)
-            && self.parts.iter().any(|(part, _)| !part.passage.is_particular())
-            && self.parts.iter().all(|(part, _)| carries_over(part))
+        let least = if weight::is_grave(message) { CONVINCING_IF_GRAVE } else { CONVINCING_TOKENS };
+        // Two passages in a file that its author had open are mostly meant to differ.
+        !fix.seen.contains_key(&self.source.path)
+            && self.size() * 4 >= whole * 3
+            && likes.any(|it| it.shared_tokens >= least)
+            && self
+                .parts
+                .iter()
+                .any(|(part, _)| part.passage.mends() && !part.passage.is_particular())
+            && self.parts.iter().all(|(part, _)| carries_over(part) && has_means(part))
     }
 }
 
@@ -97,8 +110,8 @@ pub(super) fn family(commit: &AuthoredCommit, fix: &Fix, sources: &[Source]) -> 
         return None;
     }
     copies.retain(|copy| copy.size() > 0 && copy.size() * 2 >= whole);
-    let is_convincing = copies.iter().any(|copy| copy.is_convincing(message, whole));
-    copies.retain(|copy| !is_convincing || copy.is_convincing(message, whole));
+    let is_convincing = copies.iter().any(|copy| copy.is_convincing(message, fix, whole));
+    copies.retain(|copy| !is_convincing || copy.is_convincing(message, fix, whole));
     let (part, _) = copies.first()?.heart()?;
     let mut lines = Vec::new();
     for copy in &copies {

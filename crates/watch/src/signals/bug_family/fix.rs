@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use driveby_core::{ReadError, RepoPath};
+use driveby_core::{ReadError, RepoPath, Tree};
 use driveby_git::Repo;
 
 use super::passage::Passage;
@@ -21,7 +21,8 @@ const COSMETIC: &str = "typo typos spelling grammar wording doc docs docstring d
     annotations style formatting fmt rustfmt gofmt whitespace warning warnings refactor rename \
     cleanup chore revert bump release perf nit nits naming hint hints tests eslint ruff prettier \
     typecheck";
-const FOR_THE_BUILD: [&str; 5] = ["fix build", "build error", "build fail", "fix ci", "type check"];
+const FOR_THE_BUILD: [&str; 7] =
+    ["pre-commit", "auto fix", "fix build", "build error", "build fail", "fix ci", "type check"];
 const MAX_FILES: usize = 12;
 const MAX_CHANGED_LINES: usize = 200;
 const MAX_HUNK_LINES: usize = 12;
@@ -43,6 +44,19 @@ pub(super) struct Fix {
 }
 
 impl Fix {
+    /// Whether what it wrote is still there. A fix that was soon redone is no model for others.
+    pub(super) fn stands_in(&self, tree: &dyn Tree) -> Result<bool, ReadError> {
+        for part in &self.parts {
+            let Some(file) = Source::read(tree, &part.path)? else { return Ok(false) };
+            let code = Vec::from_iter(file.text.lines().flat_map(tokens)).concat();
+            let mut written = part.diff.lines().filter_map(|it| it.strip_prefix('+'));
+            if !written.all(|line| code.contains(&tokens(line).concat())) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     /// Whether a much larger file holds most of a fixed one. The next build mends that.
     pub(super) fn is_bundled_in(&self, other: &Source) -> bool {
         let mut smaller = self.originals.iter().filter(|it| it.text.len() * 2 < other.text.len());

@@ -16,10 +16,10 @@ use driveby_core::{CommitId, ReadError};
 use driveby_git::{AuthoredCommit, GitTree, Repo};
 use serde::{Deserialize, Serialize};
 
-use super::NewCommits;
-use super::role::Role;
+use super::role::{Role, is_shelved};
 use super::text::Source;
 use super::wording::list;
+use super::{NewCommits, OpenBranches};
 
 /// What has stood for longer beside its fix, as on the way to a release, can stand some days more.
 const FRESH_SECONDS: i64 = 14 * 24 * 3600;
@@ -79,9 +79,33 @@ pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadErro
         let best = families.max_by_key(|family| family.confidence);
         let best = best.filter(|best| observations.iter().all(|it| it.key != best.key));
         let is_fresh = landed.saturating_sub(commit.committed.0) <= FRESH_SECONDS;
-        observations.extend(best.and_then(|family| observation(commit, family, is_fresh)));
+        if let Some(family) = best {
+            let is_current = is_fresh && fix.stands_in(&head)?;
+            observations.extend(observation(commit, family, is_current));
+        }
     }
     Ok(observations)
+}
+
+pub(super) fn defer_if_in_hand(
+    open: &OpenBranches<'_>,
+    families: &mut [Observation],
+) -> Result<(), ReadError> {
+    for seen in families.iter_mut().filter(|it| it.urgency >= Urgency::Days) {
+        let places = seen.evidence.iter().filter(|it| matches!(it, Evidence::Line { .. }));
+        let places: Vec<_> = places.filter_map(Evidence::path).cloned().collect();
+        for branch in open.branches.iter().filter(|it| it.is_active(open.now)) {
+            if places.iter().all(|path| branch.work.files.changed.contains(path))
+                && still_holds(open.repo, &branch.work.fork, seen)?
+                && !still_holds(open.repo, &branch.head, seen)?
+            {
+                seen.message += &format!("; {} changes that", branch.title());
+                seen.urgency = Urgency::Weeks;
+                break;
+            }
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn still_holds(
@@ -107,7 +131,8 @@ fn candidates<'a>(
     needles: impl IntoIterator<Item = &'a str>,
 ) -> Result<Vec<Source>, ReadError> {
     let paths = repo.files_holding(head.commit(), &Vec::from_iter(needles))?;
-    let paths: Vec<_> = paths.iter().filter(|path| fix::is_fixable(Role::of(path))).collect();
+    let paths: Vec<_> =
+        paths.iter().filter(|it| fix::is_fixable(Role::of(it)) && !is_shelved(it)).collect();
     Source::read_all(head, &paths)
 }
 
@@ -124,7 +149,7 @@ fn is_excused(lines: &[&str], index: usize) -> bool {
     found.any(|(at, _)| remarks[..at].ends_with([' ', '#', '/']))
 }
 
-fn observation(commit: &AuthoredCommit, family: Family, is_fresh: bool) -> Option<Observation> {
+fn observation(commit: &AuthoredCommit, family: Family, is_current: bool) -> Option<Observation> {
     let Family { key, story, confidence, lines, diff, memo } = family;
     let (short, places) = (commit.id.short(), list(&lines));
     let message = format!("{story} still stands at {places}");
@@ -134,7 +159,7 @@ fn observation(commit: &AuthoredCommit, family: Family, is_fresh: bool) -> Optio
         next_step: Some(format!("See whether the fix of {short} is needed at {places}")),
         severity: if weight::is_grave(&commit.message) { Severity::High } else { Severity::Medium },
         confidence,
-        urgency: if confidence >= Confidence::Likely && is_fresh {
+        urgency: if confidence >= Confidence::Likely && is_current {
             Urgency::Days
         } else {
             Urgency::Weeks

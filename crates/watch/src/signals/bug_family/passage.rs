@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::is_suspect;
 use super::tokens::{is_name, is_string, tokens};
+use crate::signals::role::is_one_of;
 use crate::signals::text::{Hunk, Source};
 
 /// Lines of code on each side of the change.
@@ -13,6 +14,7 @@ const REACH: usize = 8;
 const LEAST_TOKENS: usize = 40;
 const LEAST_NAMES: usize = 8;
 const MAX_LIKES: usize = 20;
+const GUARDS: &str = "if unless guard assert defer";
 
 type Line = Vec<String>;
 
@@ -80,6 +82,15 @@ impl Passage {
         let [old, new] = [&self.replaced, &self.written].map(|lines| lines.concat());
         let is_operator = |token: &String| token.chars().all(|c| "=!<>&|+-*/".contains(c));
         old.len() == new.len() && old.iter().zip(&new).all(|(a, b)| a == b || !is_operator(a))
+    }
+
+    /// Whether it mends what was there, or guards it. Other new lines are new work for that place.
+    pub(super) fn mends(&self) -> bool {
+        !self.replaced.is_empty() || self.written.iter().any(|line| is_one_of(&line[0], GUARDS))
+    }
+
+    pub(super) fn written_names(&self) -> impl Iterator<Item = &String> {
+        self.written.iter().flatten().filter(|it| is_name(it))
     }
 
     pub(super) fn adds_a_literal(&self) -> bool {

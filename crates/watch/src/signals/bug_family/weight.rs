@@ -11,13 +11,15 @@ use super::tokens::{is_name, is_string, likeness};
 use crate::signals::role::{Role, is_one_of};
 use crate::signals::text::is_word_char;
 
-const GRAVE: &str = "security vulnerability cve injection unsafe xss traversal crash panic leak \
-    race deadlock overflow corruption hang hangs infinite";
+const GRAVE: &str = "security vulnerability cve injection unsafe xss traversal crash crashes \
+    crashing panic panics leak leaks leaking race deadlock overflow corruption hang hangs hanging infinite";
 const LIKELY: i32 = 4;
 const POSSIBLE: i32 = 2;
 /// So near to the fixed line, its author saw it and left it.
 const IN_SIGHT_LINES: usize = 12;
 const PLATFORMS: &str = "windows win win32 unix posix linux darwin macos bsd wasm android ios";
+/// Each place makes its own choice among these.
+const CHOICES: &str = "true false none null nil";
 const MODIFIERS: &str = "override readonly const final static public private protected pub mut";
 
 pub(super) fn is_grave(message: &str) -> bool {
@@ -107,7 +109,9 @@ pub(super) fn of(message: &str, fix: &Fix, edit: &Edit, site: &Site, crowd: usiz
     ];
     let sum: i32 = reasons.iter().filter(|(holds, _)| *holds).map(|(_, weight)| weight).sum();
     // However alike the lines are, the fix may well not carry over.
+    let changes_a_choice = pattern.removed.iter().any(|it| is_one_of(it, CHOICES));
     let is_doubtful = pattern.nature == Nature::Local
+        || changes_a_choice && !is_grave(message)
         || leans_on_the_rest
         || suits_its_file
         || is_wording
@@ -120,10 +124,10 @@ pub(super) fn of(message: &str, fix: &Fix, edit: &Edit, site: &Site, crowd: usiz
     // Lines that merely look alike are mostly right where they stand. It takes more: the code was
     // copied with its bug, or the fix is a rule about how to use something.
     let is_same_line = site.closeness == Closeness::Line;
-    let is_pasted = is_same_line
-        && is_copy
-        && crowd <= 2
-        && (pattern.keeps_its_functions() || is_grave(message));
+    // A wrong operator is wrong in every copy. More care in one place is mostly for its own inputs.
+    let is_a_slip = !changed().any(|it| it.contains(is_word_char) || is_string(it));
+    let is_pasted =
+        is_same_line && is_copy && crowd <= 2 && (is_a_slip || edit.times > 1 || is_grave(message));
     // Which errors to catch depends on what is tried.
     let names_errors = ["except", "catch", "rescue"].iter().any(|it| edit.before.contains(it));
     let is_a_rule = !was_open
@@ -134,6 +138,7 @@ pub(super) fn of(message: &str, fix: &Fix, edit: &Edit, site: &Site, crowd: usiz
         && is_hardening
         && other_lines <= usize::from(is_grave(message))
         && Role::of(&site.path) != Role::Example
+        && Role::of(&site.path) == Role::of(&edit.path)
         && !is_in_sight((&edit.path, edit.line), (&site.path, site.line as usize))
         && !is_for_the_compiler
         && share_a_platform(&edit.path, &site.path);

@@ -69,7 +69,7 @@ pub(super) fn observe(
     found.sort_by_key(|(a, b, _)| a.work.commits + b.work.commits);
 
     let mut told: BTreeMap<&CommitId, Vec<(&Branch, &[RepoPath])>> = BTreeMap::new();
-    let mut observations = Vec::new();
+    let mut pairs = Vec::new();
     for (a, b, files) in &found {
         let of = |branch: &Branch| told.get(&branch.head).map_or(&[][..], Vec::as_slice);
         let is_repeat = |one: &Branch, other: &Branch| {
@@ -86,10 +86,11 @@ pub(super) fn observe(
             Some(known) => known,
             unknown => unknown.insert(Clash::read(open.repo, [a, b], files)?),
         };
-        observations.extend(warning::between(open, [a, b], files, clash)?);
+        pairs.extend(warning::between(open, [a, b], files, clash)?.map(|it| (it, [*a, *b])));
     }
     cache.warnings.forget_closed(|name| all.iter().any(|branch| branch.name == name));
-    cache.warnings.spare_the_warned(&mut observations);
+    cache.warnings.spare_the_warned(&mut pairs);
+    let mut observations = Vec::from_iter(pairs.into_iter().map(|(seen, _)| seen));
     observations.extend(all.iter().filter_map(|branch| {
         let files = cache.against_default.get(&own_key(branch))?.as_ref()?;
         warning::with_default(branch, files)

@@ -1,5 +1,7 @@
 //! How much work a conflict puts at stake. Most are settled in a minute, when they come up.
 
+use std::collections::BTreeSet;
+
 use driveby_core::RepoPath;
 use serde::{Deserialize, Serialize};
 
@@ -9,8 +11,16 @@ use crate::signals::text::{Hunk, Source, is_word_char, looks_like_comment};
 
 /// With so many contested lines of code on each side, which are at least one in so many of what it
 /// changed in those files, it pays to agree on an order beforehand.
-const MUCH: (usize, usize) = (15, 5);
+const MUCH: (usize, usize) = (60, 2);
 const SOME: (usize, usize) = (5, 2);
+/// Like subjects mean the same job only where each branch has this much at stake.
+const IN_EARNEST: (usize, usize) = (1, 6);
+/// Of the code files that either changes, both change so many in a hundred. The same job needs the
+/// same files, and unrelated features only brush each other.
+const SAME_GROUND: usize = 75;
+const COMMON_GROUND: usize = 33;
+/// Fewer lines in a single file are no loss.
+const LEAST_WORK_LINES: usize = 3;
 /// Work that is closer in time than this may be that of two agents for one person.
 const SIDE_BY_SIDE_SECONDS: i64 = 15 * 60;
 const SAME_DAY_SECONDS: i64 = 24 * 3600;
@@ -112,7 +122,7 @@ pub(super) enum Cost {
     SameJob,
     /// One has to be written again.
     Rework,
-    /// They disagree about most of what they do there, which is not much.
+    /// They disagree about lines that are soon reconciled.
     SameLines,
 }
 
@@ -134,20 +144,36 @@ pub(super) fn cost(both: [&Branch; 2], files: &[RepoPath], stakes: &[Stake]) -> 
     let [a, b] = both.map(|branch| &branch.work);
     let share_a_purpose = a.purpose.is_shared_with(&b.purpose);
     let are_rivals = does_little_else(0) && does_little_else(1);
-    let meet_in_earnest = are_rivals
-        || logic.iter().all(|it| it.contested > 0) && logic.iter().any(|it| it.has(1, 5));
     let have = |(lines, part)| logic.iter().all(|it| it.has(lines, part));
+    let is_one_job = share_a_purpose && (are_rivals || have(IN_EARNEST));
+    let ground = shared_ground(both);
+    let is_small = |side: usize| {
+        both[side].work.files.changed.len() == 1 && logic[side].changed < LEAST_WORK_LINES
+    };
     match () {
         () if [a, b].iter().any(|work| work.files.changed.len() > SWEEPING_FILES) => None,
         // Whoever has a hand in both knows what each holds, and that a second try replaces the first.
-        () if !a.authors.is_disjoint(&b.authors) => {
+        () if a.may_share_a_hand_with(b) => {
             let pause = if share_a_purpose { SIDE_BY_SIDE_SECONDS } else { SAME_DAY_SECONDS };
-            (are_rivals && a.apart_from(b) <= pause).then_some(Cost::SameLines)
+            let is_offered_again = share_a_purpose && both.iter().all(|it| it.is_offered());
+            (are_rivals && !is_offered_again && a.apart_from(b) <= pause).then_some(Cost::SameLines)
         }
-        () if share_a_purpose && meet_in_earnest => Some(Cost::SameJob),
+        () if is_one_job && ground >= SAME_GROUND && !is_small(0) && !is_small(1) => {
+            Some(Cost::SameJob)
+        }
         () if have(MUCH) => Some(Cost::Rework),
-        () => (are_rivals || have(SOME)).then_some(Cost::SameLines),
+        () => (are_rivals || ground >= COMMON_GROUND && (is_one_job || have(SOME)))
+            .then_some(Cost::SameLines),
     }
+}
+
+fn shared_ground(both: [&Branch; 2]) -> usize {
+    let [a, b] = both.map(|branch| {
+        BTreeSet::from_iter(
+            branch.work.files.changed.iter().filter(|it| Role::of(it) == Role::Code),
+        )
+    });
+    100 * a.intersection(&b).count() / a.union(&b).count().max(1)
 }
 
 /// Whether added lines do something, so that their order matters, and do not just declare or list.

@@ -10,7 +10,7 @@ use driveby_core::{ReadError, RepoPath};
 use super::clash::Clash;
 use super::stake::{Cost, cost};
 use crate::signals::OpenBranches;
-use crate::signals::branches::Branch;
+use crate::signals::branches::{Branch, Work};
 use crate::signals::regulars::Regulars;
 use crate::signals::wording::list;
 
@@ -48,21 +48,22 @@ pub(super) fn between(
     let severity = if is_minor { Severity::Low } else { Severity::High };
     let mut seen = Observation { next_step: Some(step), severity, urgency, ..seen };
     if are_offered && !is_minor {
-        open.regulars()?.defer_if_visitors(&mut seen);
+        open.regulars()?.defer_if_visitors(&mut seen, &[&a.work, &b.work]);
     }
     Ok(Some(seen))
 }
 
-/// In an open project, small pull requests cross all day, and a keeper who redoes what was offered means to.
-fn is_news(cost: Cost, [a, b]: [&Branch; 2], regulars: &Regulars) -> bool {
-    let takes_over = |one: &Branch, other: &Branch| {
-        regulars.keep_the_project(&one.work) && !regulars.keep_the_project(&other.work)
-    };
-    regulars.is_a_team()
+/// Among outsiders, pull requests cross all day and most are never merged. A keeper who redoes what
+/// was offered means to.
+fn is_news(cost: Cost, both: [&Branch; 2], regulars: &Regulars) -> bool {
+    let [a, b] = both.map(|it| &it.work);
+    let takes_over =
+        |one: &Work, other: &Work| one.begun() >= other.begun() && regulars.is_by_a_keeper(one);
+    regulars.are_colleagues([a, b])
         || match cost {
             Cost::SameJob => !takes_over(a, b) && !takes_over(b, a),
-            Cost::SameLines => false,
             Cost::Rework => true,
+            Cost::SameLines => false,
         }
 }
 

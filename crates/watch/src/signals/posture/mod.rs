@@ -49,7 +49,17 @@ pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadErro
             }
             for mut shift in shifts {
                 if let Some(package) = at_head.get(path).and_then(|all| shift.find_in(all)) {
-                    if shift.kind == Kind::Source && is_asked_for(new.repo, change, path, package)?
+                    let is_replaced = |it: &Package| {
+                        it.name == package.name
+                            && !now.iter().any(|kept| {
+                                (&kept.name, &kept.version, &kept.source)
+                                    == (&it.name, &it.version, &it.source)
+                            })
+                    };
+                    let is_new = !old.iter().any(is_replaced);
+                    if is_new && comes_with_a_choice(change, shift.kind, package)
+                        || shift.kind == Kind::Source
+                            && is_asked_for(new.repo, change, path, package)?
                     {
                         shift.severity = shift.severity.min(Severity::Medium);
                     }
@@ -82,7 +92,15 @@ pub(super) fn still_holds(
     Ok(false)
 }
 
-/// Whether a manifest that the commit changed names the repository or archive. Its reviewers saw
+/// Whoever changes a manifest chooses what comes with it. Only another registry or an archive is
+/// more than they asked for.
+fn comes_with_a_choice(change: &Change, kind: Kind, package: &Package) -> bool {
+    let mut changed = change.files.iter().filter_map(|file| file.after.as_ref());
+    changed.any(|it| is_one_of(it.file_name(), MANIFESTS))
+        && (kind == Kind::InstallScript || matches!(package.source, Source::Git(_)))
+}
+
+/// Whether a manifest beside the lockfile, or one that the commit changed, names the repository or archive. Its reviewers saw
 /// that, whereas nobody reads a lockfile.
 fn is_asked_for(
     repo: &Repo,
@@ -98,7 +116,11 @@ fn is_asked_for(
     // npm lets `owner/name` stand for a repository.
     let place = place.split_once('/').map_or(&**place, |(_host, path)| path).to_lowercase();
     let changed = change.files.iter().filter_map(|file| file.after.as_ref());
-    let manifests: Vec<_> = changed.filter(|it| is_one_of(it.file_name(), MANIFESTS)).collect();
+    let beside =
+        MANIFESTS.split(' ').filter_map(|it| RepoPath::resolve(lockfile.parent().as_ref(), it));
+    let beside: Vec<_> = beside.collect();
+    let manifests: Vec<_> =
+        changed.filter(|it| is_one_of(it.file_name(), MANIFESTS)).chain(&beside).collect();
     let manifests = text::Source::read_all(&repo.tree(&change.commit.id), &manifests)?;
     Ok(manifests.iter().any(|it| it.text.to_lowercase().contains(&place)))
 }

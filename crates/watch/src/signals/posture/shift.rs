@@ -63,7 +63,7 @@ pub(super) fn shifts(path: &RepoPath, old: &[Package], new: &[Package]) -> Vec<S
         let found = [
             (Kind::Checksum, other_checksum(package, earlier)),
             (Kind::Source, new_source(package, earlier, &known_sources)),
-            (Kind::InstallScript, new_script(package, earlier).filter(|_| recorded_scripts)),
+            (Kind::InstallScript, new_script(package, earlier, new).filter(|_| recorded_scripts)),
             (Kind::Licence, other_licence(package, earlier)),
         ];
         for (kind, found) in found {
@@ -140,7 +140,11 @@ fn new_source(
     }
 }
 
-fn new_script(package: &Package, earlier: &[&Package]) -> Option<(Severity, String)> {
+fn new_script(
+    package: &Package,
+    earlier: &[&Package],
+    all: &[Package],
+) -> Option<(Severity, String)> {
     let runs = |it: &Package| it.has_install_script == Some(true);
     if !runs(package) || earlier.iter().any(|it| runs(it)) {
         return None;
@@ -149,10 +153,13 @@ fn new_script(package: &Package, earlier: &[&Package]) -> Option<(Severity, Stri
         [] => "is new, and runs a script when it is installed",
         _ => "now runs a script when it is installed",
     };
+    let is_its_binary =
+        |it: &Package| it.version == package.version && it.name.contains("linux-x64");
     // With the same version only the record is new, and a new tool or optional part has a script
-    // as a rule to fetch its binary.
+    // as a rule to fetch its binary. So has one that comes with a package for each platform.
     let is_routine = earlier.iter().any(|it| it.version == package.version)
-        || earlier.is_empty() && package.is_auxiliary;
+        || earlier.is_empty() && package.is_auxiliary
+        || all.iter().any(is_its_binary);
     Some((if is_routine { Severity::Medium } else { Severity::High }, story.into()))
 }
 
