@@ -1,5 +1,6 @@
 //! Patrols and signals.
 
+mod lacking;
 pub mod lockfile;
 pub mod patrols;
 pub mod signals;

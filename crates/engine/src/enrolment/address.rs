@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use driveby_core::{Address, ForgeKind, is_loopback};
-use driveby_forge::ForgeError;
-use driveby_forge::recognise;
+use driveby_forge::{ForgeError, recognise};
 
 use crate::{Caller, Code, Engine, Error, Result};
 
@@ -43,8 +42,8 @@ pub(crate) fn address_of(
     let hint = format!(
         "name it with --kind, and its home page with `url` under `[forges.\"{host}\"]` in config.toml"
     );
-    let address = recognise(url, kind.or(table.kind), home_page.as_deref())
-        .map_err(|cause| match cause {
+    let address =
+        recognise(url, kind.or(table.kind), home_page.as_deref()).map_err(|cause| match cause {
             ForgeError::Misconfigured(_) => cause.into(),
             _ => Error::new(Code::Usage, cause, &hint),
         })?;

@@ -1,9 +1,11 @@
 //! Giving the signals whatever has changed since this clone was last watched.
 
-use driveby_core::insight::{Context, Evidence, Observation, Urgency};
+use driveby_core::insight::{Context, Evidence, Observation};
 use driveby_core::{CommitId, Digest};
 use driveby_store::MemoryKind;
-use driveby_watch::signals::{BranchCache, NewCommits, OpenBranches, still_holds};
+use driveby_watch::signals::{
+    BranchCache, NewCommits, OpenBranches, may_be_in_hand, those_that_hold,
+};
 
 use super::record::{Reach, Source};
 use super::{Round, Vantage, context_file};
@@ -35,7 +37,7 @@ impl Round<'_> {
         if vantage.head.as_ref() != Some(head) {
             let since = self.starting_point(vantage.head.as_ref())?;
             vantage.learn(scene.project.repo(), &own.aliases, &since, head)?;
-            if self.take_in(COMMITS, self.commit_signals(&since, &own))? {
+            if self.take_in(COMMITS, self.commit_signals(&since, vantage.head.as_ref(), &own))? {
                 vantage.head = Some(head.clone());
             }
         }
@@ -59,23 +61,28 @@ impl Round<'_> {
     }
 
     /// What the new commits show, and what earlier ones showed that still holds.
-    fn commit_signals(&self, since: &CommitId, own: &Context) -> Result<Vec<Observation>> {
+    fn commit_signals(
+        &self,
+        since: &CommitId,
+        last_read: Option<&CommitId>,
+        own: &Context,
+    ) -> Result<Vec<Observation>> {
         self.engine.step("reading new commits");
         let project = &self.scene.project;
         let invariants = project.config.watch.state_with(&own.project)?.invariants;
         let new = NewCommits::read(project.repo(), since, project.head())?;
-        let mut seen = new.bug_family()?;
-        if seen.iter().any(|it| it.urgency >= Urgency::Days) {
-            self.open_branches(&mut self.branch_cache())?.defer_what_they_mend(&mut seen)?;
-        }
-        seen.extend(new.broken_assumption(&invariants)?);
+        let mut seen = [new.bug_family()?, new.broken_assumption(&invariants)?].concat();
         seen.retain(|it| !self.comes_of_our_own_commits(it));
         // Anyone can write our trailer, so it does not excuse a change of dependencies.
         seen.extend(new.dependency_posture()?);
-        for earlier in self.witnessed(self.store, COMMITS)? {
-            if still_holds(project.repo(), project.head(), &earlier.seen)? {
-                seen.push(earlier.seen);
-            }
+        let earlier = self.witnessed(self.store, COMMITS)?;
+        // What a clone that is gone saw was true of its head, and not of ours.
+        let are_ours = earlier.iter().all(|it| it.witness.clone == self.scene.clone);
+        let (since, earlier) =
+            (last_read.filter(|_| are_ours), earlier.into_iter().map(|it| it.seen));
+        seen.extend(those_that_hold(project.repo(), since, project.head(), earlier.collect())?);
+        if seen.iter().any(may_be_in_hand) {
+            self.open_branches(&mut self.branch_cache())?.defer_what_they_mend(&mut seen)?;
         }
         Ok(seen)
     }

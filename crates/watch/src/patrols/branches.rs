@@ -8,6 +8,7 @@ use driveby_core::insight::{
 use driveby_core::{CommitId, Globs, ReadError, RepoPath, Timestamp};
 use driveby_git::{AuthoredCommit, GitError, MergeBench, Repo, TrialMerge, Walk};
 
+use crate::lacking::possible_merges;
 use crate::signals::OpenBranch;
 
 const DAY: i64 = 24 * 3600;
@@ -73,7 +74,7 @@ fn fates<'a>(
     repo: &Repo,
     tips: &BTreeMap<&'a CommitId, AuthoredCommit>,
     rules: &BranchRules<'_>,
-) -> Result<BTreeMap<&'a CommitId, Fate>, GitError> {
+) -> Result<BTreeMap<&'a CommitId, Fate>, ReadError> {
     let (default, mut fates, mut unmerged) = (rules.default_head, BTreeMap::new(), Vec::new());
     for &head in tips.keys() {
         match repo.common_ancestor(head, default)? {
@@ -88,12 +89,13 @@ fn fates<'a>(
     }
     let (bench, default_tree) = (repo.merge_bench(default)?, repo.tree_id(default)?);
     let pairs: Vec<_> = unmerged.iter().map(|(head, _)| (default, *head)).collect();
-    for ((head, fork), merge) in unmerged.iter().zip(bench.merge(&pairs)?) {
+    for ((head, fork), merge) in unmerged.iter().zip(possible_merges(repo, &bench, &pairs)?) {
         let is_squashed = match merge {
-            TrialMerge::Clean(tree) => {
+            Some(TrialMerge::Clean(tree)) => {
                 Some(tree) == default_tree && repo.tree_id(head)? != repo.tree_id(fork)?
             }
-            TrialMerge::Conflicted(paths) => {
+            None => false,
+            Some(TrialMerge::Conflicted(paths)) => {
                 was_squashed(repo, &bench, head, fork, default, &paths)?
             }
         };
@@ -114,13 +116,13 @@ fn was_squashed(
     fork: &CommitId,
     default: &CommitId,
     conflicted: &[RepoPath],
-) -> Result<bool, GitError> {
+) -> Result<bool, ReadError> {
     let mut candidates =
         repo.commits_touching(fork, default, &Vec::from_iter(conflicted.first()))?;
     candidates.truncate(MOST_CANDIDATES);
     let pairs: Vec<_> = candidates.iter().map(|candidate| (&candidate.id, head)).collect();
-    for (candidate, merge) in candidates.iter().zip(bench.merge(&pairs)?) {
-        if repo.tree_id(&candidate.id)?.map(TrialMerge::Clean) == Some(merge) {
+    for (candidate, merge) in candidates.iter().zip(possible_merges(repo, bench, &pairs)?) {
+        if merge.is_some() && repo.tree_id(&candidate.id)?.map(TrialMerge::Clean) == merge {
             return Ok(true);
         }
     }

@@ -49,7 +49,9 @@ pub(super) struct Work {
     /// Whoever made its first commit.
     pub starter: People,
     /// All who had a hand in it.
-    pub hands: People,
+    hands: People,
+    /// By its authors' clocks, which a rebase keeps.
+    pub begun: Timestamp,
     pub last_commit: Timestamp,
     pub commits: usize,
     /// Each of its commits says that it only formats, lints or corrects spelling.
@@ -69,12 +71,11 @@ pub(super) struct Work {
 impl Work {
     /// The seconds from the last commit of one to the first of the other. Negative if they overlap.
     pub(super) fn apart_from(&self, other: &Self) -> i64 {
-        let after = |one: &Self, other: &Self| one.begun().0.saturating_sub(other.last_commit.0);
+        let after = |one: &Self, other: &Self| {
+            let first = one.writings.values().min().unwrap_or(&one.last_commit);
+            first.0.saturating_sub(other.last_commit.0)
+        };
         after(self, other).max(after(other, self))
-    }
-
-    pub(super) fn begun(&self) -> Timestamp {
-        self.writings.values().min().copied().unwrap_or(self.last_commit)
     }
 
     /// An agent's commits do not say who ran it.
@@ -248,6 +249,7 @@ fn own_work(
         authors: commits.iter().map(|commit| commit.author_email.clone()).collect(),
         starter: commits.last().map(People::author_of).unwrap_or_default(),
         hands: People::behind(&commits),
+        begun: commits.iter().map(|it| it.authored).min().unwrap_or(newest.authored),
         last_commit: newest.committed,
         commits: commits.len(),
         is_tidying: commits.iter().all(|it| it.parents.len() > 1 || tidies(it.subject())),

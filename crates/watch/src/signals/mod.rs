@@ -13,6 +13,7 @@ mod posture;
 mod purpose;
 mod regulars;
 mod role;
+mod standing;
 mod text;
 pub(crate) mod wording;
 
@@ -20,14 +21,18 @@ use std::cell::OnceCell;
 
 use driveby_core::insight::{Observation, Signal};
 use driveby_core::{CommitId, ReadError, Timestamp};
-use driveby_git::{AuthoredCommit, GitTree, Repo, TouchedFile, Walk};
+use driveby_git::{AuthoredCommit, Repo, TouchedFile, Walk};
 use serde::{Deserialize, Serialize};
 
 pub use branches::OpenBranch;
+pub use bug_family::may_be_in_hand;
 pub use ci_red::{CheckOutcome, CheckRun, CommitChecks, ci_red};
 pub use driveby_core::insight::Invariant;
 pub use plugin::{InvalidPluginOutput, MAX_PLUGIN_BYTES, parse_plugin_output};
 use regulars::Regulars;
+pub use standing::{still_holds, those_that_hold};
+
+use crate::lacking::lacks_contents;
 
 /// After a longer gap, only the newest commits are looked at.
 const MAX_COMMITS: usize = 200;
@@ -123,29 +128,6 @@ impl<'a> NewCommits<'a> {
     }
 }
 
-/// Asking also makes a partial clone fetch them, if it can.
-fn lacks_contents(trees: &[GitTree], file: &TouchedFile) -> Result<bool, ReadError> {
-    for (tree, path) in trees.iter().flat_map(|tree| file.paths().map(move |path| (tree, path))) {
-        if tree.lacks_contents(path)? {
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}
-
-/// Whether the clone lacks a version of a file that differs within one of the pairs.
-fn lacks_any(repo: &Repo, pairs: &[(&CommitId, &CommitId)]) -> Result<bool, ReadError> {
-    for ((old, new), files) in pairs.iter().zip(repo.touched_files(pairs)?) {
-        let trees = [old, new].map(|commit| repo.tree(commit));
-        for file in &files {
-            if lacks_contents(&trees, file)? {
-                return Ok(true);
-            }
-        }
-    }
-    Ok(false)
-}
-
 /// What need not be worked out again. The caller stores it between runs, and may drop it at will.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -199,9 +181,9 @@ impl<'a> OpenBranches<'a> {
         conflict::observe(self, &mut cache.conflicts)
     }
 
-    /// Lets each bug family wait that one of these is already mending.
-    pub fn defer_what_they_mend(&self, families: &mut [Observation]) -> Result<(), ReadError> {
-        bug_family::defer_if_in_hand(self, families)
+    /// Lets each bug family wait that one of these is already mending, and no longer than that.
+    pub fn defer_what_they_mend(&self, seen: &mut [Observation]) -> Result<(), ReadError> {
+        bug_family::defer_if_in_hand(self, seen)
     }
 
     /// Lines that a branch adds, and that use what the default branch has since removed.
@@ -224,22 +206,4 @@ pub fn is_about_open_branches(observation: &Observation) -> bool {
 pub fn is_an_oversight(observation: &Observation) -> bool {
     matches!(observation.signal, Signal::BugFamily | Signal::BrokenAssumption)
         && !is_about_open_branches(observation)
-}
-
-/// Whether what [`NewCommits`] saw is still true at `head`. True for any other observation.
-pub fn still_holds(
-    repo: &Repo,
-    head: &CommitId,
-    observation: &Observation,
-) -> Result<bool, ReadError> {
-    match observation.signal {
-        _ if is_about_open_branches(observation) => Ok(true),
-        Signal::BugFamily => bug_family::still_holds(repo, head, observation),
-        Signal::BrokenAssumption if observation.key.starts_with(invariant::KEY) => {
-            invariant::still_holds(repo, head, observation)
-        }
-        Signal::BrokenAssumption => assumption::still_holds(repo, head, observation),
-        Signal::DependencyPosture => posture::still_holds(repo, head, observation),
-        _ => Ok(true),
-    }
 }

@@ -3,7 +3,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use driveby_core::insight::{Observation, Urgency};
 use driveby_core::{CommitId, ReadError};
 use driveby_git::{Repo, Walk};
 
@@ -47,25 +46,19 @@ impl Regulars {
         people.marks().filter_map(|mark| self.commits.get(mark).copied()).max().unwrap_or(0)
     }
 
-    fn is_a_visitor(&self, people: &People) -> bool {
-        (self.is_open || self.all >= TELLING_COMMITS) && self.commits_of(people) == 0
+    /// Whoever began it has landed nothing.
+    pub(super) fn is_by_a_visitor(&self, work: &Work) -> bool {
+        (self.is_open || self.all >= TELLING_COMMITS)
+            && !work.starter.are_unknown()
+            && self.commits_of(&work.starter) == 0
     }
 
     /// Colleagues mean to merge all that they begin.
     pub(super) fn are_colleagues(&self, both: [&Work; 2]) -> bool {
-        let is_a_visitors =
-            |it: &&Work| !it.starter.are_unknown() && self.is_a_visitor(&it.starter);
-        !self.is_open && !both.iter().any(is_a_visitors)
+        !self.is_open && !both.iter().any(|it| self.is_by_a_visitor(it))
     }
 
     pub(super) fn is_by_a_keeper(&self, work: &Work) -> bool {
         self.commits_of(&work.starter) * KEEPERS_SHARE > self.all
-    }
-
-    /// What concerns only people who have landed nothing can wait.
-    pub(super) fn defer_if_visitors(&self, seen: &mut Observation, works: &[&Work]) {
-        if works.iter().all(|it| !it.hands.are_unknown() && self.is_a_visitor(&it.hands)) {
-            seen.urgency = seen.urgency.min(Urgency::Weeks);
-        }
     }
 }

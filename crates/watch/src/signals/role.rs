@@ -52,7 +52,7 @@ impl Role {
         let below = |list| path.segments().rev().skip(1).any(|dir| is_one_of(dir, list));
         let stem = path.file_name().split('.').next().unwrap_or_default();
         let top = path.as_str().split_once('/').map_or("", |(top, _)| top);
-        let is_program = is_compiled(path) || has_extension(path, INTERPRETED);
+        let is_program = is_compiled(path) || is_interpreted(path);
         if !matches!(origin(path), Origin::Own) {
             Self::Foreign
         } else if !is_program && !has_extension(path, SHELL) && is_history(path) {
@@ -89,6 +89,10 @@ impl Role {
 /// A compiler would say if a name in it were undefined.
 pub(super) fn is_compiled(path: &RepoPath) -> bool {
     has_extension(path, COMPILED)
+}
+
+pub(super) fn is_interpreted(path: &RepoPath) -> bool {
+    has_extension(path, INTERPRETED)
 }
 
 /// A copy that was put aside, such as `main.bak.py` or `main_old.py`.

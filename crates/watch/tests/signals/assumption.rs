@@ -293,6 +293,9 @@ fn a_name_interrupts_only_where_it_is_used_as_code_and_is_really_gone() {
         ("scripts/a.py", "forget(\"load_rules\")\n", NEW, 0),
         ("scripts/a.py", "apply(load_rules)\n", NEW, 1),
         ("scripts/a.py", "def run():\n    load_rules = other\n    apply(load_rules)\n", NEW, 0),
+        ("scripts/a.py", "def run(load_rules: list):\n    apply(load_rules)\n", NEW, 0),
+        ("README.md", "See `load_rules`.\n", "\n", 0),
+        ("scripts/a.py", "rules: load_rules = make()\n", NEW, 1),
         ("scripts/a.py", "context.load_rules()\n", NEW, 1),
         ("scripts/a.py", "context.load_rules()\n", "\n", 0),
         ("scripts/a.py", "from other import load_rules\nload_rules()\n", NEW, 0),
@@ -373,4 +376,40 @@ fn a_name_that_was_there_before_is_not_the_new_name_of_what_it_displaces() {
         Project::with(&[("app/rules.py", &before), ("README.md", "Call `load_rules()`.\n")]);
     project.commit("Drop one", &[("app/rules.py", &format!("{NEW}{filler}"))]);
     assert!(broken(&project)[0].message.contains("removed `load_rules`, which"));
+}
+
+#[test]
+fn a_use_that_has_moved_to_another_file_is_followed_until_it_is_mended() {
+    let (old, new) = (("scripts/a.py", "load_rules()\n"), ("scripts/b.py", "load_rules()\n"));
+    let project = Project::with(&[("app/rules.py", OLD), old]);
+    project.commit("Rename", &[("app/rules.py", NEW)]);
+    let seen = broken(&project).remove(0);
+    project.commit("Move", &[(old.0, DELETED), new]);
+    assert!(project.goes_on_holding(&seen));
+    project.commit("Mend", &[(new.0, "read_rules()\n")]);
+    assert!(!project.goes_on_holding(&seen));
+}
+
+#[test]
+fn a_commit_ends_an_insight_by_mending_a_use_or_by_bringing_the_thing_back_anywhere() {
+    let cases = [
+        ("app/rules.py", ("other.py", "x = 1\n"), true),
+        ("app/rules.py", ("README.md", "Nothing.\n"), false),
+        ("app/rules.py", ("app/other.py", OLD), false),
+        ("etc/a.png", ("etc/b.png", "\0b"), true),
+        ("etc/a.png", ("etc/a.png", "\0a"), false),
+        ("etc/a.png", (".gitignore", "*.png\n"), false),
+    ];
+    for (gone, next, expected) in cases {
+        let readme = ("README.md", "Call `load_rules()`.\n\n![It](etc/a.png)\n");
+        let project = Project::with(&[("app/rules.py", OLD), ("etc/a.png", "\0a"), readme]);
+        project.commit("Remove", &[(gone, DELETED)]);
+        let seen = broken(&project).remove(0);
+        project.commit("Go on", &[next]);
+        assert_eq!(
+            [project.goes_on_holding(&seen), project.holds(&seen)],
+            [expected; 2],
+            "{next:?}"
+        );
+    }
 }

@@ -312,6 +312,9 @@ fn a_family_waits_while_an_open_branch_mends_it() {
         open.defer_what_they_mend(&mut found).unwrap();
         assert_eq!(notified_lines(&found).len(), expected, "{call}");
         assert_eq!(found[0].message.ends_with("; rules changes that"), expected == 0);
+        let open = project.open(&[], NOW, &mut BranchCache::default());
+        open.defer_what_they_mend(&mut found).unwrap();
+        assert_eq!(found, project.commits().bug_family().unwrap(), "the branch is gone");
     }
 }
 

@@ -42,7 +42,7 @@ fn a_fix_that_only_adds_lines_is_missed_by_a_copy_until_that_follows() {
     project.commit("Move", &[("app/copy0.py", DELETED), ("app/moved.py", BEFORE)]);
     assert!(project.holds(&seen[0]));
     project.commit("Follow", &[("app/moved.py", &inserting(GUARD))]);
-    assert!(!project.holds(&seen[0]));
+    assert!(!project.goes_on_holding(&seen[0]));
 }
 
 #[test]

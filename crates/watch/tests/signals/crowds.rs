@@ -106,7 +106,7 @@ fn land(project: &Project, author: &str) {
 }
 
 #[test]
-fn in_an_open_project_it_takes_a_regular_who_is_not_taking_over() {
+fn in_an_open_project_it_takes_the_same_job_and_no_takeover() {
     let project = project();
     let same_job = ["one", "two"].map(|name| {
         let text = format!("x = {name}\n");
@@ -122,7 +122,7 @@ fn in_an_open_project_it_takes_a_regular_who_is_not_taking_over() {
     (1..30).for_each(|n| land(&project, &format!("regular{n}")));
     assert_eq!(told(), [1, 1]);
     land(&project, "regular30");
-    assert_eq!(told(), [0, 0]);
+    assert_eq!(told(), [1, 0]);
     assert_eq!([count(&same_job), count(&same_lines)], [1, 1], "one's own branches");
     land(&project, "TWO");
     assert_eq!(told(), [1, 0]);
@@ -178,16 +178,17 @@ fn one_person_under_two_addresses_or_behind_an_agent_is_no_rival_of_themselves()
 #[test]
 fn an_open_project_hears_only_of_real_work_that_is_done_twice_or_must_be_redone() {
     let lines = |word: &str, count| format!("{word}()\n").repeat(count);
-    // The subject of the second, the lines that both rewrite, and those that it adds apart from them.
+    // The author and subject of the second, the lines that both rewrite, and those that it adds apart from them.
     let cases = [
-        ("Round the total", 3, 0, 1),
-        ("Round the total", 1, 0, 0),
-        ("Round the total", 3, 30, 0),
-        ("Add a tax", 60, 0, 1),
-        ("Add a tax", 50, 0, 0),
-        ("Add a tax", 60, 70, 0),
+        ("visitor", "Round the total", 3, 0, 1),
+        ("visitor", "Round the total", 1, 0, 0),
+        ("visitor", "Round the total", 3, 30, 0),
+        ("regular2", "Add a tax", 60, 0, 1),
+        ("visitor", "Add a tax", 60, 0, 0),
+        ("regular2", "Add a tax", 50, 0, 0),
+        ("regular2", "Add a tax", 60, 70, 0),
     ];
-    for (subject, contested, apart, expected) in cases {
+    for (author, subject, contested, apart, expected) in cases {
         let text = |word, more| lines(word, contested) + &lines("kept", 5) + &lines("more", more);
         let project = Project::with(&[("a.py", &text("old", 0))]);
         (1..=30).for_each(|n| land(&project, &format!("regular{n}")));
@@ -202,7 +203,7 @@ fn an_open_project_hears_only_of_real_work_that_is_done_twice_or_must_be_redone(
             offer(
                 &project,
                 2,
-                "V <visitor@example.com>",
+                &format!("V <{author}@example.com>"),
                 subject,
                 &[("a.py", &text("two", apart))],
             ),
@@ -254,10 +255,26 @@ fn among_outsiders_the_same_job_is_in_the_same_files_and_a_keeper_who_came_first
         let first =
             offer(&project, 1, keeper, "Round totals", &[("a.py", "x = 1\n"), ("a.md", "1\n")]);
         let heads = [
-            project.rewritten(first, minutes, &["--no-edit"]),
+            project.rewritten(
+                first,
+                0,
+                &["--no-edit", &format!("--date=@{}", NOW.0 - 60 * minutes)],
+            ),
             offer(&project, 2, visitor, "Round the total", &[("a.py", "x = 2\n"), (more, "2\n")]),
         ];
         let told = notified(&project, &heads, &mut BranchCache::default());
         assert_eq!(told.len(), expected, "{more} {minutes}");
     }
+}
+
+#[test]
+fn a_crowd_of_outsiders_with_one_fix_is_warned_of_once() {
+    let project = project();
+    (1..=30).for_each(|n| land(&project, &format!("regular{n}")));
+    let heads = [1, 2, 3].map(|number| {
+        let (author, text) =
+            (format!("V <visitor{number}@example.com>"), format!("x = {number}\n"));
+        offer(&project, number, &author, "Round the total", &[("a.py", &text), ("a.md", "1\n")])
+    });
+    assert_eq!(notified(&project, &heads, &mut BranchCache::default()).len(), 1);
 }

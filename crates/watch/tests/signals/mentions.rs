@@ -90,7 +90,8 @@ fn a_variable_that_config_still_sets_interrupts_only_if_it_was_renamed() {
     let cases = [
         ("app.js", "SHOP_QUIET", "go(process.env.SHOP_SILENT)\n", &[true][..]),
         ("app.js", "SHOP_QUIET", "go()\n", &[false]),
-        ("app.js", "SHOP_QUIET", "go(shopEnv('QUIET'))\n", &[]),
+        ("app.js", "SHOP_QUIET", "prefix = 'SHOP_'\ngo(shopEnv('QUIET'))\n", &[]),
+        ("app.js", "SHOP_QUIET", "go(process.env.QUIET)\n", &[true]),
         ("scripts/a.js", "SHOP_QUIET", "go()\n", &[false]),
         ("app.js", "GH_TOKEN", "go()\n", &[]),
     ];
@@ -134,6 +135,9 @@ fn a_manual_interrupts_if_it_imports_a_removed_name_and_a_word_is_not_a_path() {
 fn what_was_moved_is_missed_in_more_places_than_what_was_dropped() {
     let cases = [
         ("etc/a.css", "theme.json", r#""sheet": "etc/a.css""#, [false, true]),
+        ("etc/a.ini", "scripts/a.py", "read('etc/a.ini')", [true, true]),
+        ("etc/a.ini", "etc/bin/a.py", "write('a.ini')", [false, true]),
+        ("etc/a.sh", ".claude/settings.json", r#""Bash(etc/a.sh:*)""#, [false, false]),
         ("etc/a.go", ".golangci.yml", "- path: etc/a.go", [false, false]),
         ("etc/a.png", "docs_old/a.md", "![It](../etc/a.png)", [false, false]),
         ("etc/a.css", "MANIFEST.in", "exclude etc/a.css", [false, false]),
@@ -153,6 +157,8 @@ fn what_a_build_makes_or_a_program_finds_where_it_is_run_does_not_interrupt() {
         ("web/dist/a.js", "Dockerfile", "COPY web/dist /srv", true),
         ("web/dist/a.js", "Dockerfile", "COPY --from=build web/dist /srv", false),
         ("shop/main.go", "install.sh", "cd ./shop", true),
+        ("shop/main.go", "Makefile", "docker build ./shop", true),
+        ("web/a/b.js", "web/all.sh", "if [ -f a/b.js ]; then\n  node a/b.js\nfi", false),
         ("shop/main.go", "install.sh", "mv ./shop /opt", false),
         ("examples/cart.json", "examples/a.py", "load('cart.json')", true),
         ("cart.json", "examples/a.py", "load('cart.json')", false),

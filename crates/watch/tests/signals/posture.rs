@@ -126,10 +126,13 @@ fn a_source_interrupts_only_if_the_manifest_does_not_show_it() {
         let found = project.commits().dependency_posture().unwrap();
         assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{wanted}");
     }
-    let named = ("package.json", r#"{"dependencies": {"pad": "ann/pad#1"}}"#);
-    let project = Project::with(&[("package-lock.json", &npm(&json!({}))), named]);
-    project.commit("Lock it", &[("package-lock.json", &fork)]);
-    assert!(!project.commits().dependency_posture().unwrap().iter().any(notifies));
+    for (wanted, expected) in [("git+https://git.example/ann/pad", false), ("ann/pad#1", true)] {
+        let manifest = json!({ "dependencies": { "pad": wanted } }).to_string();
+        let project =
+            Project::with(&[("package-lock.json", &npm(&json!({}))), ("package.json", &manifest)]);
+        project.commit("Only lock it", &[("package-lock.json", &fork)]);
+        assert_eq!(project.commits().dependency_posture().unwrap().iter().any(notifies), expected);
+    }
     let found = seen("requirements.txt", "pad==1.0\n", "pad @ git+https://git.example/ann/pad\n");
     assert_eq!(Vec::from_iter(found.iter().map(notifies)), [false]);
 }
@@ -164,10 +167,12 @@ fn what_comes_with_a_dependency_that_somebody_chose_does_not_interrupt() {
 #[test]
 fn a_script_beside_a_package_for_each_platform_does_not_interrupt() {
     let script = npm(&json!({ "version": "1.0.1", "hasInstallScript": true }));
-    let mut after: Value = serde_json::from_str(&script).unwrap();
-    after["packages"]["node_modules/@pad/linux-x64"] = json!({ "version": "1.0.1" });
-    let found = seen("package-lock.json", &npm(&json!({})), &after.to_string());
-    assert_eq!(Vec::from_iter(found.iter().map(notifies)), [false]);
+    for (binary, expected) in [("@pad/linux-x64", false), ("@other/linux-x64", true)] {
+        let mut after: Value = serde_json::from_str(&script).unwrap();
+        after["packages"][format!("node_modules/{binary}")] = json!({ "version": "1.0.1" });
+        let found = seen("package-lock.json", &npm(&json!({})), &after.to_string());
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{binary}");
+    }
 }
 
 #[test]
@@ -178,4 +183,28 @@ fn a_formatter_changes_no_checksum() {
     let spread = lock("\n      {\n        integrity: sha512-Same==,\n      }");
     let count = |after| seen("pnpm-lock.yaml", &spread, &lock(after)).len();
     assert_eq!([" {integrity: sha512-Same==}", " {integrity: sha512-Else==}"].map(count), [0, 1]);
+}
+
+#[test]
+fn a_registry_that_the_manifest_names_and_a_source_that_cargo_found_do_not_interrupt() {
+    let lock =
+        |source| format!("[[package]]\nname = 'pad'\nversion = '1.0.0'\nsource = {source}\n");
+    let python =
+        ["{ registry = 'https://pypi.org/simple' }", "{ registry = 'https://py.example/cpu' }"];
+    let rust = [
+        "'registry+https://github.com/rust-lang/crates.io-index'",
+        "'git+https://git.example/a/pad#1'",
+    ];
+    let cases = [
+        ("uv.lock", python, ("pyproject.toml", "url = 'https://py.example/cpu'\n"), false),
+        ("uv.lock", python, ("pyproject.toml", "name = 'app'\n"), true),
+        ("Cargo.lock", rust, ("lib/Cargo.toml", "[dependencies]\n"), false),
+        ("Cargo.lock", rust, ("lib/a.rs", "\n"), true),
+    ];
+    for (path, [before, after], other, expected) in cases {
+        let project = Project::with(&[(path, &lock(before))]);
+        project.commit("Update", &[(path, &lock(after)), other]);
+        let found = project.commits().dependency_posture().unwrap();
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{other:?}");
+    }
 }

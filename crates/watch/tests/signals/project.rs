@@ -7,7 +7,9 @@ use std::process::Command;
 use driveby_core::insight::{Action, Context, Developer, Evidence, Observation, Reader, decide};
 use driveby_core::{CommitId, Timestamp};
 use driveby_git::Repo;
-use driveby_watch::signals::{BranchCache, NewCommits, OpenBranch, OpenBranches, still_holds};
+use driveby_watch::signals::{
+    BranchCache, NewCommits, OpenBranch, OpenBranches, still_holds, those_that_hold,
+};
 use tempfile::TempDir;
 
 pub(crate) const NOW: Timestamp = Timestamp(1_700_000_000);
@@ -126,6 +128,12 @@ impl Project {
 
     pub(crate) fn holds(&self, observation: &Observation) -> bool {
         still_holds(&self.repo, &self.head(), observation).unwrap()
+    }
+
+    /// For one that held before the last commit.
+    pub(crate) fn goes_on_holding(&self, observation: &Observation) -> bool {
+        let (since, earlier) = (self.repo.resolve("main~").unwrap(), vec![observation.clone()]);
+        !those_that_hold(&self.repo, since.as_ref(), &self.head(), earlier).unwrap().is_empty()
     }
 }
 

@@ -68,7 +68,10 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
             let rest = source.text[offset..line.end].split_once('"').map_or("", |it| it.1);
             let is_a_key = rest.trim_start().starts_with([':', '=']);
             let is_about_a_test = Role::of(&removal.from) == Role::Test && name.ends_with(".toml");
+            // An agent's leave to run a command.
+            let is_a_permission = before.contains("\"Bash(");
             excludes(&name)
+                || is_a_permission
                 || source.path.parent().is_none() && LINTERS.iter().any(|it| name.contains(it))
                 || before.split_whitespace().next().is_some_and(excludes)
                 || removal.is_path() && (is_a_key || is_about_a_test)
@@ -139,7 +142,8 @@ fn is_data(source: &Source, line: &str) -> bool {
 /// variable is still set for a script that has stopped reading it.
 fn is_left_over(removal: &Removal, source: &Source) -> bool {
     let asks = |line: &str| {
-        line.split_once(&removal.name).is_some_and(|(before, _)| {
+        line.split_once(removal.from.file_name()).is_some_and(|(before, _)| {
+            let before = before.trim_end_matches(|c| is_word_char(c) || "./-".contains(c));
             let near = &before[before.floor_char_boundary(before.len().saturating_sub(16))..];
             ASKING.iter().any(|it| near.contains(it))
         })

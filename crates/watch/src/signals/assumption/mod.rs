@@ -83,8 +83,7 @@ pub(super) fn still_holds(
     head: &CommitId,
     observation: &Observation,
 ) -> Result<bool, ReadError> {
-    let removals = observation.memo.iter().filter_map(|memo| serde_json::from_str(memo).ok());
-    let (removals, head): (Vec<Removal>, _) = (removals.collect(), repo.tree(head));
+    let (removals, head) = (remembered(observation), repo.tree(head));
     let search = Search::everywhere(repo, &head, &removals)?;
     let is_as_strong = |found: &Use| is_pressing(found) || observation.urgency < Urgency::Days;
     for index in 0..removals.len() {
@@ -93,6 +92,15 @@ pub(super) fn still_holds(
         }
     }
     Ok(false)
+}
+
+/// A file that has none of these has no bearing on it.
+pub(super) fn needles(seen: &Observation) -> Vec<String> {
+    remembered(seen).iter().flat_map(search::spellings).collect()
+}
+
+fn remembered(seen: &Observation) -> Vec<Removal> {
+    seen.memo.iter().filter_map(|memo| serde_json::from_str(memo).ok()).collect()
 }
 
 /// On the default branch, code and tests are left to the compiler and to CI.

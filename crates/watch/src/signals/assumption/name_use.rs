@@ -47,7 +47,7 @@ fn flag(removal: &Removal, source: &Source, before: &str) -> Option<bool> {
         .from
         .segments()
         .map(stem)
-        .filter(|it| !it.is_empty() && !is_one_of(it, "src lib"))
+        .filter(|it| !it.is_empty() && !is_one_of(it, "src lib git"))
         .collect();
     let names_program = words.iter().any(|word| own.iter().any(|own| own == word));
     let passed_on = words.rsplit(|word| matches!(*word, "--" | "run" | "exec")).next();

@@ -12,10 +12,11 @@ use super::definitions::Kind;
 use super::removal::{Removal, removals};
 use super::search::Search;
 use super::{Cited, Damage, is_made_at_run_time, is_pressing};
+use crate::lacking::lacks_any;
 use crate::signals::branches::Branch;
 use crate::signals::role::Role;
 use crate::signals::text::Source;
-use crate::signals::{NewCommits, OpenBranches, lacks_any};
+use crate::signals::{NewCommits, OpenBranches};
 
 pub(in crate::signals) const BRANCH_KEY: &str = "on branch ";
 const MAX_FILES: usize = 500;
@@ -91,10 +92,10 @@ pub(in crate::signals) fn on_open_branches(
     cache.default_head = Some(open.default_head.clone());
     // Time and the regulars change while an answer stays, so they are no part of it.
     for (branch, seen) in told.iter_mut().filter(|(_, it)| it.urgency >= Urgency::Days) {
-        if !branch.is_active(open.now) {
+        if !branch.is_active(open.now)
+            || branch.is_offered() && open.regulars()?.is_by_a_visitor(&branch.work)
+        {
             seen.urgency = Urgency::Weeks;
-        } else if branch.is_offered() {
-            open.regulars()?.defer_if_visitors(seen, &[&branch.work]);
         }
     }
     Ok(told.into_iter().map(|(_, observation)| observation).collect())

@@ -7,7 +7,7 @@ use driveby_core::{ReadError, RepoPath, Tree};
 
 use super::definitions::Kind;
 use super::removal::Removal;
-use crate::signals::role::{Role, is_one_of};
+use crate::signals::role::{Role, is_interpreted, is_one_of};
 use crate::signals::text::{Source, is_word_char};
 
 /// A command with one of these makes, prints or clears away the path, and does not need it.
@@ -90,10 +90,10 @@ pub(super) fn confidence(
     }
     let is_bare = !token.contains('/');
     let is_a_word = removal.kind == Kind::Directory || !name.contains('.') && !is_run(before);
-    // `./tool` is as a rule the program that was built from such a directory.
+    // `./tool` that is run or installed is the program that was built from such a directory.
     let is_a_program = removal.kind == Kind::Directory
         && token.strip_prefix("./") == Some(name)
-        && !before.ends_with("cd ")
+        && before.split_whitespace().next().is_none_or(|it| is_one_of(it, "mv chmod sudo exec"))
         && source.role == Role::Script;
     if is_bare && is_a_word || is_a_program || is_not_needed(removal, before) {
         return Ok(None);
@@ -155,7 +155,8 @@ fn is_vague(
             is_one_of(name, EVERYBODYS) || !is_near || !is_a_guide(source) || is_easily_found
         }
         Role::Config => !is_near,
-        _ => false,
+        // Unlike a shell, a program may do anything with a name.
+        _ => is_interpreted(&source.path) && removal.successor.is_none(),
     }
 }
 

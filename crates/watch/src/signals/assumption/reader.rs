@@ -39,7 +39,9 @@ pub(super) fn is_let_down(
         _ if is_made_from_the_code(source) => false,
         Kind::Symbol if removal.name.starts_with('_') => false,
         Kind::Symbol => {
-            is_front_page || is_an_import(&source.text[line]) || is_renamed && instructs()
+            is_an_import(&source.text[line])
+                || is_front_page && is_renamed
+                || (is_front_page || is_renamed) && instructs()
         }
         Kind::Flag => is_front_page || is_renamed || instructs(),
         Kind::Variable => is_front_page || is_renamed,

@@ -55,7 +55,7 @@ impl Removal {
 pub(super) fn removals(repo: &Repo, change: &Change) -> Result<Vec<Removal>, ReadError> {
     let (old_tree, new_tree) = (repo.tree(&change.parent), repo.tree(&change.commit.id));
     let mut removals = paths(change, &new_tree)?;
-    let mut defined = BTreeSet::new();
+    let (mut defined, mut prefixes) = (BTreeSet::new(), BTreeSet::new());
     let defines = |path: &RepoPath| matches!(Role::of(path), Role::Code | Role::Script);
     for file in change.files.iter().filter(|it| it.paths().any(defines)).take(MAX_FILES) {
         let read = |tree, path: &Option<RepoPath>| match path {
@@ -65,6 +65,8 @@ pub(super) fn removals(repo: &Repo, change: &Change) -> Result<Vec<Removal>, Rea
         let (old, new) = (read(&old_tree, &file.before)?, read(&new_tree, &file.after)?);
         let [old_lines, new_lines] =
             [&old, &new].map(|it| it.as_ref().map(Source::lines).unwrap_or_default());
+        let quoted = new_lines.iter().flat_map(|line| line.split(['"', '\'']));
+        prefixes.extend(quoted.filter(|it| it.ends_with('_')).map(str::to_owned));
         for hunk in hunks(&old_lines, &new_lines) {
             // An attribute may lie above the line that changed.
             let around = |lines: &[&str], range: std::ops::Range<usize>| {
@@ -82,12 +84,13 @@ pub(super) fn removals(repo: &Repo, change: &Change) -> Result<Vec<Removal>, Rea
                 own.map(|(kind, name, _)| (*kind, name.clone())).collect::<Vec<_>>()
             };
             // What was there before may have moved into its place, but is not its new name.
-            let had =
-                |name: &str| old.text.split(|c| !is_word_char(c) && c != '-').any(|it| it == name);
+            let had = |name: &str| old.text.split(|c| !is_word_char(c)).any(|it| it == name);
             let (gone, came) = (only_in(&before, &after), only_in(&after, &before));
             for (kind, name) in gone.iter().filter(|(_, name)| !is_sample(old, name)) {
                 let successor = match (&gone[..], &came[..]) {
-                    ([_], [(same, successor)]) if same == kind && !had(successor) => {
+                    ([_], [(same, successor)])
+                        if same == kind && (*kind != Kind::Symbol || !had(successor)) =>
+                    {
                         Some(successor.clone())
                     }
                     _ => None,
@@ -101,10 +104,11 @@ pub(super) fn removals(repo: &Repo, change: &Change) -> Result<Vec<Removal>, Rea
             }
         }
     }
-    // `getenv("APP_HOME")` became `setting("HOME")`, which adds the prefix.
+    // `getenv("APP_HOME")` became `setting("HOME")`, which adds `"APP_"`.
     let lost_its_prefix = |name: &str| {
-        let mut ends = name.match_indices('_').map(|(at, _)| &name[at + 1..]);
-        ends.any(|end| defined.contains(&(Kind::Variable, end.into())))
+        name.match_indices('_').map(|(at, _)| name.split_at(at + 1)).any(|(prefix, end)| {
+            defined.contains(&(Kind::Variable, end.into())) && prefixes.contains(prefix)
+        })
     };
     removals.retain(|it| it.kind != Kind::Variable || !lost_its_prefix(&it.name));
     // Inserting leaves out repeats as well.

@@ -17,6 +17,7 @@ use crate::signals::wording::clipped;
 
 const MAX_LINE_BYTES: usize = 2000;
 const MAX_USES: usize = 40;
+const BEFORE_A_VARIABLE: &str = "const let var mut export local my >>>";
 const BEFORE_A_METHOD: &str = "private protected public static async";
 /// A sentence with one of these tells of the change itself.
 const TELLS_OF_CHANGE: &str = "removed deprecated renamed replaced replaces formerly previously \
@@ -199,16 +200,22 @@ impl<'a> Search<'a> {
         self.mentions(index).filter(|(source, ..)| source.path == file.path).any(
             |(_, _, line, at)| {
                 let after = line[at.end..].trim_start();
-                let is_assigned = after.starts_with('=') && !after.starts_with("==")
-                    || after.starts_with(":=")
-                    || line[..at.start].trim() == "import" && after.starts_with("from ");
-                let removal = &self.removals[index];
+                let (before, removal) = (line[..at.start].trim(), &self.removals[index]);
+                let is_declared =
+                    before.split_whitespace().all(|it| is_one_of(it, BEFORE_A_VARIABLE));
+                let is_assigned = is_declared
+                    && (after.starts_with(":=")
+                        || after.starts_with('=') && !after[1..].starts_with(['=', '>']));
+                let is_a_parameter =
+                    line[at.end..].starts_with(": ") && before.ends_with(['(', ',']);
+                let is_imported = before == "import" && after.starts_with("from ");
                 let is_a_method = after.starts_with('(')
                     && after.ends_with('{')
-                    && line[..at.start].split_whitespace().all(|it| is_one_of(it, BEFORE_A_METHOD))
+                    && before.split_whitespace().all(|it| is_one_of(it, BEFORE_A_METHOD))
                     && !after.contains("=>")
                     && !after.contains("function");
-                (is_assigned || is_a_method) && removal.kind == Kind::Symbol
+                (is_assigned || is_a_parameter || is_imported || is_a_method)
+                    && removal.kind == Kind::Symbol
                     || removal.kind != Kind::Variable && defines(removal, &[line.trim_start()])
             },
         )
@@ -216,7 +223,7 @@ impl<'a> Search<'a> {
 }
 
 /// A flag may live on as a field.
-fn spellings(removal: &Removal) -> Vec<String> {
+pub(super) fn spellings(removal: &Removal) -> Vec<String> {
     let needle = removal.needle();
     let field =
         (removal.kind == Kind::Flag && needle.contains('-')).then(|| needle.replace('-', "_"));

@@ -21,8 +21,8 @@ const COSMETIC: &str = "typo typos spelling grammar wording doc docs docstring d
     annotations style formatting fmt rustfmt gofmt whitespace warning warnings refactor rename \
     cleanup chore revert bump release perf nit nits naming hint hints tests eslint ruff prettier \
     typecheck";
-const FOR_THE_BUILD: [&str; 7] =
-    ["pre-commit", "auto fix", "fix build", "build error", "build fail", "fix ci", "type check"];
+const FOR_THE_BUILD: [&str; 6] =
+    ["auto fixes", "fix build", "build error", "build fail", "fix ci", "type check"];
 const MAX_FILES: usize = 12;
 const MAX_CHANGED_LINES: usize = 200;
 const MAX_HUNK_LINES: usize = 12;

@@ -87,11 +87,16 @@ pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadErro
     Ok(observations)
 }
 
+/// What was added to the message is kept as a second memo, so that it can be taken back.
 pub(super) fn defer_if_in_hand(
     open: &OpenBranches<'_>,
-    families: &mut [Observation],
+    all: &mut [Observation],
 ) -> Result<(), ReadError> {
-    for seen in families.iter_mut().filter(|it| it.urgency >= Urgency::Days) {
+    for seen in all.iter_mut().filter(|it| may_be_in_hand(it)) {
+        for remark in seen.memo.split_off(1) {
+            seen.message = seen.message.trim_end_matches(&remark).into();
+            seen.urgency = Urgency::Days;
+        }
         let places = seen.evidence.iter().filter(|it| matches!(it, Evidence::Line { .. }));
         let places: Vec<_> = places.filter_map(Evidence::path).cloned().collect();
         for branch in open.branches.iter().filter(|it| it.is_active(open.now)) {
@@ -99,13 +104,30 @@ pub(super) fn defer_if_in_hand(
                 && still_holds(open.repo, &branch.work.fork, seen)?
                 && !still_holds(open.repo, &branch.head, seen)?
             {
-                seen.message += &format!("; {} changes that", branch.title());
+                let remark = format!("; {} changes that", branch.title());
+                seen.message += &remark;
+                seen.memo.push(remark);
                 seen.urgency = Urgency::Weeks;
                 break;
             }
         }
     }
     Ok(())
+}
+
+/// Whether [`OpenBranches::defer_what_they_mend`] may change it.
+pub fn may_be_in_hand(seen: &Observation) -> bool {
+    seen.signal == Signal::BugFamily
+        && !seen.memo.is_empty()
+        && (seen.urgency >= Urgency::Days || seen.memo.len() > 1)
+}
+
+/// A file that lacks it has no bearing on the family.
+pub(super) fn needle(seen: &Observation) -> Option<String> {
+    match serde_json::from_str(seen.memo.first()?).ok()? {
+        Memo::Lines(memo) => memo.pattern.needle().map(Into::into),
+        Memo::Copies(memo) => memo.passage.needle().map(Into::into),
+    }
 }
 
 pub(super) fn still_holds(

@@ -9,6 +9,12 @@ use serde::{Deserialize, Serialize};
 use crate::signals::branches::Branch;
 use crate::signals::people::People;
 
+pub(super) struct Pair<'a> {
+    pub seen: Observation,
+    pub both: [&'a Branch; 2],
+    pub is_among_outsiders: bool,
+}
+
 /// By key. A warning outlasts its pair, so that those who stay are not told again of each other.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Warnings(BTreeMap<String, Warning>);
@@ -42,33 +48,36 @@ impl Warnings {
     }
 
     /// Makes a minor matter of each pair that would tell its people nothing new.
-    pub(super) fn spare_the_warned(&mut self, pairs: &mut [(Observation, [&Branch; 2])]) {
+    pub(super) fn spare_the_warned(&mut self, pairs: &mut [Pair<'_>]) {
         let mut pressing =
-            Vec::from_iter(pairs.iter_mut().filter(|(it, _)| it.urgency >= Urgency::Days));
+            Vec::from_iter(pairs.iter_mut().filter(|it| it.seen.urgency >= Urgency::Days));
         // Only those can be told in a comment.
-        pressing.sort_by_key(|(pair, _)| pair.concerns.pulls.len() < 2);
-        for (pair, both) in pressing {
-            let files = &pair.concerns.paths;
-            if self.0.contains_key(&pair.key) || self.is_news(*both, files) {
+        pressing.sort_by_key(|pair| pair.seen.concerns.pulls.len() < 2);
+        for pair in pressing {
+            if self.0.contains_key(&pair.seen.key) || self.is_news(pair) {
                 let warning = Warning {
-                    branches: both.map(|it| it.name.clone()),
-                    starters: both.map(|it| it.work.starter.clone()),
-                    files: files.clone(),
+                    branches: pair.both.map(|it| it.name.clone()),
+                    starters: pair.both.map(|it| it.work.starter.clone()),
+                    files: pair.seen.concerns.paths.clone(),
                 };
-                self.0.insert(pair.key.clone(), warning);
+                self.0.insert(pair.seen.key.clone(), warning);
             } else {
-                (pair.severity, pair.urgency) = (Severity::Low, Urgency::Someday);
+                (pair.seen.severity, pair.seen.urgency) = (Severity::Low, Urgency::Someday);
             }
         }
     }
 
-    /// It is for whoever came later to give way.
-    fn is_news(&self, [a, b]: [&Branch; 2], files: &[RepoPath]) -> bool {
+    fn is_news(&self, Pair { seen, both: [a, b], is_among_outsiders }: &Pair<'_>) -> bool {
         let all = || self.0.values();
-        let is_untold = |one: &Branch, other: &Branch| {
-            one.work.begun() >= other.work.begun() && !all().any(|it| it.has_told(one, files))
+        let is_untold = |one: &Branch| !all().any(|it| it.has_told(one, &seen.concerns.paths));
+        // It is for whoever came later to give way.
+        let must_hear =
+            |one: &Branch, other: &Branch| one.work.begun >= other.work.begun && is_untold(one);
+        let is_new = match is_among_outsiders {
+            // A popular bug draws the same fix again and again.
+            true => is_untold(a) && is_untold(b),
+            false => must_hear(a, b) || must_hear(b, a),
         };
-        (is_untold(a, b) || is_untold(b, a))
-            && !all().any(|it| it.has_introduced(a, b) || it.has_introduced(b, a))
+        is_new && !all().any(|it| it.has_introduced(a, b) || it.has_introduced(b, a))
     }
 }

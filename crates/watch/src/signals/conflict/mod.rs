@@ -12,9 +12,10 @@ use driveby_core::{CommitId, ReadError, RepoPath};
 use driveby_git::TrialMerge;
 use serde::{Deserialize, Serialize};
 
+use super::OpenBranches;
 use super::branches::Branch;
 use super::footprint::Footprint;
-use super::{OpenBranches, lacks_any};
+use crate::lacking::possible_merges;
 use clash::{CITED_FILES, Clash};
 
 /// Where a crowd of branches all conflict, a pair is left out once both have so many warnings.
@@ -86,11 +87,11 @@ pub(super) fn observe(
             Some(known) => known,
             unknown => unknown.insert(Clash::read(open.repo, [a, b], files)?),
         };
-        pairs.extend(warning::between(open, [a, b], files, clash)?.map(|it| (it, [*a, *b])));
+        pairs.extend(warning::between(open, [a, b], files, clash)?);
     }
     cache.warnings.forget_closed(|name| all.iter().any(|branch| branch.name == name));
     cache.warnings.spare_the_warned(&mut pairs);
-    let mut observations = Vec::from_iter(pairs.into_iter().map(|(seen, _)| seen));
+    let mut observations = Vec::from_iter(pairs.into_iter().map(|pair| pair.seen));
     observations.extend(all.iter().filter_map(|branch| {
         let files = cache.against_default.get(&own_key(branch))?.as_ref()?;
         warning::with_default(branch, files)
@@ -193,17 +194,5 @@ fn merge(
     if pairs.is_empty() {
         return Ok(Vec::new());
     }
-    let (repo, bench) = (open.repo, open.repo.merge_bench(&open.default_head)?);
-    if let Ok(outcomes) = bench.merge(pairs) {
-        return Ok(outcomes.into_iter().map(Some).collect());
-    }
-    let alone = |&(ours, theirs): &(&CommitId, &CommitId)| {
-        let attempt = || Ok(bench.merge(&[(ours, theirs)])?.pop());
-        attempt().or_else(|error: ReadError| {
-            let Some(base) = repo.common_ancestor(ours, theirs)? else { return Err(error) };
-            // A partial clone may have fetched them by being asked.
-            if lacks_any(repo, &[(&base, ours), (&base, theirs)])? { Ok(None) } else { attempt() }
-        })
-    };
-    pairs.iter().map(alone).collect()
+    possible_merges(open.repo, &open.repo.merge_bench(&open.default_head)?, pairs)
 }

@@ -8,6 +8,7 @@ use driveby_core::insight::{
 use driveby_core::{ReadError, RepoPath};
 
 use super::clash::Clash;
+use super::crowd::Pair;
 use super::stake::{Cost, cost};
 use crate::signals::OpenBranches;
 use crate::signals::branches::{Branch, Work};
@@ -16,24 +17,26 @@ use crate::signals::wording::list;
 
 const MAX_NAMED: usize = 50;
 
-pub(super) fn between(
+pub(super) fn between<'a>(
     open: &OpenBranches<'_>,
-    both: [&Branch; 2],
+    both: [&'a Branch; 2],
     files: &[RepoPath],
     clash: &Clash,
-) -> Result<Option<Observation>, ReadError> {
+) -> Result<Option<Pair<'a>>, ReadError> {
     let [a, b] = both;
     let message = format!("{} and {} will conflict in {}", a.title(), b.title(), list(files));
     let lines = clash.lines.iter().filter(|it| it.path().is_some_and(|path| files.contains(path)));
     let Some(seen) = observation(&both, files, message, lines.cloned().collect()) else {
         return Ok(None);
     };
-    let are_offered = both.iter().all(|it| it.is_offered());
-    let is_minor = match cost(both, files, &clash.stakes) {
-        Some(cost) if !both.iter().any(|it| it.work.gives_way()) => {
-            are_offered && !is_news(cost, both, open.regulars()?)
-        }
-        _ => true,
+    let cost =
+        cost(both, files, &clash.stakes).filter(|_| !both.iter().any(|it| it.work.gives_way()));
+    let is_among_outsiders = cost.is_some()
+        && both.iter().all(|it| it.is_offered())
+        && !open.regulars()?.are_colleagues([&a.work, &b.work]);
+    let is_minor = match cost {
+        Some(cost) => is_among_outsiders && !is_news(cost, both, open.regulars()?),
+        None => true,
     };
     let urgency = match () {
         // Its conflicts grow as a matter of course, which must not raise them.
@@ -46,11 +49,8 @@ pub(super) fn between(
         a.name, b.name
     );
     let severity = if is_minor { Severity::Low } else { Severity::High };
-    let mut seen = Observation { next_step: Some(step), severity, urgency, ..seen };
-    if are_offered && !is_minor {
-        open.regulars()?.defer_if_visitors(&mut seen, &[&a.work, &b.work]);
-    }
-    Ok(Some(seen))
+    let seen = Observation { next_step: Some(step), severity, urgency, ..seen };
+    Ok(Some(Pair { seen, both, is_among_outsiders }))
 }
 
 /// Among outsiders, pull requests cross all day and most are never merged. A keeper who redoes what
@@ -58,13 +58,12 @@ pub(super) fn between(
 fn is_news(cost: Cost, both: [&Branch; 2], regulars: &Regulars) -> bool {
     let [a, b] = both.map(|it| &it.work);
     let takes_over =
-        |one: &Work, other: &Work| one.begun() >= other.begun() && regulars.is_by_a_keeper(one);
-    regulars.are_colleagues([a, b])
-        || match cost {
-            Cost::SameJob => !takes_over(a, b) && !takes_over(b, a),
-            Cost::Rework => true,
-            Cost::SameLines => false,
-        }
+        |one: &Work, other: &Work| one.begun >= other.begun && regulars.is_by_a_keeper(one);
+    match cost {
+        Cost::SameJob => !takes_over(a, b) && !takes_over(b, a),
+        Cost::Rework => !regulars.is_by_a_visitor(a) && !regulars.is_by_a_visitor(b),
+        Cost::SameLines => false,
+    }
 }
 
 /// The forge and the next rebase say so too, so it never interrupts.

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use driveby_core::insight::{
     Concerns, Confidence, Evidence, Observation, Severity, Signal, Urgency,
 };
-use driveby_core::{CommitId, ReadError, RepoPath, Tree};
+use driveby_core::{CommitId, Entry, FileMode, ReadError, RepoPath, Tree};
 use driveby_gate::files::{Origin, origin};
 use driveby_git::Repo;
 
@@ -100,7 +100,7 @@ fn comes_with_a_choice(change: &Change, kind: Kind, package: &Package) -> bool {
         && (kind == Kind::InstallScript || matches!(package.source, Source::Git(_)))
 }
 
-/// Whether a manifest beside the lockfile, or one that the commit changed, names the repository or archive. Its reviewers saw
+/// Whether a manifest beside the lockfile, or one that the commit changed, names the source. Its reviewers saw
 /// that, whereas nobody reads a lockfile.
 fn is_asked_for(
     repo: &Repo,
@@ -108,21 +108,40 @@ fn is_asked_for(
     lockfile: &RepoPath,
     package: &Package,
 ) -> Result<bool, ReadError> {
-    let (Source::Git(place) | Source::Archive(place)) = &package.source else { return Ok(false) };
-    // A requirements file is its own manifest.
-    if Format::of(lockfile) == Some(Format::Requirements) {
-        return Ok(true);
-    }
-    // npm lets `owner/name` stand for a repository.
-    let place = place.split_once('/').map_or(&**place, |(_host, path)| path).to_lowercase();
+    let (Source::Git(place) | Source::Archive(place) | Source::Registry(place)) = &package.source
+    else {
+        return Ok(false);
+    };
+    let is_a_registry = matches!(package.source, Source::Registry(_));
+    let tree = repo.tree(&change.commit.id);
     let changed = change.files.iter().filter_map(|file| file.after.as_ref());
+    let holds_a_manifest = |path: &RepoPath| {
+        path.file_name() == "Cargo.toml"
+            || matches!(tree.entry(path), Ok(Some(Entry::File(FileMode::Submodule))))
+    };
+    match Format::of(lockfile) {
+        // A requirements file is its own manifest.
+        Some(Format::Requirements) => return Ok(!is_a_registry),
+        // Cargo takes a source only from some crate's manifest, whatever the lockfile says.
+        Some(Format::Cargo) if changed.clone().any(holds_a_manifest) => return Ok(true),
+        _ => {}
+    }
+    let changed: Vec<_> = changed.filter(|it| is_one_of(it.file_name(), MANIFESTS)).collect();
     let beside =
         MANIFESTS.split(' ').filter_map(|it| RepoPath::resolve(lockfile.parent().as_ref(), it));
     let beside: Vec<_> = beside.collect();
-    let manifests: Vec<_> =
-        changed.filter(|it| is_one_of(it.file_name(), MANIFESTS)).chain(&beside).collect();
-    let manifests = text::Source::read_all(&repo.tree(&change.commit.id), &manifests)?;
-    Ok(manifests.iter().any(|it| it.text.to_lowercase().contains(&place)))
+    let manifests = text::Source::read_all(
+        &tree,
+        &Vec::from_iter(beside.iter().chain(changed.iter().copied())),
+    )?;
+    let place = place.to_lowercase();
+    // npm lets `owner/name` stand for a repository. Only with the manifest can its host change.
+    let short = place.split_once('/').map(|(_host, path)| path).filter(|_| !is_a_registry);
+    Ok(manifests.iter().any(|manifest| {
+        let text = manifest.text.to_lowercase();
+        text.contains(&format!("//{place}"))
+            || short.is_some_and(|it| changed.contains(&&manifest.path) && text.contains(it))
+    }))
 }
 
 /// Whether it only goes back to how things were: to the first checksum that recent history has for

@@ -153,8 +153,13 @@ fn new_script(
         [] => "is new, and runs a script when it is installed",
         _ => "now runs a script when it is installed",
     };
-    let is_its_binary =
-        |it: &Package| it.version == package.version && it.name.contains("linux-x64");
+    let maker =
+        |name: &str| name.trim_start_matches('@').split(['/', '-']).next().map(str::to_owned);
+    let is_its_binary = |it: &Package| {
+        it.version == package.version
+            && it.name.contains("linux-x64")
+            && maker(&it.name) == maker(&package.name)
+    };
     // With the same version only the record is new, and a new tool or optional part has a script
     // as a rule to fetch its binary. So has one that comes with a package for each platform.
     let is_routine = earlier.iter().any(|it| it.version == package.version)

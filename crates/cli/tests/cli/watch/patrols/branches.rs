@@ -61,3 +61,19 @@ fn a_forges_branches_are_patrolled_unless_they_have_changed_since_the_last_fetch
     force(&hosted, "branches");
     assert_eq!(standing(&hosted, "merged-branch"), ["main has every commit of the branch merged"]);
 }
+
+#[test]
+fn a_branch_whose_contents_the_clone_lacks_does_not_stop_the_patrol() {
+    let world = World::with(&[("base", "0\n")]);
+    world.git(&["switch", "-qc", "partial"]);
+    world.commit_files(&[("base", "theirs\n")]);
+    world.git(&["switch", "-q", "main"]);
+    world.commit_files(&[("base", "1\n")]);
+    world.git(&["branch", "merged"]);
+    world.commit_files(&[("base", "ours\n")]);
+    let blob = world.git(&["rev-parse", "partial:base"]);
+    let objects = world.git(&["rev-parse", "--path-format=absolute", "--git-path", "objects"]);
+    std::fs::remove_file(format!("{objects}/{}/{}", &blob[..2], &blob[2..])).unwrap();
+    force(&world, "branches");
+    assert_eq!(standing(&world, "merged-branch"), ["main has every commit of the branch merged"]);
+}
