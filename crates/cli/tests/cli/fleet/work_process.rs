@@ -35,8 +35,9 @@ impl WorkProcess {
         let mut worker = Self::spawn(world, kit, options);
         wait_until("the worker starts", || {
             if worker.has_exited() {
-                // After an outage the server stands by for a moment, and a supervisor tries again.
-                assert!(worker.log().contains("standing by"), "{}", worker.log());
+                // After an outage the server is unavailable for a moment, and a supervisor tries again.
+                let (log, passing) = (worker.log(), ["standing by", "cannot reach its store"]);
+                assert!(passing.iter().any(|it| log.contains(it)), "{log}");
                 worker = Self::spawn(world, kit, options);
             }
             worker.log().contains("taking attempts")
