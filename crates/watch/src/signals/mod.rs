@@ -30,7 +30,7 @@ pub use ci_red::{CheckOutcome, CheckRun, CommitChecks, ci_red};
 pub use driveby_core::insight::Invariant;
 pub use plugin::{InvalidPluginOutput, MAX_PLUGIN_BYTES, parse_plugin_output};
 use regulars::Regulars;
-pub use standing::{still_holds, those_that_hold};
+pub use standing::those_that_hold;
 
 use crate::lacking::lacks_contents;
 

@@ -11,11 +11,7 @@ use super::{assumption, bug_family, invariant, is_about_open_branches, posture};
 use crate::lockfile::Format;
 
 /// Whether what [`super::NewCommits`] saw is still true at `head`. True for any other observation.
-pub fn still_holds(
-    repo: &Repo,
-    head: &CommitId,
-    observation: &Observation,
-) -> Result<bool, ReadError> {
+fn still_holds(repo: &Repo, head: &CommitId, observation: &Observation) -> Result<bool, ReadError> {
     match observation.signal {
         _ if is_about_open_branches(observation) => Ok(true),
         Signal::BugFamily => bug_family::still_holds(repo, head, observation),

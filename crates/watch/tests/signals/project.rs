@@ -7,9 +7,7 @@ use std::process::Command;
 use driveby_core::insight::{Action, Context, Developer, Evidence, Observation, Reader, decide};
 use driveby_core::{CommitId, Timestamp};
 use driveby_git::Repo;
-use driveby_watch::signals::{
-    BranchCache, NewCommits, OpenBranch, OpenBranches, still_holds, those_that_hold,
-};
+use driveby_watch::signals::{BranchCache, NewCommits, OpenBranch, OpenBranches, those_that_hold};
 use tempfile::TempDir;
 
 pub(crate) const NOW: Timestamp = Timestamp(1_700_000_000);
@@ -127,13 +125,17 @@ impl Project {
     }
 
     pub(crate) fn holds(&self, observation: &Observation) -> bool {
-        still_holds(&self.repo, &self.head(), observation).unwrap()
+        self.holds_since(None, observation)
     }
 
     /// For one that held before the last commit.
     pub(crate) fn goes_on_holding(&self, observation: &Observation) -> bool {
-        let (since, earlier) = (self.repo.resolve("main~").unwrap(), vec![observation.clone()]);
-        !those_that_hold(&self.repo, since.as_ref(), &self.head(), earlier).unwrap().is_empty()
+        self.holds_since(self.repo.resolve("main~").unwrap().as_ref(), observation)
+    }
+
+    fn holds_since(&self, since: Option<&CommitId>, observation: &Observation) -> bool {
+        let earlier = vec![observation.clone()];
+        !those_that_hold(&self.repo, since, &self.head(), earlier).unwrap().is_empty()
     }
 }
 

@@ -80,8 +80,9 @@ pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadErro
         let best = best.filter(|best| observations.iter().all(|it| it.key != best.key));
         let is_fresh = landed.saturating_sub(commit.committed.0) <= FRESH_SECONDS;
         if let Some(family) = best {
-            let is_current = is_fresh && fix.stands_in(&head)?;
-            observations.extend(observation(commit, family, is_current));
+            let is_pressing =
+                family.confidence >= Confidence::Likely && is_fresh && fix.stands_in(&head)?;
+            observations.extend(observation(commit, family, is_pressing));
         }
     }
     Ok(observations)
@@ -122,9 +123,13 @@ pub fn may_be_in_hand(seen: &Observation) -> bool {
         && (seen.urgency >= Urgency::Days || seen.memo.len() > 1)
 }
 
+fn remembered(seen: &Observation) -> Option<Memo> {
+    serde_json::from_str(seen.memo.first()?).ok()
+}
+
 /// A file that lacks it has no bearing on the family.
 pub(super) fn needle(seen: &Observation) -> Option<String> {
-    match serde_json::from_str(seen.memo.first()?).ok()? {
+    match remembered(seen)? {
         Memo::Lines(memo) => memo.pattern.needle().map(Into::into),
         Memo::Copies(memo) => memo.passage.needle().map(Into::into),
     }
@@ -136,7 +141,7 @@ pub(super) fn still_holds(
     observation: &Observation,
 ) -> Result<bool, ReadError> {
     let head = repo.tree(head);
-    Ok(match observation.memo.first().and_then(|memo| serde_json::from_str(memo).ok()) {
+    Ok(match remembered(observation) {
         Some(Memo::Lines(memo)) => {
             memo.stands_in(&candidates(repo, &head, memo.pattern.needle())?, &observation.evidence)
         }
@@ -171,7 +176,7 @@ fn is_excused(lines: &[&str], index: usize) -> bool {
     found.any(|(at, _)| remarks[..at].ends_with([' ', '#', '/']))
 }
 
-fn observation(commit: &AuthoredCommit, family: Family, is_current: bool) -> Option<Observation> {
+fn observation(commit: &AuthoredCommit, family: Family, is_pressing: bool) -> Option<Observation> {
     let Family { key, story, confidence, lines, diff, memo } = family;
     let (short, places) = (commit.id.short(), list(&lines));
     let message = format!("{story} still stands at {places}");
@@ -181,11 +186,7 @@ fn observation(commit: &AuthoredCommit, family: Family, is_current: bool) -> Opt
         next_step: Some(format!("See whether the fix of {short} is needed at {places}")),
         severity: if weight::is_grave(&commit.message) { Severity::High } else { Severity::Medium },
         confidence,
-        urgency: if confidence >= Confidence::Likely && is_current {
-            Urgency::Days
-        } else {
-            Urgency::Weeks
-        },
+        urgency: if is_pressing { Urgency::Days } else { Urgency::Weeks },
         memo: vec![serde_json::to_string(&memo).ok()?],
         concerns: Concerns { authors: vec![commit.author_email.clone()], ..Concerns::default() },
         ..Observation::new(Signal::BugFamily, key, message, evidence).ok()?

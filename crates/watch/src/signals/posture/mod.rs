@@ -49,15 +49,8 @@ pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadErro
             }
             for mut shift in shifts {
                 if let Some(package) = at_head.get(path).and_then(|all| shift.find_in(all)) {
-                    let is_replaced = |it: &Package| {
-                        it.name == package.name
-                            && !now.iter().any(|kept| {
-                                (&kept.name, &kept.version, &kept.source)
-                                    == (&it.name, &it.version, &it.source)
-                            })
-                    };
-                    let is_new = !old.iter().any(is_replaced);
-                    if is_new && comes_with_a_choice(change, shift.kind, package)
+                    if comes_with_a_choice(change, shift.kind, package)
+                        && !replaces_one(package, &old, &now)
                         || shift.kind == Kind::Source
                             && is_asked_for(new.repo, change, path, package)?
                     {
@@ -95,13 +88,26 @@ pub(super) fn still_holds(
 /// Whoever changes a manifest chooses what comes with it. Only another registry or an archive is
 /// more than they asked for.
 fn comes_with_a_choice(change: &Change, kind: Kind, package: &Package) -> bool {
-    let mut changed = change.files.iter().filter_map(|file| file.after.as_ref());
-    changed.any(|it| is_one_of(it.file_name(), MANIFESTS))
-        && (kind == Kind::InstallScript || matches!(package.source, Source::Git(_)))
+    (kind == Kind::InstallScript || matches!(package.source, Source::Git(_)))
+        && changed_manifests(change).next().is_some()
 }
 
-/// Whether a manifest beside the lockfile, or one that the commit changed, names the source. Its reviewers saw
-/// that, whereas nobody reads a lockfile.
+fn changed_manifests(change: &Change) -> impl Iterator<Item = &RepoPath> {
+    let changed = change.files.iter().filter_map(|file| file.after.as_ref());
+    changed.filter(|it| is_one_of(it.file_name(), MANIFESTS))
+}
+
+/// Whether a package of its name has made way for it.
+fn replaces_one(package: &Package, old: &[Package], now: &[Package]) -> bool {
+    let is_kept = |was: &Package| {
+        now.iter()
+            .any(|it| (&it.name, &it.version, &it.source) == (&was.name, &was.version, &was.source))
+    };
+    old.iter().any(|it| it.name == package.name && !is_kept(it))
+}
+
+/// Whether a manifest beside the lockfile, or one that the commit changed, names the source. Its
+/// reviewers saw that, whereas nobody reads a lockfile.
 fn is_asked_for(
     repo: &Repo,
     change: &Change,
@@ -114,7 +120,7 @@ fn is_asked_for(
     };
     let is_a_registry = matches!(package.source, Source::Registry(_));
     let tree = repo.tree(&change.commit.id);
-    let changed = change.files.iter().filter_map(|file| file.after.as_ref());
+    let mut changed = change.files.iter().filter_map(|file| file.after.as_ref());
     let holds_a_manifest = |path: &RepoPath| {
         path.file_name() == "Cargo.toml"
             || matches!(tree.entry(path), Ok(Some(Entry::File(FileMode::Submodule))))
@@ -123,10 +129,10 @@ fn is_asked_for(
         // A requirements file is its own manifest.
         Some(Format::Requirements) => return Ok(!is_a_registry),
         // Cargo takes a source only from some crate's manifest, whatever the lockfile says.
-        Some(Format::Cargo) if changed.clone().any(holds_a_manifest) => return Ok(true),
+        Some(Format::Cargo) if changed.any(holds_a_manifest) => return Ok(true),
         _ => {}
     }
-    let changed: Vec<_> = changed.filter(|it| is_one_of(it.file_name(), MANIFESTS)).collect();
+    let changed: Vec<_> = changed_manifests(change).collect();
     let beside =
         MANIFESTS.split(' ').filter_map(|it| RepoPath::resolve(lockfile.parent().as_ref(), it));
     let beside: Vec<_> = beside.collect();
