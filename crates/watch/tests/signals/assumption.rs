@@ -268,6 +268,21 @@ fn one_removal_at_a_time_interrupts_a_branch_and_none_if_it_is_far_behind() {
 }
 
 #[test]
+fn a_pull_request_is_not_interrupted_for_a_removal_by_its_own_author() {
+    for (name, author, expected) in
+        [("pull/1", "a", false), ("pull/1", "b", true), ("topic", "a", true)]
+    {
+        let project = Project::with(&[("app/rules.py", OLD)]);
+        let branch = project.branch(name, "main", &[("b.py", "load_rules(2)\n")]);
+        let heads = [project.written_by(&format!("{author}@example.com"), branch)];
+        project.commit("Rename", &[("app/rules.py", NEW)]);
+        let mut cache = BranchCache::default();
+        let found = project.open(&heads, NOW, &mut cache).broken_assumption(&mut cache).unwrap();
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{name} {author}");
+    }
+}
+
+#[test]
 fn a_release_line_may_go_on_using_what_is_gone() {
     let project = Project::with(&[("app/rules.py", OLD)]);
     let heads = ["4.2", "topic", "up/master"]

@@ -123,14 +123,17 @@ fn what_is_everywhere_or_was_left_in_plain_sight_is_no_family() {
 fn a_slip_in_one_place_does_not_interrupt() {
     let cases = [
         ("if status.is_success(reply):", "if not status.is_success(reply):"),
+        ("if (status.reply(job) !== READY) {", "if (status.reply(job) === READY) {"),
+        ("look = join_classes(base)", "look = join_classes(base, 'wide')"),
+        ("owner = lookup_owner(job)", "owner, _ = lookup_owner(job)"),
         ("draw_border(width, height)", "draw_border(width, depth)"),
         ("options['heat'] = warmth", "options['heat'] = config.warmth"),
         ("cell = Column(index)", "cell = Column(index, style=self.style)"),
     ];
     for (before, after) in cases {
-        let project = Project::with(&[("a.py", before), ("b.py", before)]);
-        project.commit("Fix the view", &[("a.py", after)]);
-        assert!(notified_lines(&project.commits().bug_family().unwrap()).is_empty(), "{after}");
+        for subject in ["Fix the view", "Fix a crash"] {
+            assert_eq!(notified(subject, [before, after], before), 0, "{subject}: {after}");
+        }
     }
 }
 
@@ -150,7 +153,7 @@ fn a_literal_for_the_file_that_the_subject_names_does_not_interrupt() {
     let before = "return quoted(text, escapes)\n";
     for (subject, expected) in [("Fix quoting in fish", 0), ("Fix quoting", 1)] {
         let project = Project::with(&[("fish.py", before), ("bash.py", before)]);
-        project.commit(subject, &[("fish.py", "return quoted(text, escapes + '%')\n")]);
+        project.commit(subject, &[("fish.py", "return quoted(text, escapes, also='%')\n")]);
         assert_eq!(notified_lines(&project.commits().bug_family().unwrap()).len(), expected);
     }
 }
@@ -255,6 +258,31 @@ fn even_a_grave_fix_may_depend_on_its_place() {
         let other = if other.is_empty() { before } else { other };
         assert_eq!(notified("Fix a crash", [before, after], other), 0, "{after}");
     }
+}
+
+#[test]
+fn a_grave_fix_of_a_line_that_stands_in_many_places_interrupts_only_as_a_rule_about_a_call() {
+    let cases = [
+        (["if channel.is_open():", "if channel.is_open() and wants_body:"], 0),
+        (["rules = yaml.load(stream)", "rules = yaml.safe_load(stream)"], 4),
+    ];
+    for (fix, expected) in cases {
+        assert_eq!(notified("Fix a crash", fix, &format!("{}\n", fix[0]).repeat(4)), expected);
+    }
+}
+
+#[test]
+fn what_a_fix_only_laid_out_anew_is_no_part_of_it() {
+    let old = "show(`${render(title, width)} of ${total_pages(book)}`)\n";
+    let new = "show(\n  `${render(\n    title,\n    width\n  )} of ${total_pages(book)}`\n)\n";
+    let project = Project::with(&[("a.js", old), ("b.js", old)]);
+    project.commit("Fix a crash", &[("a.js", new)]);
+    assert_eq!(project.commits().bug_family().unwrap(), []);
+
+    let project = Project::with(&[("a.py", &format!("{old}\n{LOADS}")), ("b.py", SIBLING)]);
+    let fixed = LOADS.replace(".load", ".safe_load");
+    project.commit("Fix parsing", &[("a.py", &format!("{new}\n{fixed}"))]);
+    assert_eq!(notified_lines(&project.commits().bug_family().unwrap()), ["b.py:2"]);
 }
 
 #[test]

@@ -51,6 +51,8 @@ fn config_and_scripts_interrupt_only_if_they_need_the_file() {
         ("etc/a.sh", "Dockerfile", r#"CMD [ "etc/a.sh" ]"#, true),
         ("etc/a.sh", "jobs.yml", "run: etc/a.sh # build the docs and publish", true),
         ("etc/a.json", "run.sh", "jq . etc/a.json", true),
+        ("etc/a.sh", ".github/workflows/a.yml", "- name: Run etc/a.sh", false),
+        ("etc/a.sh", ".github/workflows/a.yml", "- { name: Go, run: etc/a.sh }", true),
         ("etc/a.sql", "docker-compose.yml", "- ./etc/a.sql:/init.sql", true),
         ("etc/a.css", "theme.json", r#""sheet": "etc/a.css""#, false),
         ("etc/a.js", "package.json", r#""build": "node etc/a.js""#, true),
@@ -142,7 +144,10 @@ fn what_was_moved_is_missed_in_more_places_than_what_was_dropped() {
         ("etc/a.png", "docs_old/a.md", "![It](../etc/a.png)", [false, false]),
         ("etc/a.css", "MANIFEST.in", "exclude etc/a.css", [false, false]),
         ("etc/a.md", "docs/a.md", "See [it](../etc/a.md).", [false, true]),
+        ("etc/a.md", "docs/a.md", "See [it](/etc/a.md).", [false, false]),
         ("etc/a.png", "docs/a.md", "![It](../etc/a.png)", [true, true]),
+        ("etc/a.png", "docs/a.md", "![It](/etc/a.png)", [true, true]),
+        ("etc/a.go", "Makefile", "all: $(shell find etc/a.go 2>/dev/null)", [false, true]),
     ];
     for (gone, path, text, expected) in cases {
         let (before, new) = ([(gone, "x\n"), (path, text)], gone.replace("etc", "share"));

@@ -64,6 +64,23 @@ fn ordinary_updates_are_no_news() {
 }
 
 #[test]
+fn a_fork_that_the_manifest_puts_in_a_packages_place_may_have_another_checksum() {
+    let alias = |name| format!(r#"{{"resolutions": {{"{name}": "npm:fork@1.0.0"}}}}"#);
+    let cases = [
+        ("{}".into(), alias("pad"), false),
+        ("{}".into(), alias("left-pad"), true),
+        (alias("pad"), alias("pad") + "\n", true),
+    ];
+    for (before, after, expected) in cases {
+        let [old, new] = [json!({}), json!({ "integrity": "sha1-New=" })].map(|it| npm(&it));
+        let project = Project::with(&[("package-lock.json", &old), ("package.json", &before)]);
+        project.commit("Update", &[("package-lock.json", &new), ("package.json", &after)]);
+        let found = project.commits().dependency_posture().unwrap();
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{after}");
+    }
+}
+
+#[test]
 fn more_wheels_are_no_news_but_a_replaced_one_is() {
     let pinned = |hashes: &[&str]| {
         format!(

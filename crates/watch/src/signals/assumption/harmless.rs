@@ -31,6 +31,10 @@ const CARRIED_OUT: &str = "workflows actions ci circleci travis devcontainer com
 const COMMANDS: &str = "run command cmd script entrypoint exec execstart";
 /// The entries of a `package.json` that are run without being asked for by name, or by everybody.
 const PACKAGE_ENTRIES: &str = "main start dev build test prepare prepack install postinstall";
+/// Their values are for people to read.
+const LABELS: &str = "name title description label summary";
+/// A command that ends so is expected to fail at times.
+const FORGIVING: [&str; 4] = ["2>/dev/null", "2> /dev/null", "|| true", "|| :"];
 const ASKING: [&str; 6] = ["[ -", "[ ! -", "test -", "exists(", "existsSync(", "hashFiles("];
 
 pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool {
@@ -44,7 +48,9 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
         _ if is_one_of(&name, ".gitattributes .editorconfig codeowners") => true,
         _ if removal.is_path() && is_negated(before) => true,
         Role::Config if is_data(source, &source.text[line.clone()]) => true,
+        Role::Config if is_a_label(before) => true,
         Role::Config | Role::Script if is_left_over(removal, source) => true,
+        Role::Config | Role::Script if is_forgiven(removal, &source.text[offset..line.end]) => true,
         Role::Config if is_only_a_leftover(removal, &source.path, before) => true,
         Role::Doc => {
             let is_commented_out = before.trim_start().starts_with("//");
@@ -95,10 +101,23 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
     }
 }
 
+fn first_key(line: &str) -> Option<&str> {
+    line.split(|c| !is_word_char(c) && c != '-').find(|it| it.contains(is_word_char))
+}
+
+fn is_a_label(before: &str) -> bool {
+    before.matches([':', '=']).count() == 1
+        && first_key(before).is_some_and(|it| is_one_of(it, LABELS))
+}
+
+/// What was moved is missed all the more if nothing says so.
+fn is_forgiven(removal: &Removal, rest: &str) -> bool {
+    removal.successor.is_none() && FORGIVING.iter().any(|it| rest.contains(it))
+}
+
 /// A setting for what was dropped is dropped with it, unless something carries it out.
 fn is_only_a_leftover(removal: &Removal, config: &RepoPath, before: &str) -> bool {
-    let key = before.split(|c| !is_word_char(c) && c != '-').find(|it| it.contains(is_word_char));
-    let has_key = |list| key.is_some_and(|it| is_one_of(it, list));
+    let has_key = |list| first_key(before).is_some_and(|it| is_one_of(it, list));
     let is_carried_out = match config.file_name() {
         "package.json" => has_key(PACKAGE_ENTRIES),
         _ => {

@@ -14,6 +14,7 @@ use super::search::Search;
 use super::{Cited, Damage, is_made_at_run_time, is_pressing};
 use crate::lacking::lacks_any;
 use crate::signals::branches::Branch;
+use crate::signals::people::People;
 use crate::signals::role::Role;
 use crate::signals::text::Source;
 use crate::signals::{NewCommits, OpenBranches};
@@ -37,6 +38,8 @@ pub(in crate::signals) struct Cache {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Removed {
     subject: String,
+    #[serde(default, skip_serializing_if = "People::are_unknown")]
+    author: People,
     removals: Vec<Removal>,
 }
 
@@ -46,6 +49,8 @@ struct Cause<'a> {
     rank: usize,
     commit: &'a CommitId,
     subject: &'a str,
+    /// Whoever began the branch made it.
+    is_their_own: bool,
 }
 
 pub(in crate::signals) fn on_open_branches(
@@ -128,10 +133,10 @@ fn learn_removals(
                     new.changes.iter().map(|change| removals(repo, change)).collect()
                 })?;
                 for (change, removals) in new.changes.iter().zip(removed) {
-                    let subject = change.commit.subject().into();
-                    cache
-                        .commits
-                        .insert(change.commit.id.to_string(), Removed { subject, removals });
+                    let commit = &change.commit;
+                    let (subject, author) = (commit.subject().into(), People::author_of(commit));
+                    let removed = Removed { subject, author, removals };
+                    cache.commits.insert(commit.id.to_string(), removed);
                 }
                 ids
             }
@@ -152,7 +157,8 @@ fn examine(
     let (repo, work) = (open.repo, &branch.work);
     let (causes, all): (Vec<_>, Vec<_>) = (removed.iter().rev().enumerate())
         .flat_map(|(rank, (commit, it))| {
-            let cause = Cause { rank, commit, subject: &it.subject };
+            let is_their_own = it.author.overlap(&work.starter);
+            let cause = Cause { rank, commit, subject: &it.subject, is_their_own };
             it.removals.iter().map(move |removal| (cause, removal.clone()))
         })
         .unzip();
@@ -236,6 +242,8 @@ fn observations(
         let urgency = match () {
             // An older release line is meant to keep what the default branch drops.
             () if branch.is_long_lived() => Urgency::Someday,
+            // They know of both, and the forge tests the merge.
+            () if cause.is_their_own && branch.is_offered() => Urgency::Weeks,
             () if first == Some(group) => Urgency::Days,
             () => Urgency::Weeks,
         };

@@ -52,13 +52,16 @@ pub(super) fn is_let_down(
         _ => {
             let mut words = source.path.as_str().split(['/', '.', '_', '-']);
             // A link to the forge is further reading. Any other is part of the manual.
-            let is_to_the_forge =
-                before.rsplit([' ', '(']).next().is_some_and(|it| it.contains("://"));
-            let is_in_the_manual = !is_to_the_forge && !words.any(|it| is_one_of(it, HOUSEKEEPING));
+            let address = before.rsplit([' ', '(', '"']).next().unwrap_or_default();
+            let is_in_the_manual =
+                !address.contains("://") && !words.any(|it| is_one_of(it, HOUSEKEEPING));
+            // From the top, it is an address on a site, which may be routed anywhere.
+            let is_routed = address.starts_with('/');
             let is_a_picture = removal.from.extension().is_some_and(|it| is_one_of(it, PICTURES));
             is_front_page
                 || is_in_the_manual
-                    && (is_a_picture || is_renamed || is_one_of(page, CONTENTS_PAGES))
+                    && (is_a_picture
+                        || !is_routed && (is_renamed || is_one_of(page, CONTENTS_PAGES)))
         }
     }
 }

@@ -115,6 +115,12 @@ pub(super) fn neighbours(lines: &[Vec<String>], at: usize) -> Vec<Vec<String>> {
     above.chain(lines[at + 1..].iter().take(4).filter(is_code).take(2)).cloned().collect()
 }
 
+/// As by a formatter that ran along with the fix.
+fn is_only_laid_out(old: &[&str], new: &[&str]) -> bool {
+    let [old, new] = [old, new].map(|lines| lines.concat().replace([' ', '\t', ',', ';'], ""));
+    old == new
+}
+
 pub(super) fn read(repo: &Repo, change: &Change) -> Result<Option<Fix>, ReadError> {
     let files = change.files.iter().filter_map(|file| file.after.as_ref().map(|it| (file, it)));
     let files: Vec<_> = files.filter(|(_, path)| is_fixable(Role::of(path))).collect();
@@ -140,6 +146,9 @@ pub(super) fn read(repo: &Repo, change: &Change) -> Result<Option<Fix>, ReadErro
             .map(|lines| Vec::from_iter(lines.iter().map(|line| tokens(line))));
         let old_names: BTreeSet<_> = old_code.iter().flatten().collect();
         for hunk in hunks(&old_code, &new_code) {
+            if is_only_laid_out(&old_text[hunk.old.clone()], &new_text[hunk.new.clone()]) {
+                continue;
+            }
             let (gone, came) = (&old_code[hunk.old.clone()], &new_code[hunk.new.clone()]);
             fix.size += gone.iter().chain(came).filter(|line| line.len() > 1).count();
             if fix.size > MAX_CHANGED_LINES {

@@ -13,7 +13,8 @@ pub(super) enum Nature {
     Hardening,
     /// Another value or another function.
     Replacement,
-    /// Another variable or field, the opposite test, or less of the same. That mends a slip in one place.
+    /// Another variable or field, the opposite test, a result that is thrown away, or less of the
+    /// same. That mends a slip in one place.
     Local,
 }
 
@@ -39,8 +40,10 @@ impl Nature {
         let swaps_data =
             gone.iter().any(|name| !is_called(old, name) && name.starts_with(char::is_lowercase));
         let is_negation = |it: &String| it == "!" || it == "not";
-        let is_reversed =
-            old.len().abs_diff(new.len()) == 1 && removed.iter().chain(inserted).all(is_negation);
+        let is_reversed = old.len().abs_diff(new.len()) == 1
+            && removed.iter().chain(inserted).all(is_negation)
+            || matches!((removed, inserted), ([was], [is]) if are_opposites(was, is));
+        let discards = inserted.iter().any(|it| it == "_");
         let needs_own_state = inserted.iter().any(|it| it == "self" || it == "this");
         // `limit` became `config.limit`.
         let gains_an_owner = changed.is_empty()
@@ -48,6 +51,7 @@ impl Nature {
             && inserted.last().is_some_and(|it| is_accessor(it))
             && old.get(changed.start + 1).is_none_or(|it| it != "(");
         if is_reversed
+            || discards
             || gains_an_owner
             || needs_own_state
             || inserted.is_empty() && removed.len() > 2
@@ -64,6 +68,15 @@ impl Nature {
             Self::Replacement
         }
     }
+}
+
+fn are_opposites(a: &str, b: &str) -> bool {
+    let asks_if_equal = |token: &str| match token {
+        "==" | "===" => Some(true),
+        "!=" | "!==" => Some(false),
+        _ => None,
+    };
+    asks_if_equal(a).zip(asks_if_equal(b)).is_some_and(|(a, b)| a != b)
 }
 
 /// Such as `load` and `safe_load`, or `strcpy` and `strlcpy`.

@@ -162,6 +162,11 @@ impl Pattern {
         self.removed.is_empty() && self.adds_a_call
     }
 
+    /// A text that is not passed as a named setting is data for that one call.
+    pub(super) fn adds_a_text(&self) -> bool {
+        self.inserted.iter().any(|it| is_string(it)) && !self.inserted.iter().any(|it| is_name(it))
+    }
+
     /// Such a test is about where its values come from, which differs from place to place.
     pub(super) fn adds_a_condition(&self) -> bool {
         self.inserted.iter().any(|it| is_one_of(it, "? if && and"))

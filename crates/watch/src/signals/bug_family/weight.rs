@@ -131,8 +131,12 @@ pub(super) fn of(message: &str, fix: &Fix, edit: &Edit, site: &Site, crowd: usiz
     // Which errors to catch depends on what is tried.
     let names_errors = ["except", "catch", "rescue"].iter().any(|it| edit.before.contains(it));
     let is_a_rule = !was_open
+        && !pattern.adds_a_text()
         && (is_same_line || !pattern.wraps() && !pattern.adds_a_condition())
-        && (is_grave(message) && pattern.keeps_its_functions() && !names_errors
+        && (is_grave(message)
+            && pattern.keeps_its_functions()
+            && !names_errors
+            && (crowd <= 3 || pattern.holds_anywhere())
             || crowd <= 3 && site.closeness > Closeness::Call && pattern.holds_anywhere());
     let is_strong = (is_pasted || is_a_rule)
         && is_hardening

@@ -53,6 +53,7 @@ pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadErro
                         && !replaces_one(package, &old, &now)
                         || shift.kind == Kind::Source
                             && is_asked_for(new.repo, change, path, package)?
+                        || shift.kind == Kind::Checksum && is_aliased(new.repo, change, package)?
                     {
                         shift.severity = shift.severity.min(Severity::Medium);
                     }
@@ -95,6 +96,20 @@ fn comes_with_a_choice(change: &Change, kind: Kind, package: &Package) -> bool {
 fn changed_manifests(change: &Change) -> impl Iterator<Item = &RepoPath> {
     let changed = change.files.iter().filter_map(|file| file.after.as_ref());
     changed.filter(|it| is_one_of(it.file_name(), MANIFESTS))
+}
+
+/// Whether the commit has a manifest put another package in its place, such as a fork.
+fn is_aliased(repo: &Repo, change: &Change, package: &Package) -> Result<bool, ReadError> {
+    let (changed, alias) =
+        (Vec::from_iter(changed_manifests(change)), format!("{}\":\"npm:", package.name));
+    let has_it = |commit| -> Result<bool, ReadError> {
+        let manifests = text::Source::read_all(&repo.tree(commit), &changed)?;
+        Ok(manifests.iter().any(|it| {
+            let text = it.text.replace(' ', "");
+            text.match_indices(&alias).any(|(at, _)| text[..at].ends_with(['"', '/']))
+        }))
+    };
+    Ok(has_it(&change.commit.id)? && !has_it(&change.parent)?)
 }
 
 /// Whether a package of its name has made way for it.
