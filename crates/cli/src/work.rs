@@ -16,8 +16,8 @@ pub(crate) fn run(slots: NonZeroU16, terminal: &Terminal) -> Result<bool, Error>
         Error::new(Code::BadConfig, "a worker needs the address of Temporal", hint)
     })?;
     let worker = Worker::from_environment()?;
-    worker.check()?;
     logs::start();
+    worker.wait_until_fit()?;
     temporal::work(config, worker, slots.into())?;
     tracing::info!("stopped");
     terminal.answer(&serde_json::json!({ "stopped": true }), String::new);

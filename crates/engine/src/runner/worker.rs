@@ -25,6 +25,8 @@ const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(5);
 /// A result that has been paid for waits so long for the coordinator to come back.
 const LONGEST_OUTAGE: Duration = Duration::from_secs(3600);
+/// A server that stands by for longer is not about to take over.
+const LONGEST_START: Duration = Duration::from_secs(120);
 const FETCHES: u32 = 3;
 
 pub struct Worker {
@@ -50,8 +52,28 @@ impl Worker {
         Ok(Self { config: OperatorConfig::load(&home.config_file())?, home, client })
     }
 
+    /// Waits for a coordinator that runs and is not ready, as after an outage of its database.
+    pub fn wait_until_fit(&self) -> Result<()> {
+        let (began, mut pause) = (Instant::now(), FIRST_RETRY);
+        let is_alive = || self.client.send("GET", "/healthz", &[], HASTE).is_ok();
+        loop {
+            match self.check() {
+                Err(error)
+                    if is_passing(&error) && began.elapsed() < LONGEST_START && is_alive() =>
+                {
+                    if pause == FIRST_RETRY {
+                        tracing::warn!(why = %error, "waiting for the coordinator");
+                    }
+                    std::thread::sleep(pause);
+                    pause = (pause * 2).min(LONGEST_RETRY);
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
     /// Whether it could do any work. With a wrong address it would take attempts and sit on them.
-    pub fn check(&self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         decode::<()>("coordinator", &self.client.send("GET", "/v1/attempts", &[], HASTE)?)?;
         self.check_the_sandbox()
     }

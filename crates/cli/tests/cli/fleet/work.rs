@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::process::Stdio;
 
-use driveby_testkit::Temporal;
+use driveby_testkit::{Postgres, Temporal};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -198,6 +198,22 @@ fn a_worker_says_what_it_lacks_before_it_takes_any_work() {
     fs::remove_file(world.outside("bin/bwrap")).unwrap();
     server.kill();
     worker.call(&["work"]).fails(2, "unavailable").says(&kit.url);
+}
+
+#[test]
+fn a_new_worker_waits_for_a_server_that_has_lost_its_database() {
+    let (world, postgres, temporal) = (World::with(&[]), Postgres::start(), Temporal::start());
+    let place = world.with_env("DRIVEBY_DATABASE_URL", postgres.new_database());
+    let server = Server::start_as(&world, &place);
+    server.wait_until_active();
+    let config = format!("[temporal]\naddress = '{}'\n", temporal.address());
+    let kit = Kit { url: server.url.clone(), token: server.token("hands", "worker", &[]), config };
+    postgres.stop();
+    wait_until("it is not ready", || server.get("/readyz", None).status == 503);
+    let worker = WorkProcess::spawn(&world, &kit, &[]);
+    wait_until("the worker waits", || worker.log().contains("waiting for the coordinator"));
+    postgres.restart();
+    wait_until("the worker starts", || worker.log().contains("taking attempts"));
 }
 
 #[test]

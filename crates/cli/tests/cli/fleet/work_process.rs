@@ -34,12 +34,7 @@ impl WorkProcess {
     pub(super) fn start(world: &World, kit: &Kit, options: &[&str]) -> Self {
         let mut worker = Self::spawn(world, kit, options);
         wait_until("the worker starts", || {
-            if worker.has_exited() {
-                // After an outage the server is unavailable for a moment, and a supervisor tries again.
-                let (log, passing) = (worker.log(), ["standing by", "cannot reach its store"]);
-                assert!(passing.iter().any(|it| log.contains(it)), "{log}");
-                worker = Self::spawn(world, kit, options);
-            }
+            assert!(!worker.has_exited(), "{}", worker.log());
             worker.log().contains("taking attempts")
         });
         worker
