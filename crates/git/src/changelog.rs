@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use driveby_core::{CommitId, RepoPath};
 
+use crate::history::with_renames;
 use crate::name_status::{self, Status};
 use crate::{GitError, Repo};
 
@@ -54,9 +55,11 @@ impl Repo {
             pairs.extend(parent.iter().map(|parent| format!("{id} {parent}\n")));
             commits.push(ChangeSet { id, parent, changes: Vec::new() });
         }
-        let git = self.git("diff-tree").args(["--stdin", "-r", "-z", "--name-status"]);
-        let git = git.args(["--find-renames", "--no-rename-empty", "--ignore-submodules"]);
-        let output = git.with_whole_input(pairs.as_bytes())?.bytes()?;
+        let output = with_renames(|renames| {
+            let git = self.git("diff-tree").args(["--stdin", "-r", "-z", "--name-status"]);
+            let git = git.args([renames, "--no-rename-empty", "--ignore-submodules"]);
+            git.with_whole_input(pairs.as_bytes())?.bytes()
+        })?;
         let mut statuses: HashMap<_, _> = name_status::parse(&output).into_iter().collect();
         for commit in &mut commits {
             let files = statuses.remove(&commit.id).unwrap_or_default();

@@ -21,6 +21,13 @@ struct Differing {
     sides: [Option<(FileMode, String)>; 2],
 }
 
+fn blobs(entries: &[Differing]) -> impl Iterator<Item = (&RepoPath, &str)> {
+    (entries.iter())
+        .flat_map(|entry| entry.sides.iter().flatten().map(|side| (&entry.path, side)))
+        .filter(|(_, (mode, _))| *mode != FileMode::Submodule)
+        .map(|(path, (_, object))| (path, object.as_str()))
+}
+
 /// Something that differs, under a name that may be any bytes.
 struct Unequal {
     /// That of a directory ends in a slash, unless it is the root.
@@ -99,12 +106,7 @@ impl Repo {
 
     /// No large file is read for its size, and sizes are left out past `most_files` files.
     pub fn outline(&self, of: &Difference, most_files: usize) -> Result<Outline, GitError> {
-        let sized = of.entries.iter().filter(|_| of.entries.len() <= most_files);
-        let blobs: Vec<_> = sized
-            .flat_map(|entry| entry.sides.iter().flatten().map(|side| (&entry.path, side)))
-            .filter(|(_, (mode, _))| *mode != FileMode::Submodule)
-            .map(|(path, (_, object))| (path, object.as_str()))
-            .collect();
+        let blobs: Vec<_> = blobs(&of.entries).filter(|_| of.entries.len() <= most_files).collect();
         let sizes = self.objects.sizes(&Vec::from_iter(blobs.iter().map(|(_, object)| *object)))?;
         Ok(Outline {
             files: of.entries.len(),
@@ -113,14 +115,23 @@ impl Repo {
         })
     }
 
+    /// The files of which the clone neither has nor can fetch a version.
+    pub fn lacking_in<'a>(&self, of: &'a Difference) -> Result<Vec<&'a RepoPath>, GitError> {
+        let mut lacking = Vec::new();
+        for (path, blob) in blobs(&of.entries) {
+            if self.objects.identify(blob)?.is_none() {
+                lacking.push(path);
+            }
+        }
+        Ok(lacking)
+    }
+
     /// Fails on a name that a patch cannot hold, since leaving it out would hide a change.
     pub fn read_patch(&self, difference: &Difference) -> Result<Patch, GitError> {
         if let Some(name) = difference.unnameable.first() {
             return Err(GitError::Unexpected(format!("the path {}", name.escape_ascii())));
         }
-        let sides = difference.entries.iter().flat_map(|entry| entry.sides.iter().flatten());
-        let blobs = sides.filter(|(mode, _)| *mode != FileMode::Submodule);
-        let blobs: Vec<_> = blobs.map(|(_, object)| object.as_str()).collect();
+        let blobs: Vec<_> = blobs(&difference.entries).map(|(_, object)| object).collect();
         let mut blobs = self.objects.read_all(&blobs)?.into_iter();
         let mut version = |side: &Option<(FileMode, String)>| {
             let (mode, object) = side.as_ref()?;

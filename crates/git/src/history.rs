@@ -7,8 +7,7 @@ use crate::{GitError, Repo};
 
 /// A path renamed more often than this is taken as lost.
 const MAX_RENAMES: usize = 20;
-const RENAMES_ONLY: [&str; 5] =
-    ["-z", "--find-renames", "--no-rename-empty", "--diff-filter=R", "--name-status"];
+const RENAMES_ONLY: [&str; 4] = ["-z", "--no-rename-empty", "--diff-filter=R", "--name-status"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LoggedCommit {
@@ -82,8 +81,10 @@ impl Repo {
         commit: &CommitId,
         path: &RepoPath,
     ) -> Result<Option<RepoPath>, GitError> {
-        let git = self.git("diff-index").args(["--cached"]).args(RENAMES_ONLY);
-        let renames = renames(&git.args([commit.as_str(), "--"]).bytes()?);
+        let renames = renames(&with_renames(|finding| {
+            let git = self.git("diff-index").args(["--cached", finding]).args(RENAMES_ONLY);
+            git.args([commit.as_str(), "--"]).bytes()
+        })?);
         Ok(renames.into_iter().find(|(_, new)| new == path).map(|(old, _)| old))
     }
 
@@ -101,10 +102,11 @@ impl Repo {
             if removal.is_empty() {
                 break;
             }
-            let git = self.git("diff-tree").args(["-r", "--no-commit-id"]).args(RENAMES_ONLY);
-            let Some(moved) = destination(&path, &renames(&git.args([removal]).bytes()?)) else {
-                break;
-            };
+            let output = with_renames(|finding| {
+                let git = self.git("diff-tree").args(["-r", "--no-commit-id", finding]);
+                git.args(RENAMES_ONLY).args([&removal]).bytes()
+            })?;
+            let Some(moved) = destination(&path, &renames(&output)) else { break };
             if exists(&moved)? {
                 return Ok(Some(moved));
             }
@@ -112,6 +114,14 @@ impl Repo {
         }
         Ok(None)
     }
+}
+
+/// Gives `diff` the option that finds renames. Exact ones are found without the contents, which a
+/// partial clone may lack.
+pub(crate) fn with_renames(
+    diff: impl Fn(&str) -> Result<Vec<u8>, GitError>,
+) -> Result<Vec<u8>, GitError> {
+    diff("--find-renames").or_else(|_| diff("--find-renames=100%"))
 }
 
 fn fields(output: &[u8]) -> Vec<String> {

@@ -2,6 +2,7 @@
 
 use driveby_core::{CommitId, RepoPath, Timestamp};
 
+use crate::history::with_renames;
 use crate::name_status::{self, Status};
 use crate::{GitError, Repo};
 
@@ -107,9 +108,7 @@ impl Repo {
                 let git = git.args(["--name-status", renames, "--no-rename-empty"]);
                 git.with_whole_input(input.as_bytes())?.bytes()
             };
-            // Exact renames are found without the contents, which a partial clone may lack.
-            let output = diff("--find-renames").or_else(|_| diff("--find-renames=100%"))?;
-            for (_, files) in name_status::parse(&output) {
+            for (_, files) in name_status::parse(&with_renames(diff)?) {
                 answers.push(files.into_iter().filter_map(TouchedFile::of).collect());
             }
             rest = &rest[run..];

@@ -183,3 +183,18 @@ fn the_remote_is_origin_or_the_first_by_name_and_a_mirror_does_not_replace_it() 
     let mirror = ["remote", "set-url", "--add", "origin", "https://mirror.invalid/a"];
     assert_eq!(identity_after(&mirror), "forge.invalid/a");
 }
+
+#[test]
+fn an_exact_rename_is_followed_past_contents_that_the_clone_lacks() {
+    let (dir, repo, first) = repo_with(&[("old.md", "page\n"), ("film.bin", "large\n")]);
+    git(dir.path(), &["mv", "old.md", "new.md"]);
+    git(dir.path(), &["rm", "film.bin"]);
+    fs::write(dir.path().join("clip.bin"), "larger\n").unwrap();
+    let (head, blob) = (commit(dir.path()), git(dir.path(), &["rev-parse", "HEAD~:film.bin"]));
+    fs::remove_file(dir.path().join(".git/objects").join(&blob[..2]).join(&blob[2..])).unwrap();
+
+    assert_eq!(repo.tree(&head).renamed_to(&path("old.md")).unwrap(), Some(path("new.md")));
+    assert_eq!(repo.name_in(&first, &path("new.md")).unwrap(), Some(path("old.md")));
+    let changes = repo.changelog(&first, &head, 9).unwrap().remove(0).changes;
+    assert!(changes.iter().any(|it| (it.from.as_str(), it.to.as_str()) == ("old.md", "new.md")));
+}

@@ -76,6 +76,21 @@ fn a_branch_that_is_deleted_before_its_squash_is_committed_still_lands() {
 }
 
 #[test]
+fn a_file_that_the_clone_lacks_stops_the_work_only_if_the_fix_is_in_it() {
+    for (lost, code) in [("film.bin", 0), ("a.md", 2)] {
+        let (world, _) = proposed(1);
+        let page = |ending: &str| format!("{TYPO}\n\n\n{ending}\n");
+        world.commit_files(&[("a.md", &page("Draft.")), ("film.bin", "large")]);
+        let blob = world.git(&["rev-parse", &format!("HEAD:{lost}")]);
+        world.commit_files(&[("a.md", &page("Done.")), ("film.bin", "small")]);
+        let objects = world.git(&["rev-parse", "--path-format=absolute", "--git-path", "objects"]);
+        std::fs::remove_file(format!("{objects}/{}/{}", &blob[..2], &blob[2..])).unwrap();
+        world.call(&["run", "--once"]).exits(code);
+        assert_eq!(world.states(), ["proposed"]);
+    }
+}
+
+#[test]
 fn a_dismissed_finding_never_comes_back_until_a_person_retries_it() {
     let (world, _) = proposed(1);
     assert_eq!(world.ok(&["dismiss", "f1"])["state"], "declined");

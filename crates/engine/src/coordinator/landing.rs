@@ -38,7 +38,7 @@ pub(super) fn landed_members(
     let mut branches = vec![ChangedLines::of(&ours)];
     let tip = holder.refs.tip(&proposal.branch_ref());
     if let Some(tip) = tip.filter(|tip| **tip != proposal.head) {
-        branches.extend(changed_lines(&holder.repo, base, tip, &old_names)?);
+        branches.extend(changed_lines(&holder.repo, [base, tip], &paths, &old_names)?);
     }
     let mut landed = BTreeSet::new();
     for commit in commits {
@@ -47,7 +47,8 @@ pub(super) fn landed_members(
             .filter(|member| member.commit == commit.id || commit.message.contains(&member.marker));
         let named: Vec<_> = named.map(|member| member.finding).collect();
         let Some(parent) = &commit.first_parent else { continue };
-        let changes = changed_lines(repo, parent, &commit.id, &old_names)?.unwrap_or_default();
+        let changes =
+            changed_lines(repo, [parent, &commit.id], &paths, &old_names)?.unwrap_or_default();
         if branches.iter().any(|branch| changes.is_squash_of(branch, everyone.len())) {
             return Ok(everyone);
         }
@@ -60,15 +61,24 @@ pub(super) fn landed_members(
 /// With renamed files under their `old_names`, so that the result compares with the branch.
 fn changed_lines(
     repo: &Repo,
-    from: &CommitId,
-    to: &CommitId,
+    [from, to]: [&CommitId; 2],
+    ours: &[&RepoPath],
     old_names: &HashMap<RepoPath, RepoPath>,
 ) -> Result<Option<ChangedLines>> {
-    let outline = repo.outline(&repo.difference(from, to)?, 0)?;
+    let difference = repo.difference(from, to)?;
+    let outline = repo.outline(&difference, 0)?;
     if outline.files > MAX_SQUASH_FILES || !outline.unnameable.is_empty() {
         return Ok(None);
     }
-    let mut patch = repo.diff(from, to)?;
+    let lacks_only_others = || -> Result<bool> {
+        let lacking = repo.lacking_in(&difference)?;
+        Ok(!lacking.is_empty() && lacking.iter().all(|path| !ours.contains(path)))
+    };
+    let mut patch = match repo.read_patch(&difference) {
+        // A partial clone may never get a large file that came along.
+        Err(_) if lacks_only_others()? => return Ok(None),
+        patch => patch?,
+    };
     // The rename itself, a whole file added and one removed, would seem to make every change.
     patch.changes.retain(|FileChange { path, before, after }| {
         let is_renamed = old_names.iter().any(|(new, old)| path == new || path == old);
