@@ -43,7 +43,7 @@ impl Default for WatchTable {
             daily_budget: 5,
             daily_drafts: 20,
             snooze: Delay(3 * 24 * 3600),
-            settle: Delay(3600),
+            settle: Delay(3 * 3600),
             comments: true,
             webhook_env: None,
             webhook_command: None,

@@ -37,6 +37,7 @@ const HISTORY_WORDS: &str = "changelog changelogs changes changeset changesets h
     newsfragments releases relnotes whatsnew migration migrations migrating migrate upgrade \
     upgrading deprecations blog posts adr adrs decisions rfc rfcs proposals archive archived \
     versioned authors breaking announce announcements updates";
+const SHELVES: &str = "old legacy deprecated dist";
 const SHELVED: &str = "back bak backup old orig";
 
 pub(super) fn is_one_of(word: &str, list: &str) -> bool {
@@ -95,11 +96,13 @@ pub(super) fn is_interpreted(path: &RepoPath) -> bool {
     has_extension(path, INTERPRETED)
 }
 
-/// A copy that was put aside, such as `main.bak.py` or `main_old.py`.
+/// A copy that was put aside or built, such as `main.bak.py`, `main_old.py` or `deno_dist/main.ts`.
 pub(super) fn is_shelved(path: &RepoPath) -> bool {
     let stem = path.file_name().rsplit_once('.').map_or("", |(stem, _)| stem);
     stem.rsplit_once('.').is_some_and(|(_, mark)| is_one_of(mark, SHELVED))
         || stem.ends_with("_old")
+        || (path.segments().rev().skip(1).filter_map(|dir| dir.rsplit(['_', '-']).next()))
+            .any(|mark| is_one_of(mark, SHELVES))
 }
 
 /// The same for files whose code looks alike.
@@ -115,6 +118,7 @@ pub(super) fn is_routine(path: &RepoPath) -> bool {
     let stem = path.file_name().trim_start_matches('.').split('.').next().unwrap_or_default();
     Role::of(path) == Role::History
         || !Role::of(path).is_program() && is_one_of(stem, LISTS)
+        || stem.trim_matches('_').eq_ignore_ascii_case("version")
         || matches!(origin(path), Origin::Generated | Origin::Fixture)
         || crate::lockfile::Format::of(path).is_some()
 }

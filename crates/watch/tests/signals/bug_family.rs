@@ -252,6 +252,8 @@ fn even_a_grave_fix_may_depend_on_its_place() {
         ),
         ("except (ValueError, KeyError):", "except (ValueError, KeyError, OSError):", ""),
         ("base = commits.Hash(at)", "base = commits.getBaseHashOrRoot(at)", "commits.Hash(top)"),
+        ("@handles(Opened, Closed)", "@handles(Opened, Closed, Injected)", ""),
+        ("seed(file.read_text())", "seed(file.read_text(encoding='utf-8'))", "page.read_text()"),
         ("end = found.group(3)", "end = found.group(3) or 'x'", "end = found.group(3) or 'x'"),
     ];
     for (before, after, other) in cases {
@@ -353,6 +355,7 @@ fn a_fix_that_was_redone_and_a_copy_that_was_put_aside_do_not_interrupt() {
     let found = project.commits().bug_family().unwrap();
     assert_eq!((found.len(), notified_lines(&found).len()), (1, 0));
 
-    let aside = [("app/rules.bak.py", SIBLING), ("app/rules_old.py", SIBLING)];
+    let aside = ["app/rules.bak.py", "app/rules_old.py", "app_old/rules.py", "web_dist/rules.py"]
+        .map(|path| (path, SIBLING));
     assert_eq!(after_fix("Fix unsafe parsing", &aside).commits().bug_family().unwrap(), []);
 }

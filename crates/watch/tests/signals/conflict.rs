@@ -133,6 +133,7 @@ fn what_is_settled_in_a_minute_does_not_interrupt() {
     let cases = [
         ("a.py", "x = 1\n", ["x = @\n"; 2], true),
         ("guide.md", "x = 1\n", ["x = @\n"; 2], false),
+        ("__version__.py", "x = 1\n", ["x = @\n"; 2], false),
         ("package.json", "x = 1\n", ["x = @\n"; 2], false),
         (".github/workflows/ci.yml", "x = 1\n", ["x = @\n"; 2], false),
         ("a.py", "import x\n", ["import @\n"; 2], false),

@@ -180,9 +180,9 @@ fn an_open_project_hears_only_of_real_work_that_is_done_twice_or_must_be_redone(
     let lines = |word: &str, count| format!("{word}()\n").repeat(count);
     // The author and subject of the second, the lines that both rewrite, and those that it adds apart from them.
     let cases = [
-        ("visitor", "Round the total", 3, 0, 1),
-        ("visitor", "Round the total", 1, 0, 0),
-        ("visitor", "Round the total", 3, 30, 0),
+        ("visitor", "Round the total", 20, 0, 1),
+        ("visitor", "Round the total", 19, 0, 0),
+        ("visitor", "Round the total", 20, 120, 0),
         ("regular2", "Add a tax", 60, 0, 1),
         ("visitor", "Add a tax", 60, 0, 0),
         ("regular2", "Add a tax", 50, 0, 0),
@@ -243,27 +243,37 @@ fn a_visitor_to_a_small_project_with_a_history_is_no_colleague() {
 }
 
 #[test]
-fn among_outsiders_the_same_job_is_in_the_same_files_and_a_keeper_who_came_first_is_told() {
+fn among_outsiders_the_same_job_has_tests_and_the_same_files_and_a_keeper_who_came_first_is_told() {
     // The files that the visitor changes as well, and the minutes by which the keeper came first.
-    for (more, minutes, expected) in
-        [("tests/test_a.py", 60, 1), ("b.py", 60, 0), ("tests/test_a.py", 0, 0)]
-    {
+    let test = ("tests/test_a.py", "t\n");
+    let cases: [(Files<'_>, _, _); 4] = [
+        (&[test], 60, 1),
+        (&[("a.md", "2\n")], 60, 0),
+        (&[test, ("b.py", "2\n")], 60, 0),
+        (&[test], 0, 0),
+    ];
+    for (more, minutes, expected) in cases {
         let project = project();
         (1..=30).for_each(|n| land(&project, &format!("regular{n}")));
         land(&project, "regular1");
         let [keeper, visitor] = ["R <regular1@example.com>", "V <visitor@example.com>"];
-        let first =
-            offer(&project, 1, keeper, "Round totals", &[("a.py", "x = 1\n"), ("a.md", "1\n")]);
+        let first = offer(&project, 1, keeper, "Round totals", &[("a.py", "x = 1\n"), test]);
         let heads = [
             project.rewritten(
                 first,
                 0,
                 &["--no-edit", &format!("--date=@{}", NOW.0 - 60 * minutes)],
             ),
-            offer(&project, 2, visitor, "Round the total", &[("a.py", "x = 2\n"), (more, "2\n")]),
+            offer(
+                &project,
+                2,
+                visitor,
+                "Round the total",
+                &[&[("a.py", "x = 2\n")], more].concat(),
+            ),
         ];
         let told = notified(&project, &heads, &mut BranchCache::default());
-        assert_eq!(told.len(), expected, "{more} {minutes}");
+        assert_eq!(told.len(), expected, "{more:?} {minutes}");
     }
 }
 
@@ -274,7 +284,13 @@ fn a_crowd_of_outsiders_with_one_fix_is_warned_of_once() {
     let heads = [1, 2, 3].map(|number| {
         let (author, text) =
             (format!("V <visitor{number}@example.com>"), format!("x = {number}\n"));
-        offer(&project, number, &author, "Round the total", &[("a.py", &text), ("a.md", "1\n")])
+        offer(
+            &project,
+            number,
+            &author,
+            "Round the total",
+            &[("a.py", &text), ("tests/test_a.py", "t\n")],
+        )
     });
     assert_eq!(notified(&project, &heads, &mut BranchCache::default()).len(), 1);
 }

@@ -141,12 +141,13 @@ fn what_was_moved_is_missed_in_more_places_than_what_was_dropped() {
         ("etc/a.ini", "etc/bin/a.py", "write('a.ini')", [false, true]),
         ("etc/a.sh", ".claude/settings.json", r#""Bash(etc/a.sh:*)""#, [false, false]),
         ("etc/a.go", ".golangci.yml", "- path: etc/a.go", [false, false]),
-        ("etc/a.png", "docs_old/a.md", "![It](../etc/a.png)", [false, false]),
+        ("etc/a.md", "docs_old/a.md", "[It](../etc/a.md)", [false, false]),
         ("etc/a.css", "MANIFEST.in", "exclude etc/a.css", [false, false]),
         ("etc/a.md", "docs/a.md", "See [it](../etc/a.md).", [false, true]),
         ("etc/a.md", "docs/a.md", "See [it](/etc/a.md).", [false, false]),
-        ("etc/a.png", "docs/a.md", "![It](../etc/a.png)", [true, true]),
-        ("etc/a.png", "docs/a.md", "![It](/etc/a.png)", [true, true]),
+        ("etc/a.png", "docs/a.md", "![It](../etc/a.png)", [false, false]),
+        ("etc/a.png", "README.md", "![It](etc/a.png)", [true, true]),
+        ("etc/a.png", "README.md", "Use `etc/a.png`.", [false, false]),
         ("etc/a.go", "Makefile", "all: $(shell find etc/a.go 2>/dev/null)", [false, true]),
     ];
     for (gone, path, text, expected) in cases {
@@ -171,6 +172,18 @@ fn what_a_build_makes_or_a_program_finds_where_it_is_run_does_not_interrupt() {
     for (gone, path, text, expected) in cases {
         let told = told(&[(gone, "x\n"), (path, text)], &[(gone, DELETED)]);
         assert_eq!(told.contains(&true), expected, "{gone}: {text}");
+    }
+}
+
+#[test]
+fn after_an_overhaul_scripts_interrupt_and_documents_do_not() {
+    let names = Vec::from_iter((0..100).map(|n| format!("new/{n}.py")));
+    for (path, others, expected) in
+        [("README.md", 99, true), ("README.md", 100, false), ("run.sh", 100, true)]
+    {
+        let added = names[..others].iter().map(|it| (it.as_str(), "new\n"));
+        let change = Vec::from_iter(added.chain([("lib/a.py", DELETED)]));
+        assert_eq!(told(&[("lib/a.py", "x\n"), (path, "python lib/a.py\n")], &change), [expected]);
     }
 }
 

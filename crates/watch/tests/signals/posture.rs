@@ -123,6 +123,19 @@ fn a_script_that_is_only_newly_recorded_or_comes_with_a_new_tool_does_not_interr
 }
 
 #[test]
+fn a_package_known_for_its_script_and_a_tools_licence_do_not_interrupt() {
+    let cases = [
+        ("fsevents", json!({ "version": "1.0.1", "hasInstallScript": true })),
+        ("pad", json!({ "version": "2.0.0", "dev": true, "license": "BUSL-1.1" })),
+    ];
+    for (name, changes) in cases {
+        let [before, after] = [json!({}), changes].map(|it| npm(&it).replace("pad", name));
+        let found = seen("package-lock.json", &before, &after);
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [false], "{name}");
+    }
+}
+
+#[test]
 fn checksums_are_compared_across_registries_but_not_with_an_archive() {
     for (url, expected) in
         [("a.example/pad/-/pad-1.0.0.tgz", true), ("a.example/tarball/v1", false)]

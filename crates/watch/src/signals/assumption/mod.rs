@@ -28,6 +28,8 @@ use removal::{Removal, removals};
 use search::{Search, Use};
 
 const MAX_REMEMBERED: usize = 30;
+/// After a commit that changes more, its author knows that the documents have yet to follow.
+const OVERHAUL_FILES: usize = 100;
 
 /// What one commit broke. It is told as one thing, so that a large move interrupts once.
 #[derive(Default)]
@@ -58,9 +60,11 @@ pub(super) fn on_default_branch(new: &NewCommits<'_>) -> Result<Vec<Observation>
     let mut cited = Cited::default();
     for (index, (removal, change)) in all.iter().zip(causes).enumerate() {
         let uses = current_uses(&search, index)?;
-        for found in older_than(new.repo, change, &head, removal, uses)? {
+        for mut found in older_than(new.repo, change, &head, removal, uses)? {
             if cited.is_repeat(removal, &found) {
                 continue;
+            } else if found.role == Role::Doc && change.files.len() > OVERHAUL_FILES {
+                found.severity = Severity::Low;
             }
             let group = (&change.commit.id, is_pressing(&found));
             damage.entry(group).or_insert((change, Damage::default())).1.add(removal, found);

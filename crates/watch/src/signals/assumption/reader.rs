@@ -17,7 +17,7 @@ const CONTENTS_PAGES: &str = "index _index summary";
 const PICTURES: &str = "png jpg jpeg gif svg webp";
 
 /// What was renamed is still meant to be used. What was removed is mostly just mentioned, and missed
-/// only by a reader who types it in or sees a hole in the page.
+/// only by a reader who types it in. A missing picture stops nobody, but spoils the front page.
 pub(super) fn is_let_down(
     removal: &Removal,
     source: &Source,
@@ -34,6 +34,7 @@ pub(super) fn is_let_down(
         && page.eq_ignore_ascii_case("readme")
         && source.line_number(offset) <= FRONT_PAGE_LINES;
     let is_renamed = removal.successor.is_some();
+    let is_a_picture = removal.from.extension().is_some_and(|it| is_one_of(it, PICTURES));
     let instructs = || is_an_instruction(source, offset);
     match removal.kind {
         _ if is_made_from_the_code(source) => false,
@@ -47,7 +48,7 @@ pub(super) fn is_let_down(
         Kind::Variable => is_front_page || is_renamed,
         _ if is_an_instance => false,
         _ if confidence < Confidence::Certain => {
-            Role::of(&removal.from) != Role::Test && (is_front_page || instructs())
+            Role::of(&removal.from) != Role::Test && !is_a_picture && (is_front_page || instructs())
         }
         _ => {
             let mut words = source.path.as_str().split(['/', '.', '_', '-']);
@@ -57,11 +58,11 @@ pub(super) fn is_let_down(
                 !address.contains("://") && !words.any(|it| is_one_of(it, HOUSEKEEPING));
             // From the top, it is an address on a site, which may be routed anywhere.
             let is_routed = address.starts_with('/');
-            let is_a_picture = removal.from.extension().is_some_and(|it| is_one_of(it, PICTURES));
             is_front_page
                 || is_in_the_manual
-                    && (is_a_picture
-                        || !is_routed && (is_renamed || is_one_of(page, CONTENTS_PAGES)))
+                    && !is_a_picture
+                    && !is_routed
+                    && (is_renamed || is_one_of(page, CONTENTS_PAGES))
         }
     }
 }

@@ -69,7 +69,7 @@ pub(super) fn of(message: &str, fix: &Fix, edit: &Edit, site: &Site, crowd: usiz
     let is_declaration = edit.before.split_whitespace().take(3).any(|word| {
         is_one_of(word, "import export use from def fn func function class type interface struct")
     }) || edit.before.contains("require(")
-        || edit.before.starts_with([')', '#']);
+        || edit.before.starts_with([')', '#', '@']);
     // Unlike a function, a field that the other file never mentions is hardly there to be used.
     let names_a_field = pattern.inserted.iter().any(|name| {
         is_name(name)
@@ -132,6 +132,7 @@ pub(super) fn of(message: &str, fix: &Fix, edit: &Edit, site: &Site, crowd: usiz
     let names_errors = ["except", "catch", "rescue"].iter().any(|it| edit.before.contains(it));
     let is_a_rule = !was_open
         && !pattern.adds_a_text()
+        && (is_same_line || !pattern.is_on_unknown_type())
         && (is_same_line || !pattern.wraps() && !pattern.adds_a_condition())
         && (is_grave(message)
             && pattern.keeps_its_functions()

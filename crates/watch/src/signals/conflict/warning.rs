@@ -62,7 +62,7 @@ fn is_news(cost: Cost, both: [&Branch; 2], regulars: &Regulars) -> bool {
     match cost {
         Cost::SameJob => !takes_over(a, b) && !takes_over(b, a),
         Cost::Rework => !regulars.is_by_a_visitor(a) && !regulars.is_by_a_visitor(b),
-        Cost::SameLines => false,
+        Cost::SameSmallJob | Cost::SameLines => false,
     }
 }
 

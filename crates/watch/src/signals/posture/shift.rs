@@ -7,9 +7,14 @@ use driveby_core::{Digest, RepoPath};
 use serde::{Deserialize, Serialize};
 
 use crate::lockfile::{Checksum, Package, Source};
+use crate::signals::role::is_one_of;
 
 /// Licences that ask for no more than credit, by the start of their identifiers.
 const PERMISSIVE: &str = "mit isc bsd 0bsd apache blueoak unlicense cc0 zlib wtfpl python bsl-1.0";
+
+/// Widely used, and known to fetch or build a binary. Lockfiles lose and regain the record of that.
+const ALWAYS_SCRIPTED: &str = "fsevents esbuild sharp canvas bcrypt sqlite3 better-sqlite3 core-js \
+    core-js-pure protobufjs puppeteer cypress onnxruntime-node @swc/core @parcel/watcher";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Kind {
@@ -164,7 +169,8 @@ fn new_script(
     // as a rule to fetch its binary. So has one that comes with a package for each platform.
     let is_routine = earlier.iter().any(|it| it.version == package.version)
         || earlier.is_empty() && package.is_auxiliary
-        || all.iter().any(is_its_binary);
+        || all.iter().any(is_its_binary)
+        || is_one_of(&package.name, ALWAYS_SCRIPTED);
     Some((if is_routine { Severity::Medium } else { Severity::High }, story.into()))
 }
 
@@ -184,6 +190,11 @@ fn other_licence(package: &Package, earlier: &[&Package]) -> Option<(Severity, S
         true => terms.iter().all(|term| is_permissive(term) || term == "and" || term == "or"),
         false => terms.iter().any(is_permissive),
     };
-    let severity = if is_free { Severity::Low } else { Severity::High };
+    let severity = match () {
+        () if is_free => Severity::Low,
+        // The product does not depend on it.
+        () if package.is_auxiliary => Severity::Medium,
+        () => Severity::High,
+    };
     Some((severity, format!("changed its licence from {was} to {new}")))
 }
