@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::footprint::Footprint;
 use super::people::{People, is_a_bot};
-use super::purpose::Purpose;
+use super::purpose::{Purpose, issues_in};
 use super::role::is_one_of;
 
 /// A branch that has rested for longer than this may not be merged within days.
@@ -59,6 +59,9 @@ pub(super) struct Work {
     is_tidying: bool,
     #[serde(default)]
     pub purpose: Purpose,
+    /// The numbers that its messages name.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub issues: BTreeSet<u64>,
     /// When each commit was made, by a mark that survives a rebase.
     writings: BTreeMap<String, Timestamp>,
     /// Its commits that have no parent among its others.
@@ -256,6 +259,7 @@ fn own_work(
         purpose: Purpose::of(
             commits.iter().rev().filter(|it| it.parents.len() == 1).map(|it| it.subject()),
         ),
+        issues: commits.iter().flat_map(|it| issues_in(&it.message)).collect(),
         writings: writings.collect(),
         oldest: commits
             .iter()

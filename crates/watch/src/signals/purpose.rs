@@ -1,4 +1,4 @@
-//! What a branch is for, as far as the subjects of its first commits tell.
+//! What a branch is for, as far as the messages of its commits tell.
 
 use std::collections::BTreeSet;
 
@@ -38,4 +38,10 @@ fn stems(subject: &str) -> BTreeSet<String> {
     let words = aim.map_or(subject, |(_, aim)| aim).split(|c: char| !c.is_alphanumeric());
     let words = words.filter(|word| word.len() > 2 && !is_one_of(word, EMPTY_WORDS));
     words.map(|word| word.to_lowercase().chars().take(STEM_LETTERS).collect()).collect()
+}
+
+/// Written as `#12`, or as an address that ends in `/issues/12`.
+pub(super) fn issues_in(message: &str) -> impl Iterator<Item = u64> {
+    let rests = ["#", "/issues/"].into_iter().flat_map(|mark| message.split(mark).skip(1));
+    rests.filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric()).next()?.parse().ok())
 }

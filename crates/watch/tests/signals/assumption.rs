@@ -283,6 +283,18 @@ fn a_pull_request_is_not_interrupted_for_a_removal_by_its_own_author() {
 }
 
 #[test]
+fn a_branch_is_not_interrupted_for_an_overhaul() {
+    let project = Project::with(&[("app/rules.py", OLD)]);
+    let heads = [project.branch("topic", "main", &[("b.py", "load_rules(2)\n")])];
+    let names = Vec::from_iter((0..100).map(|n| format!("new/{n}.py")));
+    let added = names.iter().map(|it| (it.as_str(), "new\n"));
+    project.commit("Rewrite", &Vec::from_iter(added.chain([("app/rules.py", NEW)])));
+    let mut cache = BranchCache::default();
+    let found = project.open(&heads, NOW, &mut cache).broken_assumption(&mut cache).unwrap();
+    assert_eq!(Vec::from_iter(found.iter().map(notifies)), [false]);
+}
+
+#[test]
 fn a_release_line_may_go_on_using_what_is_gone() {
     let project = Project::with(&[("app/rules.py", OLD)]);
     let heads = ["4.2", "topic", "up/master"]

@@ -10,6 +10,11 @@ fn project() -> Project {
     Project::with(&[("a.py", "x = 0\n"), ("b.py", "y = 0\n")])
 }
 
+/// Enough for `a.py` to be a large job.
+fn much(word: &str) -> String {
+    format!("x = {word}\n").repeat(40)
+}
+
 /// By an author of the same name.
 fn rival(project: &Project, name: &str, path: &str) -> OpenBranch {
     let branch = project.branch(name, "main", &[(path, &format!("x = {name}\n"))]);
@@ -109,8 +114,7 @@ fn land(project: &Project, author: &str) {
 fn in_an_open_project_it_takes_the_same_job_and_no_takeover() {
     let project = project();
     let same_job = ["one", "two"].map(|name| {
-        let text = format!("x = {name}\n");
-        let branch = project.branch(name, "main", &[("a.py", &text), ("tests/test_a.py", "t\n")]);
+        let branch = project.branch(name, "main", &[("a.py", &much(name))]);
         let author = format!("B <{name}@example.com>");
         project.rewritten(branch, 0, &["-m", "Round the total to cents", "--author", &author])
     });
@@ -180,9 +184,9 @@ fn an_open_project_hears_only_of_real_work_that_is_done_twice_or_must_be_redone(
     let lines = |word: &str, count| format!("{word}()\n").repeat(count);
     // The author and subject of the second, the lines that both rewrite, and those that it adds apart from them.
     let cases = [
-        ("visitor", "Round the total", 20, 0, 1),
-        ("visitor", "Round the total", 19, 0, 0),
-        ("visitor", "Round the total", 20, 120, 0),
+        ("visitor", "Round the total", 40, 0, 1),
+        ("visitor", "Round the total", 39, 0, 0),
+        ("visitor", "Round the total", 40, 240, 0),
         ("regular2", "Add a tax", 60, 0, 1),
         ("visitor", "Add a tax", 60, 0, 0),
         ("regular2", "Add a tax", 50, 0, 0),
@@ -243,21 +247,17 @@ fn a_visitor_to_a_small_project_with_a_history_is_no_colleague() {
 }
 
 #[test]
-fn among_outsiders_the_same_job_has_tests_and_the_same_files_and_a_keeper_who_came_first_is_told() {
+fn among_outsiders_the_same_job_is_in_the_same_files_and_a_keeper_who_came_first_is_told() {
     // The files that the visitor changes as well, and the minutes by which the keeper came first.
-    let test = ("tests/test_a.py", "t\n");
-    let cases: [(Files<'_>, _, _); 4] = [
-        (&[test], 60, 1),
-        (&[("a.md", "2\n")], 60, 0),
-        (&[test, ("b.py", "2\n")], 60, 0),
-        (&[test], 0, 0),
-    ];
-    for (more, minutes, expected) in cases {
+    for (more, minutes, expected) in
+        [("tests/test_a.py", 60, 1), ("b.py", 60, 0), ("tests/test_a.py", 0, 0)]
+    {
         let project = project();
         (1..=30).for_each(|n| land(&project, &format!("regular{n}")));
         land(&project, "regular1");
         let [keeper, visitor] = ["R <regular1@example.com>", "V <visitor@example.com>"];
-        let first = offer(&project, 1, keeper, "Round totals", &[("a.py", "x = 1\n"), test]);
+        let first =
+            offer(&project, 1, keeper, "Round totals", &[("a.py", &much("one")), ("a.md", "1\n")]);
         let heads = [
             project.rewritten(
                 first,
@@ -269,11 +269,11 @@ fn among_outsiders_the_same_job_has_tests_and_the_same_files_and_a_keeper_who_ca
                 2,
                 visitor,
                 "Round the total",
-                &[&[("a.py", "x = 2\n")], more].concat(),
+                &[("a.py", &much("two")), (more, "2\n")],
             ),
         ];
         let told = notified(&project, &heads, &mut BranchCache::default());
-        assert_eq!(told.len(), expected, "{more:?} {minutes}");
+        assert_eq!(told.len(), expected, "{more} {minutes}");
     }
 }
 
@@ -283,14 +283,35 @@ fn a_crowd_of_outsiders_with_one_fix_is_warned_of_once() {
     (1..=30).for_each(|n| land(&project, &format!("regular{n}")));
     let heads = [1, 2, 3].map(|number| {
         let (author, text) =
-            (format!("V <visitor{number}@example.com>"), format!("x = {number}\n"));
-        offer(
-            &project,
-            number,
-            &author,
-            "Round the total",
-            &[("a.py", &text), ("tests/test_a.py", "t\n")],
-        )
+            (format!("V <visitor{number}@example.com>"), much(&number.to_string()));
+        offer(&project, number, &author, "Round the total", &[("a.py", &text), ("a.md", "1\n")])
     });
     assert_eq!(notified(&project, &heads, &mut BranchCache::default()).len(), 1);
+}
+
+#[test]
+fn outsiders_hear_of_a_small_job_done_twice_while_it_goes_on_and_no_issue_shows_both() {
+    // The minutes since the first was last worked on, and what the second says. It began 60 ago.
+    let cases = [
+        (30, "Round the total", 1),
+        (90, "Round the total", 0),
+        (30, "Round the total\n\nFixes #71", 1),
+        (30, "Round the total\n\nFixes #7.", 0),
+        (30, "Round the total\n\nSee https://git.example/a/b/issues/7", 0),
+    ];
+    for (rest, message, expected) in cases {
+        let project = project();
+        (1..=30).for_each(|n| land(&project, &format!("regular{n}")));
+        let work = [(1, "Round totals (#7)", 120, rest), (2, message, 60, 60)];
+        let heads = work.map(|(number, message, begun, rest)| {
+            let (author, text) =
+                (format!("V <visitor{number}@example.com>"), format!("x = {number}\n").repeat(3));
+            let branch = offer(&project, number, &author, message, &[("a.py", &text)]);
+            let date = format!("--date=@{}", NOW.0 - 60 * begun);
+            project.rewritten(branch, rest, &["--no-edit", &date])
+        });
+        let told = notified(&project, &heads, &mut BranchCache::default());
+        assert_eq!(told.len(), expected, "{rest} {message}");
+        assert!(told.iter().flat_map(|it| &it.next_step).all(|it| it.contains("the same job")));
+    }
 }

@@ -162,6 +162,8 @@ fn what_a_build_makes_or_a_program_finds_where_it_is_run_does_not_interrupt() {
     let cases = [
         ("web/dist/a.js", "Dockerfile", "COPY web/dist /srv", true),
         ("web/dist/a.js", "Dockerfile", "COPY --from=build web/dist /srv", false),
+        ("dist/a.min.js", "examples/a.js", "send('../dist/a.min.js')", false),
+        ("web/package-lock.json", "release.sh", "git add web/package-lock.json", true),
         ("shop/main.go", "install.sh", "cd ./shop", true),
         ("shop/main.go", "Makefile", "docker build ./shop", true),
         ("web/a/b.js", "web/all.sh", "if [ -f a/b.js ]; then\n  node a/b.js\nfi", false),
@@ -189,7 +191,12 @@ fn after_an_overhaul_scripts_interrupt_and_documents_do_not() {
 
 #[test]
 fn a_flag_of_a_program_that_a_runner_starts_is_that_programs() {
-    for (command, expected) in [("uv run ruff check --fix-all", 0), ("uv run shop --fix-all", 1)] {
+    for (command, expected) in [
+        ("uv run ruff check --fix-all", 0),
+        ("docker run -it --fix-all shop", 0),
+        ("uv run shop --fix-all", 1),
+        ("cargo run -- --fix-all", 1),
+    ] {
         let before = [(".hooks/a.py", "parser.add_argument('--fix-all')\n"), ("Makefile", command)];
         assert_eq!(told(&before, &[(".hooks/a.py", "\n")]).len(), expected, "{command}");
     }

@@ -1,9 +1,11 @@
 //! Mentions of something gone that break nothing and mislead nobody.
 
 use driveby_core::{ReadError, RepoPath, Tree};
+use driveby_gate::files::{Origin, origin};
 
 use super::definitions::Kind;
 use super::removal::Removal;
+use crate::lockfile::Format;
 use crate::signals::role::{Role, is_one_of};
 use crate::signals::text::{Source, is_word_char};
 
@@ -47,6 +49,8 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
     match source.role {
         _ if is_one_of(&name, ".gitattributes .editorconfig codeowners") => true,
         _ if removal.is_path() && is_negated(before) => true,
+        // A build or an install brings it back.
+        _ if removal.kind == Kind::File && is_brought_in(&removal.from) => true,
         Role::Config if is_data(source, &source.text[line.clone()]) => true,
         Role::Config if is_a_label(before) => true,
         Role::Config | Role::Script if is_left_over(removal, source) => true,
@@ -99,6 +103,10 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
             removal.is_path() && (excludes(list) || flag.is_some_and(excludes) || is_linted)
         }
     }
+}
+
+fn is_brought_in(path: &RepoPath) -> bool {
+    matches!(origin(path), Origin::Vendored | Origin::Generated) && Format::of(path).is_none()
 }
 
 fn first_key(line: &str) -> Option<&str> {

@@ -28,7 +28,7 @@ use removal::{Removal, removals};
 use search::{Search, Use};
 
 const MAX_REMEMBERED: usize = 30;
-/// After a commit that changes more, its author knows that the documents have yet to follow.
+/// After a commit that changes more, everybody knows that documents and branches have to follow.
 const OVERHAUL_FILES: usize = 100;
 
 /// What one commit broke. It is told as one thing, so that a large move interrupts once.

@@ -50,7 +50,11 @@ fn flag(removal: &Removal, source: &Source, before: &str) -> Option<bool> {
         .filter(|it| !it.is_empty() && !is_one_of(it, "src lib git"))
         .collect();
     let names_program = words.iter().any(|word| own.iter().any(|own| own == word));
-    let passed_on = words.rsplit(|word| matches!(*word, "--" | "run" | "exec")).next();
+    // What follows `run` is for the runner, until another program is named.
+    let mut commands = words.rsplit(|word| matches!(*word, "run" | "exec"));
+    let is_a_program = |word: &&str| !word.is_empty() && !word.starts_with('-');
+    let last = commands.find(|it| it.iter().any(|word| is_a_program(word) || *word == "--"));
+    let passed_on = last.unwrap_or_default().rsplit(|word| *word == "--").next();
     if !names_program && passed_on?.iter().any(|it| is_one_of(it, OTHER_PROGRAMS)) {
         return None;
     }

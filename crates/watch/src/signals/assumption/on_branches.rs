@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::definitions::Kind;
 use super::removal::{Removal, removals};
 use super::search::Search;
-use super::{Cited, Damage, is_made_at_run_time, is_pressing};
+use super::{Cited, Damage, OVERHAUL_FILES, is_made_at_run_time, is_pressing};
 use crate::lacking::lacks_any;
 use crate::signals::branches::Branch;
 use crate::signals::people::People;
@@ -40,6 +40,8 @@ struct Removed {
     subject: String,
     #[serde(default, skip_serializing_if = "People::are_unknown")]
     author: People,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_an_overhaul: bool,
     removals: Vec<Removal>,
 }
 
@@ -49,8 +51,8 @@ struct Cause<'a> {
     rank: usize,
     commit: &'a CommitId,
     subject: &'a str,
-    /// Whoever began the branch made it.
-    is_their_own: bool,
+    /// The branch's people need not be told of it.
+    is_known: bool,
 }
 
 pub(in crate::signals) fn on_open_branches(
@@ -135,7 +137,8 @@ fn learn_removals(
                 for (change, removals) in new.changes.iter().zip(removed) {
                     let commit = &change.commit;
                     let (subject, author) = (commit.subject().into(), People::author_of(commit));
-                    let removed = Removed { subject, author, removals };
+                    let is_an_overhaul = change.files.len() > OVERHAUL_FILES;
+                    let removed = Removed { subject, author, is_an_overhaul, removals };
                     cache.commits.insert(commit.id.to_string(), removed);
                 }
                 ids
@@ -157,8 +160,10 @@ fn examine(
     let (repo, work) = (open.repo, &branch.work);
     let (causes, all): (Vec<_>, Vec<_>) = (removed.iter().rev().enumerate())
         .flat_map(|(rank, (commit, it))| {
-            let is_their_own = it.author.overlap(&work.starter);
-            let cause = Cause { rank, commit, subject: &it.subject, is_their_own };
+            // The forge tests the merge of one's own removal and one's own pull request.
+            let is_known =
+                it.is_an_overhaul || branch.is_offered() && it.author.overlap(&work.starter);
+            let cause = Cause { rank, commit, subject: &it.subject, is_known };
             it.removals.iter().map(move |removal| (cause, removal.clone()))
         })
         .unzip();
@@ -242,9 +247,7 @@ fn observations(
         let urgency = match () {
             // An older release line is meant to keep what the default branch drops.
             () if branch.is_long_lived() => Urgency::Someday,
-            // They know of both, and the forge tests the merge.
-            () if cause.is_their_own && branch.is_offered() => Urgency::Weeks,
-            () if first == Some(group) => Urgency::Days,
+            () if first == Some(group) && !cause.is_known => Urgency::Days,
             () => Urgency::Weeks,
         };
         Some(Observation { concerns, urgency, ..found })

@@ -44,7 +44,8 @@ impl Nature {
             && removed.iter().chain(inserted).all(is_negation)
             || matches!((removed, inserted), ([was], [is]) if are_opposites(was, is));
         let discards = inserted.iter().any(|it| it == "_");
-        let needs_own_state = inserted.iter().any(|it| it == "self" || it == "this");
+        let needs_its_setting =
+            inserted.iter().any(|it| matches!(&**it, "self" | "this" | "await"));
         // `limit` became `config.limit`.
         let gains_an_owner = changed.is_empty()
             && new.len() == old.len() + 2
@@ -53,7 +54,7 @@ impl Nature {
         if is_reversed
             || discards
             || gains_an_owner
-            || needs_own_state
+            || needs_its_setting
             || inserted.is_empty() && removed.len() > 2
             || swaps_data && !gone.iter().any(|it| is_called(old, it))
         {

@@ -1,5 +1,7 @@
 //! How likely it is that a line which looks like a fixed one has the same bug.
 
+use std::collections::BTreeSet;
+
 use driveby_core::RepoPath;
 use driveby_core::insight::Confidence;
 
@@ -139,7 +141,11 @@ pub(super) fn of(message: &str, fix: &Fix, edit: &Edit, site: &Site, crowd: usiz
             && !names_errors
             && (crowd <= 3 || pattern.holds_anywhere())
             || crowd <= 3 && site.closeness > Closeness::Call && pattern.holds_anywhere());
+    // `len(args) > 2` and `Path(path)` mean something else wherever they stand.
+    let names = BTreeSet::from_iter(marks.iter().map(|it| it.to_lowercase()));
+    let is_commonplace = is_same_line && names.len() < 2 && (pattern.wraps() || is_a_slip);
     let is_strong = (is_pasted || is_a_rule)
+        && !is_commonplace
         && is_hardening
         && other_lines <= usize::from(is_grave(message))
         && Role::of(&site.path) != Role::Example

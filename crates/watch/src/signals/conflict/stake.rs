@@ -21,8 +21,8 @@ const SAME_GROUND: usize = 75;
 const COMMON_GROUND: usize = 33;
 /// Fewer lines in a single file are no loss.
 const LEAST_WORK_LINES: usize = 3;
-/// Without a test, so many lines show that somebody took trouble over it.
-const CONSIDERABLE_LINES: usize = 20;
+/// Less is written at one sitting, and is finished by the time that it is offered.
+const LARGE_JOB_LINES: usize = 40;
 /// Work that is closer in time than this may be that of two agents for one person.
 const SIDE_BY_SIDE_SECONDS: i64 = 15 * 60;
 const SAME_DAY_SECONDS: i64 = 24 * 3600;
@@ -122,7 +122,7 @@ impl Share {
 pub(super) enum Cost {
     /// By what they say, the work of one will be thrown away.
     SameJob,
-    /// So will this, but one of them is a few lines without a test.
+    /// So will this, but one of them did not take long.
     SameSmallJob,
     /// One has to be written again.
     Rework,
@@ -163,15 +163,8 @@ pub(super) fn cost(both: [&Branch; 2], files: &[RepoPath], stakes: &[Stake]) -> 
             (are_rivals && !is_offered_again && a.apart_from(b) <= pause).then_some(Cost::SameLines)
         }
         () if is_one_job && ground >= SAME_GROUND && !is_small(0) && !is_small(1) => {
-            let took_trouble = |side: usize| {
-                logic[side].changed >= CONSIDERABLE_LINES
-                    || both[side].work.files.changed.iter().any(|it| Role::of(it) == Role::Test)
-            };
-            Some(if took_trouble(0) && took_trouble(1) {
-                Cost::SameJob
-            } else {
-                Cost::SameSmallJob
-            })
+            let is_large = logic.iter().all(|it| it.changed >= LARGE_JOB_LINES);
+            Some(if is_large { Cost::SameJob } else { Cost::SameSmallJob })
         }
         () if have(MUCH) => Some(Cost::Rework),
         () => (are_rivals || ground >= COMMON_GROUND && (is_one_job || have(SOME)))

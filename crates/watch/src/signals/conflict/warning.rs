@@ -44,25 +44,33 @@ pub(super) fn between<'a>(
         () if is_minor || !both.iter().all(|it| it.is_active(open.now)) => Urgency::Weeks,
         () => Urgency::Days,
     };
-    let step = format!(
-        "Agree which of {} and {} goes first, and rebase the other onto it",
-        a.name, b.name
-    );
+    let names = format!("{} and {}", a.name, b.name);
+    let step = match cost {
+        Some(Cost::SameJob | Cost::SameSmallJob) => {
+            format!("Compare {names}, which seem to do the same job, and go on with one")
+        }
+        _ => format!("Agree which of {names} goes first, and rebase the other onto it"),
+    };
     let severity = if is_minor { Severity::Low } else { Severity::High };
     let seen = Observation { next_step: Some(step), severity, urgency, ..seen };
     Ok(Some(Pair { seen, both, is_among_outsiders }))
 }
 
 /// Among outsiders, pull requests cross all day and most are never merged. A keeper who redoes what
-/// was offered means to.
+/// was offered means to, and an issue that both name lists both.
 fn is_news(cost: Cost, both: [&Branch; 2], regulars: &Regulars) -> bool {
     let [a, b] = both.map(|it| &it.work);
     let takes_over =
         |one: &Work, other: &Work| one.begun >= other.begun && regulars.is_by_a_keeper(one);
+    let is_unknown = !takes_over(a, b) && !takes_over(b, a) && a.issues.is_disjoint(&b.issues);
+    // Once both are finished, there is no work left to save.
+    let goes_on =
+        |one: &Work, later: &Work| one.begun < later.begun && later.begun < one.last_commit;
     match cost {
-        Cost::SameJob => !takes_over(a, b) && !takes_over(b, a),
+        Cost::SameJob => is_unknown,
+        Cost::SameSmallJob => is_unknown && (goes_on(a, b) || goes_on(b, a)),
         Cost::Rework => !regulars.is_by_a_visitor(a) && !regulars.is_by_a_visitor(b),
-        Cost::SameSmallJob | Cost::SameLines => false,
+        Cost::SameLines => false,
     }
 }
 
