@@ -69,6 +69,7 @@ fn a_fork_that_the_manifest_puts_in_a_packages_place_may_have_another_checksum()
     let cases = [
         ("{}".into(), alias("pad"), false),
         ("{}".into(), alias("left-pad"), true),
+        ("{}".into(), alias("pad").replace("fork", "pad"), true),
         (alias("pad"), alias("pad") + "\n", true),
     ];
     for (before, after, expected) in cases {

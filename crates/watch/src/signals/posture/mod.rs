@@ -106,7 +106,12 @@ fn is_aliased(repo: &Repo, change: &Change, package: &Package) -> Result<bool, R
         let manifests = text::Source::read_all(&repo.tree(commit), &changed)?;
         Ok(manifests.iter().any(|it| {
             let text = it.text.replace(' ', "");
-            text.match_indices(&alias).any(|(at, _)| text[..at].ends_with(['"', '/']))
+            text.match_indices(&alias).any(|(at, _)| {
+                let target = text[at + alias.len()..].strip_prefix(&package.name);
+                // An alias to itself explains no other checksum.
+                text[..at].ends_with(['"', '/'])
+                    && !target.is_some_and(|rest| rest.starts_with(['@', '"']))
+            })
         }))
     };
     Ok(has_it(&change.commit.id)? && !has_it(&change.parent)?)
