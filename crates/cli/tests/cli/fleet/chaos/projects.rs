@@ -17,6 +17,8 @@ scope = ["**/*.value"]
 "#;
 const REVIEWER: &str = r#"printf '{"verdicts": [%s]}' "$(sed -n 's/^# Patch with id \(.*\)/{"id": \1, "verdict": "GO", "reason": "as read"}/p' | paste -sd,)""#;
 const CLOSES_ONE_IN: usize = 6;
+/// When Gitea has put off a merge so often, the maintainer closes the pull request instead.
+const MOST_REFUSALS: usize = 40;
 
 /// The fixer stands still until the test lets it go on, so that a fault is sure to find it at work.
 pub(super) fn agents() -> String {
@@ -80,6 +82,8 @@ pub(super) struct Project {
     pub rulings: BTreeMap<u64, bool>,
     /// Only the maintainer closes any, so the count is highest just before each ruling.
     pub most_open: usize,
+    /// Since the last ruling.
+    refusals: usize,
 }
 
 impl Project {
@@ -103,7 +107,7 @@ impl Project {
             Nomination { id: id(&server.post("/v1/nominate", token, &body).ok()), kind, path }
         };
         let nominations = defects.into_iter().map(nominate).collect();
-        Self { hosted, nominations, rulings: BTreeMap::new(), most_open: 0 }
+        Self { hosted, nominations, rulings: BTreeMap::new(), most_open: 0, refusals: 0 }
     }
 
     /// The maintainer lets pull requests pile up to the limit, for as long as more are to come.
@@ -114,12 +118,15 @@ impl Project {
         if more_are_to_come && open.len() < OPEN_PROPOSALS {
             return;
         }
-        let merges = !(seed + self.rulings.len()).is_multiple_of(CLOSES_ONE_IN);
+        let merges = !(seed + self.rulings.len()).is_multiple_of(CLOSES_ONE_IN)
+            && self.refusals < MOST_REFUSALS;
         if !merges {
             self.close(oldest);
         } else if !self.try_to_merge(oldest) {
+            self.refusals += 1;
             return;
         }
+        self.refusals = 0;
         self.rulings.insert(number(oldest), merges);
     }
 
