@@ -28,7 +28,6 @@ use removal::{Removal, removals};
 use search::{Search, Use};
 
 const MAX_REMEMBERED: usize = 30;
-/// After a commit that changes more, everybody knows that documents and branches have to follow.
 const OVERHAUL_FILES: usize = 100;
 
 /// What one commit broke. It is told as one thing, so that a large move interrupts once.
@@ -63,7 +62,7 @@ pub(super) fn on_default_branch(new: &NewCommits<'_>) -> Result<Vec<Observation>
         for mut found in older_than(new.repo, change, &head, removal, uses)? {
             if cited.is_repeat(removal, &found) {
                 continue;
-            } else if found.role == Role::Doc && change.files.len() > OVERHAUL_FILES {
+            } else if found.role == Role::Doc && is_an_overhaul(change) {
                 found.severity = Severity::Low;
             }
             let group = (&change.commit.id, is_pressing(&found));
@@ -163,6 +162,11 @@ fn older_than(
         }
     }
     Ok(older)
+}
+
+/// Everybody knows that documents and branches have to follow it.
+fn is_an_overhaul(change: &Change) -> bool {
+    change.files.len() > OVERHAUL_FILES
 }
 
 fn is_pressing(found: &Use) -> bool {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::definitions::Kind;
 use super::removal::{Removal, removals};
 use super::search::Search;
-use super::{Cited, Damage, OVERHAUL_FILES, is_made_at_run_time, is_pressing};
+use super::{Cited, Damage, is_an_overhaul, is_made_at_run_time, is_pressing};
 use crate::lacking::lacks_any;
 use crate::signals::branches::Branch;
 use crate::signals::people::People;
@@ -137,7 +137,7 @@ fn learn_removals(
                 for (change, removals) in new.changes.iter().zip(removed) {
                     let commit = &change.commit;
                     let (subject, author) = (commit.subject().into(), People::author_of(commit));
-                    let is_an_overhaul = change.files.len() > OVERHAUL_FILES;
+                    let is_an_overhaul = is_an_overhaul(change);
                     let removed = Removed { subject, author, is_an_overhaul, removals };
                     cache.commits.insert(commit.id.to_string(), removed);
                 }
