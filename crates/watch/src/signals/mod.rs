@@ -36,6 +36,8 @@ use crate::lacking::lacks_contents;
 
 /// After a longer gap, only the newest commits are looked at.
 const MAX_COMMITS: usize = 200;
+/// A shorter history does not tell who belongs, or what is kept up.
+const TELLING_COMMITS: usize = 100;
 
 /// The commits that the default branch gained on its way from one head to another.
 #[derive(Debug)]

@@ -6,14 +6,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use driveby_core::{CommitId, ReadError};
 use driveby_git::{Repo, Walk};
 
+use super::TELLING_COMMITS;
 use super::branches::Work;
 use super::people::People;
 
 const RECENT_COMMITS: usize = 500;
 /// With fewer authors it is a team.
 const OPEN_PROJECT_AUTHORS: usize = 30;
-/// A shorter history does not tell who belongs.
-const TELLING_COMMITS: usize = 100;
 /// Whoever wrote one in so many of them keeps the project.
 const KEEPERS_SHARE: usize = 25;
 

@@ -29,6 +29,7 @@ const SCRIPT_DIRS: &str = "script scripts ci hack bin .github .circleci";
 const TOP_SCRIPT_DIRS: &str = "tools tool deploy ops";
 const EXAMPLE_DIRS: &str = "example examples _examples sample samples demo demos";
 const DOCS: &str = "md markdown mdx mdown rst rest txt adoc asciidoc org 1 5 8 man pod";
+const BARE_DOCS: &str = "readme .cursorrules .windsurfrules .clinerules";
 const CONFIG: &str = "yml yaml toml json jsonc json5 ini cfg conf config env properties xml in tf \
     hcl service gradle bzl bazel example sample";
 /// Files that grow by an entry at a time.
@@ -38,6 +39,7 @@ const HISTORY_WORDS: &str = "changelog changelogs changes changeset changesets h
     upgrading deprecations blog posts adr adrs decisions rfc rfcs proposals archive archived \
     versioned authors breaking announce announcements updates";
 const SHELVES: &str = "old legacy deprecated dist";
+const SIDE_DIRS: &str = "experiments experimental recipe recipes contrib research playground";
 const SHELVED: &str = "back bak backup old orig";
 
 pub(super) fn is_one_of(word: &str, list: &str) -> bool {
@@ -63,7 +65,7 @@ impl Role {
             || path.file_name() == "setup.py"
         {
             Self::Script
-        } else if has_extension(path, DOCS) || path.file_name().eq_ignore_ascii_case("readme") {
+        } else if has_extension(path, DOCS) || is_one_of(path.file_name(), BARE_DOCS) {
             Self::Doc
         } else if is_test(path) || is_program && below("bench benches benchmark benchmarks") {
             Self::Test
@@ -96,6 +98,14 @@ pub(super) fn is_interpreted(path: &RepoPath) -> bool {
     has_extension(path, INTERPRETED)
 }
 
+pub(super) fn is_the_top_readme(path: &RepoPath) -> bool {
+    path.as_str().split('.').next().is_some_and(|it| it.eq_ignore_ascii_case("readme"))
+}
+
+pub(super) fn is_a_picture(path: &RepoPath) -> bool {
+    has_extension(path, "png jpg jpeg gif svg webp")
+}
+
 /// A copy that was put aside or built, such as `main.bak.py`, `main_old.py` or `deno_dist/main.ts`.
 pub(super) fn is_shelved(path: &RepoPath) -> bool {
     let stem = path.file_name().rsplit_once('.').map_or("", |(stem, _)| stem);
@@ -103,6 +113,18 @@ pub(super) fn is_shelved(path: &RepoPath) -> bool {
         || stem.ends_with("_old")
         || (path.segments().rev().skip(1).filter_map(|dir| dir.rsplit(['_', '-']).next()))
             .any(|mark| is_one_of(mark, SHELVES))
+}
+
+/// It is tried out or tested beside the product, and is held to less.
+pub(super) fn is_on_the_side(path: &RepoPath) -> bool {
+    is_test(path) || path.segments().rev().skip(1).any(|dir| is_one_of(dir, SIDE_DIRS))
+}
+
+/// The forge runs it unasked. One that was moved further down is switched off.
+pub(super) fn is_a_workflow(path: &RepoPath) -> bool {
+    let parts = Vec::from_iter(path.segments());
+    has_extension(path, "yml yaml")
+        && matches!(parts[..], [_, "workflows", _] | [".gitlab-ci.yml"] | [".circleci", _])
 }
 
 /// The same for files whose code looks alike.

@@ -347,7 +347,7 @@ fn a_file_that_is_built_from_now_on_is_not_missed() {
 fn an_import_counts_only_if_it_means_that_module() {
     let cases = [
         ("setup.py", "examples/a.py", "from setuptools import setup\n", 0),
-        ("setup.py", "examples/a.py", "from setup import version\n", 1),
+        ("setup.py", "examples/a.py", "from setup import x\n", 1),
         ("examples/big/yourapp/views.py", "docs/a.md", "import yourapp.views\n", 0),
         ("examples/big/yourapp/views.py", "examples/big/a.md", "import yourapp.views\n", 1),
     ];

@@ -73,6 +73,7 @@ fn a_fix_that_suits_only_its_place_does_not_interrupt() {
         ("Fix the fields", inserting("    size: int\n"), false),
         ("Fix the reply", elsewhere, false),
         ("Fix the reply", inserting("    announce(reply)\n"), false),
+        ("Fix the reply", BEFORE.replace("    choice = reply.choices[0]\n", ""), false),
     ];
     for (subject, after, expected) in cases {
         let seen = found(&fixed(subject, &after, &[BEFORE]));
@@ -128,5 +129,51 @@ fn a_copy_in_the_fixed_file_or_without_what_the_fix_needs_does_not_interrupt() {
         let project = Project::with(&[("a.py", &own(BEFORE)), ("b.py", &other)]);
         project.commit("Fix an empty reply", &[("a.py", &own(&after))]);
         assert_eq!(Vec::from_iter(found(&project).iter().map(notifies)), [expected], "{other}");
+    }
+}
+
+/// `other` has the same passage as `app/relay.py`, and `together` later commits changed both.
+fn with_a_past(other: &str, own_lines: usize, together: usize, subject: &str) -> Vec<bool> {
+    let text = |word: &str, passage: &str, round| {
+        let own = (0..own_lines).map(|n| format!("{word}_setting_{n} = {n}\n"));
+        format!("{passage}ROUND = {round}\n{}", String::from_iter(own))
+    };
+    let project = Project::established(0, &[("app/relay.py", &text("relay", BEFORE, 0))]);
+    project.commit("Copy", &[(other, &text("other", BEFORE, 0))]);
+    for round in 1..=together {
+        let [relay, copy] = ["relay", "other"].map(|word| text(word, BEFORE, round));
+        project.commit("Go on", &[("app/relay.py", &relay), (other, &copy)]);
+    }
+    project.commit(subject, &[("app/relay.py", &text("relay", &inserting(GUARD), together))]);
+    found(&project).iter().map(notifies).collect()
+}
+
+#[test]
+fn in_a_project_with_a_past_a_copy_interrupts_only_if_the_files_are_kept_in_step() {
+    let cases = [
+        ("app/queue.py", 2, 2, "Fix an empty reply", true),
+        ("app/queue.py", 2, 1, "Fix an empty reply", false),
+        ("app/queue.py", 3, 2, "Fix an empty reply", false),
+        ("app/queue.py", 2, 2, "Fix the empty reply of a relay", false),
+        ("app/queue.py", 2, 2, "fix(relay): an empty reply", true),
+        ("experimental/queue.py", 2, 2, "Fix an empty reply", false),
+    ];
+    for (other, own_lines, together, subject, expected) in cases {
+        let told = with_a_past(other, own_lines, together, subject);
+        assert_eq!(told, [expected], "{other} {own_lines} {together} {subject}");
+    }
+}
+
+#[test]
+fn files_that_were_just_written_together_are_in_step_and_those_just_moved_together_are_not() {
+    for (first_in, expected) in [("app", true), ("lib", false)] {
+        let [a, b] = ["a", "b"].map(|name| format!("{first_in}/{name}.py"));
+        let project = Project::established(0, &[(&a, BEFORE), (&b, BEFORE)]);
+        if first_in != "app" {
+            project.git(&["mv", first_in, "app"]);
+            project.commit("Move", &[]);
+        }
+        project.commit("Fix an empty reply", &[("app/a.py", &inserting(GUARD))]);
+        assert_eq!(Vec::from_iter(found(&project).iter().map(notifies)), [expected]);
     }
 }

@@ -105,6 +105,10 @@ fn a_later_try_by_the_same_author_replaces_the_first() {
     }
 }
 
+fn begun(minutes_ago: i64) -> String {
+    format!("--date=@{}", NOW.0 - 60 * minutes_ago)
+}
+
 fn land(project: &Project, author: &str) {
     let author = format!("C <{author}@example.com>");
     project.git(&["commit", "--allow-empty", "-m", "Work", "--author", &author]);
@@ -113,10 +117,11 @@ fn land(project: &Project, author: &str) {
 #[test]
 fn in_an_open_project_it_takes_the_same_job_and_no_takeover() {
     let project = project();
-    let same_job = ["one", "two"].map(|name| {
+    let same_job = [("one", 60), ("two", 30)].map(|(name, minutes)| {
         let branch = project.branch(name, "main", &[("a.py", &much(name))]);
         let author = format!("B <{name}@example.com>");
-        project.rewritten(branch, 0, &["-m", "Round the total to cents", "--author", &author])
+        let with = ["-m", "Round the total to cents", "--author", &author, &begun(minutes)];
+        project.rewritten(branch, 0, &with)
     });
     let same_lines =
         [("three", "b.py"), ("regular1", "b.py")].map(|(name, path)| rival(&project, name, path));
@@ -142,7 +147,8 @@ fn the_same_people_are_not_warned_again_for_another_branch() {
     assert_eq!(notified(&project, &heads, &mut BranchCache::default()).len(), 1);
 }
 
-/// One commit that says `message` and changes `files`, offered as a pull request.
+/// One commit that says `message` and changes `files`, offered as a pull request. Each number was
+/// begun after the one before, and all are still being worked on.
 fn offer(
     project: &Project,
     number: u64,
@@ -151,7 +157,8 @@ fn offer(
     files: Files<'_>,
 ) -> OpenBranch {
     let branch = project.branch(&format!("work{number}"), "main", files);
-    let branch = project.rewritten(branch, 0, &["-m", message, "--author", author]);
+    let begun = begun(40 - 10 * i64::try_from(number).unwrap());
+    let branch = project.rewritten(branch, 0, &["-m", message, "--author", author, &begun]);
     OpenBranch { pull: Some(PullNumber(number)), ..branch }
 }
 
@@ -180,17 +187,14 @@ fn one_person_under_two_addresses_or_behind_an_agent_is_no_rival_of_themselves()
 }
 
 #[test]
-fn an_open_project_hears_only_of_real_work_that_is_done_twice_or_must_be_redone() {
+fn an_open_project_hears_only_of_real_work_that_is_done_twice() {
     let lines = |word: &str, count| format!("{word}()\n").repeat(count);
     // The author and subject of the second, the lines that both rewrite, and those that it adds apart from them.
     let cases = [
         ("visitor", "Round the total", 40, 0, 1),
         ("visitor", "Round the total", 39, 0, 0),
         ("visitor", "Round the total", 40, 240, 0),
-        ("regular2", "Add a tax", 60, 0, 1),
-        ("visitor", "Add a tax", 60, 0, 0),
-        ("regular2", "Add a tax", 50, 0, 0),
-        ("regular2", "Add a tax", 60, 70, 0),
+        ("regular2", "Add a tax", 60, 0, 0),
     ];
     for (author, subject, contested, apart, expected) in cases {
         let text = |word, more| lines(word, contested) + &lines("kept", 5) + &lines("more", more);
@@ -259,11 +263,7 @@ fn among_outsiders_the_same_job_is_in_the_same_files_and_a_keeper_who_came_first
         let first =
             offer(&project, 1, keeper, "Round totals", &[("a.py", &much("one")), ("a.md", "1\n")]);
         let heads = [
-            project.rewritten(
-                first,
-                0,
-                &["--no-edit", &format!("--date=@{}", NOW.0 - 60 * minutes)],
-            ),
+            project.rewritten(first, 0, &["--no-edit", &begun(minutes)]),
             offer(
                 &project,
                 2,
@@ -290,7 +290,7 @@ fn a_crowd_of_outsiders_with_one_fix_is_warned_of_once() {
 }
 
 #[test]
-fn outsiders_hear_of_a_small_job_done_twice_while_it_goes_on_and_no_issue_shows_both() {
+fn outsiders_hear_of_a_job_done_twice_while_it_goes_on_and_no_issue_shows_both() {
     // The minutes since the first was last worked on, and what the second says. It began 60 ago.
     let cases = [
         (30, "Round the total", 1),
@@ -303,15 +303,27 @@ fn outsiders_hear_of_a_small_job_done_twice_while_it_goes_on_and_no_issue_shows_
         let project = project();
         (1..=30).for_each(|n| land(&project, &format!("regular{n}")));
         let work = [(1, "Round totals (#7)", 120, rest), (2, message, 60, 60)];
-        let heads = work.map(|(number, message, begun, rest)| {
+        let heads = work.map(|(number, message, minutes, rest)| {
             let (author, text) =
-                (format!("V <visitor{number}@example.com>"), format!("x = {number}\n").repeat(3));
+                (format!("V <visitor{number}@example.com>"), much(&number.to_string()));
             let branch = offer(&project, number, &author, message, &[("a.py", &text)]);
-            let date = format!("--date=@{}", NOW.0 - 60 * begun);
-            project.rewritten(branch, rest, &["--no-edit", &date])
+            project.rewritten(branch, rest, &["--no-edit", &begun(minutes)])
         });
         let told = notified(&project, &heads, &mut BranchCache::default());
         assert_eq!(told.len(), expected, "{rest} {message}");
         assert!(told.iter().flat_map(|it| &it.next_step).all(|it| it.contains("the same job")));
+    }
+}
+
+#[test]
+fn colleagues_whose_pull_requests_name_one_issue_know_of_each_other() {
+    for (issue, expected) in [(7, 0), (8, 1)] {
+        let project = project();
+        let heads = [(1, 7), (2, issue)].map(|(number, issue)| {
+            let (author, text) = (format!("C <c{number}@example.com>"), much(&number.to_string()));
+            let message = format!("Round the total (#{issue})");
+            offer(&project, number, &author, &message, &[("a.py", &text)])
+        });
+        assert_eq!(notified(&project, &heads, &mut BranchCache::default()).len(), expected);
     }
 }

@@ -201,3 +201,73 @@ fn a_flag_of_a_program_that_a_runner_starts_is_that_programs() {
         assert_eq!(told(&before, &[(".hooks/a.py", "\n")]).len(), expected, "{command}");
     }
 }
+
+#[test]
+fn what_is_switched_off_hidden_or_only_selects_files_does_not_interrupt() {
+    let cases = [
+        (".github/workflows/a.yml", "run: sh etc/a.sh", true),
+        (".github/workflows/off/a.yml", "run: sh etc/a.sh", false),
+        (".github/ISSUE_TEMPLATE/a.yml", "value: sh etc/a.sh", false),
+        (".github/workflows/a.yml", "key: ${{ hashFiles('etc/a.sh') }}", false),
+        ("hooks.yml", "files: ^etc/a.sh", false),
+        ("README.md", "<!-- Once:\nRun etc/a.sh\n-->\n", false),
+        ("README.md", "<!-- Now: -->\nRun etc/a.sh\n", true),
+        ("README.md", "- [2024/06/22] Run etc/a.sh\n", false),
+        ("docs/a.md", "> This page is outdated.\n\n\nRun etc/a.sh\n", false),
+        ("src/shop/formats.md", "Run etc/a.sh\n", false),
+        ("src/docs/formats.md", "Run etc/a.sh\n", true),
+    ];
+    for (path, text, expected) in cases {
+        let before = [("etc/a.sh", "x\n"), (path, text)];
+        let moved = [("etc/a.sh", DELETED), ("share/a.sh", "x\n")];
+        assert_eq!(told(&before, &moved), [expected], "{path}: {text}");
+    }
+}
+
+#[test]
+fn a_name_that_means_something_else_or_lives_on_does_not_interrupt() {
+    let (flag, variable) = ("add_argument('--robot')\n", "os.getenv('HIP_PATH')\n");
+    let cases = [
+        (flag, "README.md", "shop --robot 1\n", true),
+        (flag, "README.md", "shop --robot.port 1\n", false),
+        (variable, "README.md", "Set `HIP_PATH`.\n", true),
+        (variable, "build.ps1", "cc $env:HIP_PATH\n", false),
+        ("def evaluate():\n", "examples/a.py", "cli.evaluate()\n", true),
+        ("def evaluate():\n", "examples/a.py", "shop.evaluate()\n", false),
+        ("def eval():\n", "examples/a.py", "eval(code)\n", false),
+        (
+            "def load_all():\n",
+            "examples/a.py",
+            "def a(\n  load_all: bool,\n):\n  load_all\n",
+            false,
+        ),
+    ];
+    for (gone, path, text, expected) in cases {
+        let told = told(&[("shop/cli.py", gone), (path, text)], &[("shop/cli.py", "\n")]);
+        assert_eq!(told.contains(&true), expected, "{text}");
+    }
+    let before = [("shop/cli.py", flag), ("tests/run.py", flag), ("README.md", "shop --robot\n")];
+    assert!(told(&before, &[("shop/cli.py", "\n")]).is_empty());
+}
+
+#[test]
+fn what_a_script_writes_or_still_finds_is_not_missed() {
+    let writes = [("output.txt", "x\n"), ("run.sh", "log=$(pwd)/output.txt\n")];
+    assert_eq!(told(&writes, &[("output.txt", DELETED)]), [false]);
+    let foreign = [("lib/a.c", "x\n"), ("build.sh", "ls ${SHOP_BACKEND_CUDA_ROOT}/lib\n")];
+    assert!(told(&foreign, &[("lib/a.c", DELETED)]).is_empty());
+    for (to, expected) in [("examples/parser.py", 0), ("other/parser.py", 1)] {
+        let before = [("parser.py", "x = 1\n"), ("examples/a.py", "from parser import x\n")];
+        assert_eq!(told(&before, &[("parser.py", DELETED), (to, "x = 1\n")]).len(), expected);
+    }
+}
+
+#[test]
+fn a_directory_that_became_a_submodule_still_has_its_files() {
+    let project = Project::with(&[("kit/a.sh", "x\n"), ("run.sh", "sh kit/a.sh\n")]);
+    let link = format!("160000,{},kit", project.git(&["rev-parse", "HEAD"]));
+    project.git(&["rm", "-r", "kit"]);
+    project.git(&["update-index", "--add", "--cacheinfo", &link]);
+    project.git(&["commit", "-m", "Split off the kit"]);
+    assert_eq!(project.commits().broken_assumption(&[]).unwrap(), []);
+}

@@ -11,3 +11,4 @@ mod mentions;
 mod plugin;
 mod posture;
 pub(crate) mod project;
+mod upkeep;

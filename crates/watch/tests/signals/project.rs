@@ -60,6 +60,19 @@ impl Project {
         Self { repo: Repo::discover(&dir).unwrap(), dir, start }
     }
 
+    /// It has 100 commits, and then one that wrote `files` so many days ago.
+    pub(crate) fn established(days_ago: i64, files: Files<'_>) -> Self {
+        let project = Self::with(&[]);
+        let commit = "commit refs/heads/main\ncommitter A <a@example.com> 1 +0000\ndata 0\n";
+        let stream = project.path().join(".git/past");
+        fs::write(&stream, format!("{commit}from main^0\n{}", commit.repeat(99))).unwrap();
+        project.git(&["-c", "alias.past=!git fast-import --quiet <.git/past", "past"]);
+        project.commit("Write", files);
+        let time = Timestamp(NOW.0 - days_ago * 24 * 3600);
+        git_at(time, project.path(), &["commit", "--amend", "--no-edit"]);
+        Self { start: project.head(), ..project }
+    }
+
     pub(crate) fn path(&self) -> &Path {
         self.dir.path()
     }

@@ -6,7 +6,7 @@ use driveby_gate::files::{Origin, origin};
 use super::definitions::Kind;
 use super::removal::Removal;
 use crate::lockfile::Format;
-use crate::signals::role::{Role, is_one_of};
+use crate::signals::role::{Role, is_a_picture, is_a_workflow, is_interpreted, is_one_of};
 use crate::signals::text::{Source, is_word_char};
 
 /// In a list under such a key, a dead entry does no harm.
@@ -37,6 +37,7 @@ const PACKAGE_ENTRIES: &str = "main start dev build test prepare prepack install
 const LABELS: &str = "name title description label summary";
 /// A command that ends so is expected to fail at times.
 const FORGIVING: [&str; 4] = ["2>/dev/null", "2> /dev/null", "|| true", "|| :"];
+const OUTPUTS: &str = "output out log tmp temp result results";
 const ASKING: [&str; 6] = ["[ -", "[ ! -", "test -", "exists(", "existsSync(", "hashFiles("];
 
 pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool {
@@ -53,6 +54,8 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
         _ if removal.kind == Kind::File && is_brought_in(&removal.from) => true,
         Role::Config if is_data(source, &source.text[line.clone()]) => true,
         Role::Config if is_a_label(before) => true,
+        Role::Config if is_inert_on_the_forge(removal, source, &source.text[line.clone()]) => true,
+        _ if source.role.is_program() && may_be_its_output(removal, &source.path) => true,
         Role::Config | Role::Script if is_left_over(removal, source) => true,
         Role::Config | Role::Script if is_forgiven(removal, &source.text[offset..line.end]) => true,
         Role::Config if is_only_a_leftover(removal, &source.path, before) => true,
@@ -78,10 +81,13 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
             let rest = source.text[offset..line.end].split_once('"').map_or("", |it| it.1);
             let is_a_key = rest.trim_start().starts_with([':', '=']);
             let is_about_a_test = Role::of(&removal.from) == Role::Test && name.ends_with(".toml");
+            // A cache key, or a regular expression that picks files.
+            let only_selects = before.contains("hashFiles(") || before.contains('^');
             // An agent's leave to run a command.
             let is_a_permission = before.contains("\"Bash(");
             excludes(&name)
                 || is_a_permission
+                || only_selects
                 || source.path.parent().is_none() && LINTERS.iter().any(|it| name.contains(it))
                 || before.split_whitespace().next().is_some_and(excludes)
                 || removal.is_path() && (is_a_key || is_about_a_test)
@@ -107,6 +113,29 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
 
 fn is_brought_in(path: &RepoPath) -> bool {
     matches!(origin(path), Origin::Vendored | Origin::Generated) && Format::of(path).is_none()
+}
+
+/// An issue form, a workflow that is switched off, or a filter that lists a workflow.
+fn is_inert_on_the_forge(removal: &Removal, config: &Source, line: &str) -> bool {
+    let is_below = |name: &str| config.path.segments().take(2).any(|it| is_one_of(it, name));
+    let is_entry = line.trim_start().strip_prefix("- ").is_some_and(|it| !it.contains(':'));
+    config.path.as_str().starts_with('.')
+        && (is_below("issue_template")
+            || is_below("workflows") && !is_a_workflow(&config.path)
+            || is_entry && is_a_workflow(&removal.from))
+}
+
+/// What a program writes is committed now and then, and is taken out again.
+fn may_be_its_output(removal: &Removal, program: &RepoPath) -> bool {
+    let mut words = removal.from.file_name().split(['.', '_', '-']);
+    match removal.kind {
+        Kind::File if !Role::of(&removal.from).is_program() => {
+            is_a_picture(&removal.from) && is_interpreted(program)
+                || removal.successor.is_none() && words.any(|it| is_one_of(it, OUTPUTS))
+        }
+        Kind::Directory => removal.successor.is_none() && is_interpreted(program),
+        _ => false,
+    }
 }
 
 fn first_key(line: &str) -> Option<&str> {
@@ -152,6 +181,9 @@ fn is_a_working_paper(path: &RepoPath) -> bool {
     let stems = path.segments().filter_map(|it| it.split('.').next());
     stems.filter_map(|it| it.rsplit(['-', '_']).next()).any(|it| is_one_of(it, WORKING_PAPERS))
         || is_a_numbered_proposal
+        || directories().any(|it| it == "src")
+            && !directories().any(|it| is_one_of(it, "doc docs content pages"))
+            && !path.file_name().to_lowercase().starts_with("readme")
         || directories()
             .flat_map(|it| it.split(|c: char| !c.is_alphanumeric()))
             .any(|it| is_one_of(it, PUT_ASIDE))

@@ -1,6 +1,7 @@
 //! `broken-assumption`: a commit took away something that others still count on.
 
 mod definitions;
+mod failure;
 mod harmless;
 mod module_use;
 mod name_use;
@@ -9,6 +10,7 @@ mod path_use;
 mod reader;
 mod removal;
 mod search;
+mod upkeep;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -26,9 +28,9 @@ use definitions::Kind;
 pub(super) use on_branches::{BRANCH_KEY, Cache, on_open_branches};
 use removal::{Removal, removals};
 use search::{Search, Use};
+use upkeep::Upkeep;
 
 const MAX_REMEMBERED: usize = 30;
-const OVERHAUL_FILES: usize = 100;
 
 /// What one commit broke. It is told as one thing, so that a large move interrupts once.
 #[derive(Default)]
@@ -62,7 +64,9 @@ pub(super) fn on_default_branch(new: &NewCommits<'_>) -> Result<Vec<Observation>
         for mut found in older_than(new.repo, change, &head, removal, uses)? {
             if cited.is_repeat(removal, &found) {
                 continue;
-            } else if found.role == Role::Doc && is_an_overhaul(change) {
+            } else if is_pressing(&found)
+                && !Upkeep::before(new.repo, change)?.matters(removal, &found)?
+            {
                 found.severity = Severity::Low;
             }
             let group = (&change.commit.id, is_pressing(&found));
@@ -162,11 +166,6 @@ fn older_than(
         }
     }
     Ok(older)
-}
-
-/// Everybody knows that documents and branches have to follow it.
-fn is_an_overhaul(change: &Change) -> bool {
-    change.files.len() > OVERHAUL_FILES
 }
 
 fn is_pressing(found: &Use) -> bool {

@@ -50,6 +50,11 @@ pub(super) fn confidence(
             .is_some_and(|root| root.is_empty() || root == "src/" || root == "lib/")
             || stem == module
     });
+    // It moved along with its importer, or to where that finds it.
+    let new_root =
+        removal.successor.as_ref().and_then(|it| it.strip_suffix(&format!("/{tail}.py")));
+    let is_there = is_there
+        || new_root.is_some_and(|root| source.path.as_str().starts_with(&format!("{root}/")));
     Ok((!is_there).then_some(Confidence::Likely))
 }
 

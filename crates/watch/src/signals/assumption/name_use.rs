@@ -14,12 +14,17 @@ const OTHER_PROGRAMS: &str = "git cargo rustup npm npx yarn pnpm pip pip3 uv poe
     docker kubectl helm curl wget apt apt-get brew gh make cmake tar grep sed ls rsync gem bundle \
     eslint prettier mocha jest tsc coverage nyc ruff black mypy golangci-lint";
 
+const BUILT_IN: &str = "eval exec open print input filter format range list dict compile fetch";
+
 /// Whether `at` is the whole of a name, and not part of a longer one.
 pub(super) fn is_whole(kind: Kind, line: &str, at: &Range<usize>) -> bool {
     let is_part = |c: char| is_word_char(c) || kind == Kind::Flag && c == '-';
     let before = &line[..at.start];
     let before = if kind == Kind::Flag { before.trim_end_matches('-') } else { before };
-    !before.ends_with(is_part) && !line[at.end..].starts_with(is_part)
+    let after = &line[at.end..];
+    // `--robot.port` is another flag than `--robot`.
+    let after = if kind == Kind::Flag { after.strip_prefix('.').unwrap_or(after) } else { after };
+    !before.ends_with(is_part) && !after.starts_with(is_part)
 }
 
 pub(super) fn confidence(
@@ -94,6 +99,13 @@ fn symbol(removal: &Removal, source: &Source, before: &str, after: &str) -> Opti
     } else if after.trim_start_matches(['(', ')', '`']).starts_with("](http") {
         // As the text of a link to another site, it may well be that site's.
         Some(false)
+    } else if qualifier.is_some_and(|it| !removal.from.file_name().starts_with(it))
+        && word_count(name) == 1
+        && removal.successor.is_none()
+        && source.role.is_program()
+    {
+        // It may have overridden a method that is still inherited.
+        Some(false)
     } else if qualifier.is_some_and(is_own) || is_directive || is_imported {
         Some(true)
     } else if qualifier.is_some_and(|it| it != "self" && it != "this")
@@ -114,7 +126,7 @@ fn symbol(removal: &Removal, source: &Source, before: &str, after: &str) -> Opti
         let is_setting = source.role == Role::Config && after.trim_start().starts_with([':', '=']);
         Some(is_code && !is_setting)
     } else if is_called && qualifier.is_none() {
-        Some(is_quoted || source.role.is_program())
+        Some((is_quoted || source.role.is_program()) && !is_one_of(name, BUILT_IN))
     } else {
         (is_called || before.ends_with('`') && after.starts_with('`')).then_some(false)
     }

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::definitions::Kind;
 use super::removal::{Removal, removals};
 use super::search::Search;
-use super::{Cited, Damage, is_an_overhaul, is_made_at_run_time, is_pressing};
+use super::upkeep::is_an_overhaul;
+use super::{Cited, Damage, is_made_at_run_time, is_pressing};
 use crate::lacking::lacks_any;
 use crate::signals::branches::Branch;
 use crate::signals::people::People;
@@ -23,6 +24,7 @@ pub(in crate::signals) const BRANCH_KEY: &str = "on branch ";
 const MAX_FILES: usize = 500;
 /// A branch that is further behind builds on an older release, or has a rebase to face anyway.
 const MAX_COMMITS_BEHIND: usize = 100;
+const WALKED_COMMITS: usize = 1000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(in crate::signals) struct Cache {
@@ -114,41 +116,54 @@ fn learn_removals(
     cache: &mut Cache,
 ) -> Result<(), ReadError> {
     let (repo, head) = (open.repo, &open.default_head);
+    let mut forks: BTreeSet<_> = open.branches.iter().map(|branch| &branch.work.fork).collect();
+    forks.remove(head);
+    // One walk serves every branch that left from the default branch itself.
+    let line = match has_moved && !forks.is_empty() {
+        true => repo.first_parents(head, WALKED_COMMITS)?,
+        false => Vec::new(),
+    };
     let mut since = BTreeMap::new();
-    let forks: BTreeSet<_> = open.branches.iter().map(|branch| &branch.work.fork).collect();
-    for fork in forks.into_iter().filter(|fork| *fork != head) {
-        let ids = match cache.since.get(fork.as_str()).filter(|_| !has_moved) {
-            Some(known) => known.clone(),
-            None => {
-                let mut commits =
-                    repo.authored_commits(head, fork, Walk::FirstParents, MAX_COMMITS_BEHIND + 1)?;
-                if commits.len() > MAX_COMMITS_BEHIND {
-                    // What was found before it fell so far behind is still so.
-                    let known = cache.since.get(fork.as_str()).cloned().unwrap_or_default();
-                    since.insert(fork.to_string(), known);
-                    continue;
-                }
-                let ids = commits.iter().map(|commit| commit.id.clone()).collect();
-                commits.retain(|commit| !cache.commits.contains_key(commit.id.as_str()));
-                let new = NewCommits::of(repo, head, commits)?;
-                let removed: Vec<_> = new.as_far_as_present(|new| {
-                    new.changes.iter().map(|change| removals(repo, change)).collect()
-                })?;
-                for (change, removals) in new.changes.iter().zip(removed) {
-                    let commit = &change.commit;
-                    let (subject, author) = (commit.subject().into(), People::author_of(commit));
-                    let is_an_overhaul = is_an_overhaul(change);
-                    let removed = Removed { subject, author, is_an_overhaul, removals };
-                    cache.commits.insert(commit.id.to_string(), removed);
-                }
-                ids
-            }
+    for fork in forks {
+        let known = cache.since.get(fork.as_str()).cloned();
+        let gained = match (line.iter().position(|it| it == fork), &known) {
+            (Some(behind), _) => line[..behind].to_vec(),
+            (None, Some(known)) if !has_moved => known.clone(),
+            (None, _) => repo.chain(fork, head)?.into_iter().rev().collect(),
         };
-        since.insert(fork.to_string(), ids);
+        if gained.len() > MAX_COMMITS_BEHIND {
+            // What was found before it fell so far behind is still so.
+            since.insert(fork.to_string(), known.unwrap_or_default());
+            continue;
+        }
+        if gained.iter().any(|id| !cache.commits.contains_key(id.as_str())) {
+            read_removals(open, fork, &mut cache.commits)?;
+        }
+        since.insert(fork.to_string(), gained);
     }
     let needed: BTreeSet<_> = since.values().flatten().map(CommitId::as_str).collect();
     cache.commits.retain(|id, _| needed.contains(id.as_str()));
     cache.since = since;
+    Ok(())
+}
+
+fn read_removals(
+    open: &OpenBranches<'_>,
+    fork: &CommitId,
+    known: &mut BTreeMap<String, Removed>,
+) -> Result<(), ReadError> {
+    let (repo, head) = (open.repo, &open.default_head);
+    let mut commits = repo.authored_commits(head, fork, Walk::FirstParents, MAX_COMMITS_BEHIND)?;
+    commits.retain(|commit| !known.contains_key(commit.id.as_str()));
+    let new = NewCommits::of(repo, head, commits)?;
+    let removed: Vec<_> =
+        new.as_far_as_present(|new| new.changes.iter().map(|it| removals(repo, it)).collect())?;
+    for (change, removals) in new.changes.iter().zip(removed) {
+        let commit = &change.commit;
+        let (subject, author) = (commit.subject().into(), People::author_of(commit));
+        let removed = Removed { subject, author, is_an_overhaul: is_an_overhaul(change), removals };
+        known.insert(commit.id.to_string(), removed);
+    }
     Ok(())
 }
 

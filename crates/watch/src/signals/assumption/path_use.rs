@@ -63,8 +63,10 @@ pub(super) fn confidence(
     };
     // A workflow's `github.repository` is a name, and not a place.
     let variable = variable.filter(|name| !name.contains(".repository"));
-    let is_rooted =
-        variable.is_some_and(|name| ROOTS.iter().any(|it| name.to_lowercase().contains(it)));
+    // A long name, such as `SHOP_BACKEND_CUDA_ROOT`, is that of something else's root.
+    let is_rooted = variable.is_some_and(|name| {
+        name.matches('_').count() < 3 && ROOTS.iter().any(|it| name.to_lowercase().contains(it))
+    });
     let relative = match written.split_once('/') {
         Some((first, relative)) if is_rooted || is_link && first.is_empty() => relative,
         Some(("", _)) => return Ok(None),

@@ -1,20 +1,26 @@
 //! Whether a document that names something gone lets its reader down, or is merely out of date.
 
 use driveby_core::insight::Confidence;
+use driveby_gate::files::is_test;
 
 use super::definitions::Kind;
+use super::failure::is_an_import;
 use super::removal::Removal;
-use crate::signals::role::{Role, is_one_of};
+use crate::signals::role::{is_a_picture, is_one_of, is_the_top_readme};
 use crate::signals::text::{Source, is_word_char};
 
 /// Pages for those who keep the project, who find their way past a dead link.
 const HOUSEKEEPING: &str = "contributing contributor contributors checklist template release \
     releasing maintainer maintainers maintaining governance security";
-const INSTRUCTING: &str = "run execute call invoke start launch edit copy use load cd";
+const INSTRUCTING: &str = "run execute call invoke start launch edit open copy clone use load cd";
 /// Everybody reads so much of the top README.
 const FRONT_PAGE_LINES: u32 = 200;
 const CONTENTS_PAGES: &str = "index _index summary";
-const PICTURES: &str = "png jpg jpeg gif svg webp";
+/// Pages that people copy their settings from.
+const SETTING_UP: &str = "config configuration settings env environment install installation setup \
+    deploy deployment usage";
+const TOP_LINES: usize = 10;
+const WARNINGS: [&str; 4] = ["outdated", "out of date", "is deprecated", "no longer maintained"];
 
 /// What was renamed is still meant to be used. What was removed is mostly just mentioned, and missed
 /// only by a reader who types it in. A missing picture stops nobody, but spoils the front page.
@@ -30,25 +36,27 @@ pub(super) fn is_let_down(
         before.rsplit_once(it).is_some_and(|(_, rest)| rest.split_whitespace().count() <= 2)
     });
     let page = source.path.file_name().split('.').next().unwrap_or_default();
-    let is_front_page = source.path.parent().is_none()
-        && page.eq_ignore_ascii_case("readme")
-        && source.line_number(offset) <= FRONT_PAGE_LINES;
+    let is_front_page =
+        is_the_top_readme(&source.path) && source.line_number(offset) <= FRONT_PAGE_LINES;
     let is_renamed = removal.successor.is_some();
-    let is_a_picture = removal.from.extension().is_some_and(|it| is_one_of(it, PICTURES));
+    let is_a_picture = is_a_picture(&removal.from);
     let instructs = || is_an_instruction(source, offset);
     match removal.kind {
-        _ if is_made_from_the_code(source) => false,
+        _ if is_made_from_the_code(source) || is_disowned(source, offset) => false,
         Kind::Symbol if removal.name.starts_with('_') => false,
         Kind::Symbol => {
             is_an_import(&source.text[line])
                 || is_front_page && is_renamed
                 || (is_front_page || is_renamed) && instructs()
         }
-        Kind::Flag => is_front_page || is_renamed || instructs(),
-        Kind::Variable => is_front_page || is_renamed,
+        Kind::Flag => is_front_page || instructs(),
+        Kind::Variable => {
+            is_front_page
+                || is_renamed && page.split(['_', '-']).any(|it| is_one_of(it, SETTING_UP))
+        }
         _ if is_an_instance => false,
         _ if confidence < Confidence::Certain => {
-            Role::of(&removal.from) != Role::Test && !is_a_picture && (is_front_page || instructs())
+            !is_test(&removal.from) && !is_a_picture && (is_front_page || instructs())
         }
         _ => {
             let mut words = source.path.as_str().split(['/', '.', '_', '-']);
@@ -67,12 +75,14 @@ pub(super) fn is_let_down(
     }
 }
 
-fn is_an_import(line: &str) -> bool {
-    let statement = line.trim_start_matches([' ', '\t', '>']);
-    ["from ", "import "].iter().any(|it| statement.starts_with(it)) && statement.contains("import ")
-        || statement.starts_with("use ") && statement.contains("::")
-        || statement.contains("= require(")
-        || statement.starts_with(".. auto")
+/// It is commented out, is dated news, or is on a page that warns of its own age.
+fn is_disowned(source: &Source, offset: usize) -> bool {
+    let above = &source.text[..offset];
+    let is_hidden = above.rsplit_once("<!--").is_some_and(|(_, rest)| !rest.contains("-->"));
+    let lead = source.text[source.line_around(offset)].trim_start_matches(['-', '*', ' ', '[']);
+    let is_dated = lead.split(['/', '-', ']']).take(2).all(|it| it.parse::<u32>().is_ok());
+    let top = Vec::from_iter(above.lines().take(TOP_LINES)).join(" ").to_lowercase();
+    is_hidden || is_dated || WARNINGS.iter().any(|it| top.contains(it))
 }
 
 /// A reference that gives the line of each definition is written by a tool, which will run again.
@@ -86,7 +96,7 @@ fn is_made_from_the_code(source: &Source) -> bool {
 }
 
 /// It is to be typed or imported, or the sentence says to do something with it.
-fn is_an_instruction(source: &Source, offset: usize) -> bool {
+pub(super) fn is_an_instruction(source: &Source, offset: usize) -> bool {
     let line = source.line_around(offset);
     let before = &source.text[line.start..offset];
     let is_fence = |line: &&str| line.trim_start().starts_with("```");
@@ -97,6 +107,7 @@ fn is_an_instruction(source: &Source, offset: usize) -> bool {
     let is_an_argument = before.trim_start_matches([' ', '-', '*', '|']).contains([' ', '(']);
     is_in_block && is_an_argument && !is_remark
         || is_an_import(&source.text[line])
-        || before.contains(":: ")
+        || before.contains(":: ") && !before.contains(".. auto")
+        || before.trim_start().starts_with("$ ")
         || lead.filter(|it| !it.is_empty()).take(3).any(|it| is_one_of(it, INSTRUCTING))
 }

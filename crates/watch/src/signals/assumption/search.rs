@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
 use driveby_core::insight::{Confidence, Evidence, Severity};
-use driveby_core::{ReadError, RepoPath, Tree};
+use driveby_core::{Entry, FileMode, ReadError, RepoPath, Tree};
 use driveby_git::{GitTree, Repo};
 
 use super::definitions::{Kind, definitions};
 use super::removal::Removal;
-use super::{harmless, name_use, path_use, reader};
+use super::{failure, harmless, name_use, path_use, reader};
 use crate::signals::role::{Role, is_compiled, is_one_of, language};
 use crate::signals::text::{Source, is_word_char};
 use crate::signals::wording::clipped;
@@ -40,6 +40,7 @@ pub(super) struct Use {
     pub role: Role,
     pub confidence: Confidence,
     pub severity: Severity,
+    pub plainly_fails: bool,
 }
 
 impl Use {
@@ -105,12 +106,18 @@ impl<'a> Search<'a> {
     pub(super) fn is_alive(&self, index: usize) -> Result<bool, ReadError> {
         let removal = &self.removals[index];
         if removal.is_path() {
+            for above in std::iter::successors(removal.from.parent(), RepoPath::parent) {
+                if self.tree.entry(&above)? == Some(Entry::File(FileMode::Submodule)) {
+                    return Ok(true);
+                }
+            }
             let is_there = self.tree.entry(&removal.from)?.is_some();
             return Ok(is_there || path_use::is_ignored(&removal.from, self.tree)?);
         }
         let mut code = self.mentions(index).filter(|(source, _, line, at)| {
             let before = &line[..at.start];
-            let is_read = removal.kind == Kind::Variable && before.ends_with(['$', '{']);
+            let is_read = removal.kind == Kind::Variable
+                && ["$", "{", "$env:", "{env:"].iter().any(|it| before.ends_with(it));
             match source.role {
                 Role::Doc => false,
                 // A field or a word of that name is not a flag.
@@ -121,7 +128,10 @@ impl<'a> Search<'a> {
                         && defines(removal, &source.lines())
                 }
                 Role::Code => true,
-                Role::Test => removal.kind == Kind::Symbol,
+                Role::Test => {
+                    removal.kind == Kind::Symbol
+                        || removal.kind == Kind::Flag && defines(removal, &[line])
+                }
                 _ if is_compiled(&source.path) && removal.kind == Kind::Symbol => true,
                 _ => is_read || before.ends_with("function ") || defines(removal, &[line]),
             }
@@ -189,7 +199,16 @@ impl<'a> Search<'a> {
             let (path, number) = (source.path.clone(), source.line_number(offset));
             if uses.last().is_none_or(|last| (&last.path, last.line) != (&path, number)) {
                 let (text, role) = (line.trim().into(), source.role);
-                uses.push(Use { path, line: number, text, role, confidence, severity });
+                let plainly_fails = failure::is_plain(removal, source, offset);
+                uses.push(Use {
+                    path,
+                    line: number,
+                    text,
+                    role,
+                    confidence,
+                    severity,
+                    plainly_fails,
+                });
             }
         }
         Ok(uses)
@@ -206,8 +225,8 @@ impl<'a> Search<'a> {
                 let is_assigned = is_declared
                     && (after.starts_with(":=")
                         || after.starts_with('=') && !after[1..].starts_with(['=', '>']));
-                let is_a_parameter =
-                    line[at.end..].starts_with(": ") && before.ends_with(['(', ',']);
+                let is_a_parameter = line[at.end..].starts_with(": ")
+                    && (before.ends_with(['(', ',']) || before.is_empty() && after.ends_with(','));
                 let is_imported = before == "import" && after.starts_with("from ");
                 let is_a_method = after.starts_with('(')
                     && after.ends_with('{')

@@ -57,6 +57,10 @@ impl Fix {
         Ok(true)
     }
 
+    pub(super) fn original(&self, path: &RepoPath) -> Option<&Source> {
+        self.originals.iter().find(|it| it.path == *path)
+    }
+
     /// Whether a much larger file holds most of a fixed one. The next build mends that.
     pub(super) fn is_bundled_in(&self, other: &Source) -> bool {
         let mut smaller = self.originals.iter().filter(|it| it.text.len() * 2 < other.text.len());
@@ -67,7 +71,7 @@ impl Fix {
     }
 }
 
-fn telling_lines(source: &Source) -> BTreeSet<&str> {
+pub(super) fn telling_lines(source: &Source) -> BTreeSet<&str> {
     source.text.lines().map(str::trim).filter(|line| line.len() > 12).collect()
 }
 

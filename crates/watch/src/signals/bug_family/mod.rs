@@ -2,6 +2,7 @@
 
 mod copies;
 mod fix;
+mod kinship;
 mod lines;
 mod nature;
 mod passage;
@@ -20,6 +21,7 @@ use super::role::{Role, is_shelved};
 use super::text::Source;
 use super::wording::list;
 use super::{NewCommits, OpenBranches};
+use fix::Fix;
 
 /// What has stood for longer beside its fix, as on the way to a release, can stand some days more.
 const FRESH_SECONDS: i64 = 14 * 24 * 3600;
@@ -46,6 +48,22 @@ struct Family {
 }
 
 impl Family {
+    fn is_kept_in_step(
+        &self,
+        repo: &Repo,
+        commit: &AuthoredCommit,
+        fix: &Fix,
+        sources: &[Source],
+    ) -> Result<bool, ReadError> {
+        let is_cited = |it: &&Source| self.lines.iter().any(|line| line.path() == Some(&it.path));
+        let others = Vec::from_iter(sources.iter().filter(is_cited));
+        match self.diff.path().and_then(|fixed| fix.original(fixed)) {
+            Some(fixed) => kinship::is_wanted_in_any(repo, commit, fixed, &others),
+            // The fix renamed it.
+            None => Ok(false),
+        }
+    }
+
     /// Its memo would be stored, and is of no use once redacted.
     fn holds_a_secret(&self) -> bool {
         let has_one = |text: &str| driveby_spool::redact(text) != text;
@@ -80,8 +98,10 @@ pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadErro
         let best = best.filter(|best| observations.iter().all(|it| it.key != best.key));
         let is_fresh = landed.saturating_sub(commit.committed.0) <= FRESH_SECONDS;
         if let Some(family) = best {
-            let is_pressing =
-                family.confidence >= Confidence::Likely && is_fresh && fix.stands_in(&head)?;
+            let is_pressing = family.confidence >= Confidence::Likely
+                && is_fresh
+                && fix.stands_in(&head)?
+                && family.is_kept_in_step(new.repo, commit, &fix, &sources)?;
             observations.extend(observation(commit, family, is_pressing));
         }
     }

@@ -84,9 +84,11 @@ impl Passage {
         old.len() == new.len() && old.iter().zip(&new).all(|(a, b)| a == b || !is_operator(a))
     }
 
-    /// Whether it mends what was there, or guards it. Other new lines are new work for that place.
+    /// Whether it mends what was there, or guards it. Other new lines are new work for that place,
+    /// and what is only taken out was mostly harmless.
     pub(super) fn mends(&self) -> bool {
-        !self.replaced.is_empty() || self.written.iter().any(|line| is_one_of(&line[0], GUARDS))
+        !self.replaced.is_empty() && !self.written.is_empty()
+            || self.written.iter().any(|line| is_one_of(&line[0], GUARDS))
     }
 
     pub(super) fn written_names(&self) -> impl Iterator<Item = &String> {

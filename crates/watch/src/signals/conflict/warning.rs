@@ -35,6 +35,13 @@ pub(super) fn between<'a>(
         && both.iter().all(|it| it.is_offered())
         && !open.regulars()?.are_colleagues([&a.work, &b.work]);
     let is_minor = match cost {
+        // The issue's page shows both.
+        Some(Cost::SameJob | Cost::SameSmallJob)
+            if both.iter().all(|it| it.is_offered())
+                && !a.work.issues.is_disjoint(&b.work.issues) =>
+        {
+            true
+        }
         Some(cost) => is_among_outsiders && !is_news(cost, both, open.regulars()?),
         None => true,
     };
@@ -57,21 +64,18 @@ pub(super) fn between<'a>(
 }
 
 /// Among outsiders, pull requests cross all day and most are never merged. A keeper who redoes what
-/// was offered means to, and an issue that both name lists both.
+/// was offered means to. Only a large job that two people are doing at once is worth stopping.
 fn is_news(cost: Cost, both: [&Branch; 2], regulars: &Regulars) -> bool {
     let [a, b] = both.map(|it| &it.work);
     let takes_over =
         |one: &Work, other: &Work| one.begun >= other.begun && regulars.is_by_a_keeper(one);
-    let is_unknown = !takes_over(a, b) && !takes_over(b, a) && a.issues.is_disjoint(&b.issues);
     // Once both are finished, there is no work left to save.
     let goes_on =
         |one: &Work, later: &Work| one.begun < later.begun && later.begun < one.last_commit;
-    match cost {
-        Cost::SameJob => is_unknown,
-        Cost::SameSmallJob => is_unknown && (goes_on(a, b) || goes_on(b, a)),
-        Cost::Rework => !regulars.is_by_a_visitor(a) && !regulars.is_by_a_visitor(b),
-        Cost::SameLines => false,
-    }
+    matches!(cost, Cost::SameJob)
+        && !takes_over(a, b)
+        && !takes_over(b, a)
+        && (goes_on(a, b) || goes_on(b, a))
 }
 
 /// The forge and the next rebase say so too, so it never interrupts.

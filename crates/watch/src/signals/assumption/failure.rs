@@ -1,0 +1,98 @@
+//! The uses of something gone that plainly fail when they are followed: imports and commands.
+
+use super::definitions::Kind;
+use super::reader;
+use super::removal::Removal;
+use crate::signals::role::{Role, is_a_picture, is_a_workflow, is_one_of, is_the_top_readme};
+use crate::signals::text::{Source, is_word_char};
+
+const RUNNERS: &str = "python python3 uv poetry pytest torchrun accelerate bash sh source node npx \
+    deno bun tsx ruby bundle go cargo docker kubectl";
+/// A page that lies deeper among the code is seldom found.
+const FOUND_DEPTH: usize = 3;
+const MANUALS: &str = "doc docs documentation website site example examples";
+const TRIGGERS: &str = "push pull_request pull_request_target merge_group schedule release \
+    workflow_call workflow_run";
+
+pub(super) fn is_plain(removal: &Removal, source: &Source, offset: usize) -> bool {
+    let line = &source.text[source.line_around(offset)];
+    let is_renamed = removal.successor.is_some();
+    let is_imported = || is_an_import(line) && is_from_the_project(removal, line);
+    match (source.role, removal.kind) {
+        (Role::Doc, _) if is_buried(source) => false,
+        (Role::Doc, Kind::Variable) => is_renamed,
+        (Role::Doc, Kind::Flag) => is_the_top_readme(&source.path),
+        (Role::Doc, _) if is_the_top_readme(&source.path) => {
+            let is_a_link = line.contains("](") || line.contains("href=");
+            is_imported() || !is_a_link && reader::is_an_instruction(source, offset)
+        }
+        (Role::Doc, Kind::Symbol) => is_imported(),
+        (Role::Doc, _) => is_imported() || is_in_a_command(source, offset),
+        _ if is_a_workflow(&source.path) => !is_started_by_hand(source),
+        (Role::Config, Kind::Variable) | (_, Kind::Flag) => is_renamed,
+        (_, Kind::Variable | Kind::Directory) => false,
+        (_, Kind::Symbol) => is_imported() || is_plainly_renamed(removal),
+        (_, Kind::File) => {
+            let is_only_read = Role::of(&removal.from) == Role::Doc || is_a_picture(&removal.from);
+            is_imported() || is_renamed && !is_only_read
+        }
+    }
+}
+
+pub(super) fn is_an_import(line: &str) -> bool {
+    let statement = line.trim_start_matches([' ', '\t', '>']);
+    ["from ", "import "].iter().any(|it| statement.starts_with(it)) && statement.contains("import ")
+        || statement.starts_with("use ") && statement.contains("::")
+        || statement.contains("= require(")
+}
+
+/// Python names the package, and another one may have the same word in it.
+fn is_from_the_project(removal: &Removal, import: &str) -> bool {
+    let Some(module) = import.trim_start_matches([' ', '\t', '>']).strip_prefix("from ") else {
+        return true;
+    };
+    let package = module.split(['.', ' ']).next().unwrap_or_default();
+    package.is_empty() || removal.from.as_str().split(['/', '.']).any(|it| it == package)
+}
+
+fn is_buried(page: &Source) -> bool {
+    page.path.segments().count() > FOUND_DEPTH
+        && !page.path.segments().any(|it| is_one_of(it, MANUALS))
+}
+
+/// A program that runs files comes before it, maybe on a line that this one continues.
+fn is_in_a_command(page: &Source, offset: usize) -> bool {
+    let line = page.line_around(offset);
+    let before = &page.text[line.start..offset];
+    let continued = page.text[..line.start].lines().rev().take_while(|it| it.ends_with('\\'));
+    let mut words = continued.chain([before]).flat_map(|it| it.split([' ', '`', '\t']));
+    words.any(|word| RUNNERS.split(' ').any(|it| it == word))
+        || before.trim_start_matches([' ', '$']).starts_with("./") && !before.contains(' ')
+}
+
+/// Whoever starts it sees it fail.
+fn is_started_by_hand(workflow: &Source) -> bool {
+    let head = workflow.text.split("\njobs:").next().unwrap_or_default();
+    let lines = head.lines().filter(|it| !it.trim_start().starts_with('#'));
+    let mut words = lines.flat_map(|it| it.split(|c| !is_word_char(c)));
+    head.contains("workflow_dispatch") && !words.any(|it| is_one_of(it, TRIGGERS))
+}
+
+/// Whether the new name keeps half of the words. Another may just have been written in its place.
+fn is_plainly_renamed(removal: &Removal) -> bool {
+    removal.successor.as_ref().is_some_and(|new| {
+        let [old, new] = [&removal.name, new].map(|name| words_of(name));
+        old.iter().filter(|it| new.contains(it)).count() * 2 >= old.len().max(new.len())
+    })
+}
+
+fn words_of(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for letter in name.chars() {
+        if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push('_');
+        }
+        spaced.push(letter);
+    }
+    spaced.split('_').map(str::to_lowercase).collect()
+}

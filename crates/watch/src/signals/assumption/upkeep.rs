@@ -1,0 +1,118 @@
+//! Whether a use mattered before the removal. A repository gathers scripts and snippets that nobody
+//! runs, and many of them were broken already.
+
+use driveby_core::{CommitId, ReadError, RepoPath, Tree};
+use driveby_git::Repo;
+
+use super::definitions::Kind;
+use super::removal::Removal;
+use super::search::Use;
+use crate::signals::role::{Role, is_a_workflow, is_the_top_readme};
+use crate::signals::text::{Source, is_word_char};
+use crate::signals::{Change, TELLING_COMMITS};
+
+const OVERHAUL_FILES: usize = 100;
+/// A script or example that has rested for longer is seldom run.
+const KEPT_UP_SECONDS: i64 = 60 * 24 * 3600;
+const SEARCHED_COMMITS: usize = 2000;
+
+/// Everybody knows that documents and branches have to follow it.
+pub(super) fn is_an_overhaul(change: &Change) -> bool {
+    change.files.len() > OVERHAUL_FILES
+}
+
+/// Judges the uses that one commit left behind.
+pub(super) struct Upkeep<'a> {
+    repo: &'a Repo,
+    change: &'a Change,
+    /// Where the search of its past ends. `None` in a young project, in which all is in use.
+    start: Option<CommitId>,
+}
+
+impl<'a> Upkeep<'a> {
+    pub(super) fn before(repo: &'a Repo, change: &'a Change) -> Result<Self, ReadError> {
+        let mut past = repo.first_parents(&change.parent, SEARCHED_COMMITS)?;
+        let start = (past.len() >= TELLING_COMMITS).then(|| past.pop()).flatten();
+        Ok(Self { repo, change, start })
+    }
+
+    pub(super) fn matters(&self, removal: &Removal, found: &Use) -> Result<bool, ReadError> {
+        let Self { repo, change, start } = self;
+        let is_doc = found.role == Role::Doc;
+        // Such a commit ends a feature, and what still names it is dead wood. One that rearranges
+        // leaves users behind that are still meant to work.
+        let only_takes_away = removal.successor.is_none()
+            && change.files.iter().all(|it| it.after.is_none() || it.after == it.before);
+        let is_kept_up = match start {
+            None => !(is_doc && is_an_overhaul(change)),
+            _ if is_an_overhaul(change) || !found.plainly_fails => false,
+            _ if is_a_workflow(&found.path) || is_the_top_readme(&found.path) => true,
+            _ if is_doc => !only_takes_away && !is_announced(&change.commit.message),
+            Some(start) => !only_takes_away && self.was_changed_lately(start, &found.path)?,
+        };
+        Ok(is_kept_up && !was_broken_before(repo, change, removal, found)?)
+    }
+
+    fn was_changed_lately(&self, start: &CommitId, path: &RepoPath) -> Result<bool, ReadError> {
+        let (repo, commit) = (self.repo, &self.change.commit);
+        // The commit may have moved it.
+        let touched = self.change.files.iter().find(|it| it.after.as_ref() == Some(path));
+        let path = touched.and_then(|it| it.before.as_ref()).unwrap_or(path);
+        Ok(match repo.commits_touching(start, &self.change.parent, &[path])?.pop() {
+            Some(last) => {
+                let made = repo.commit(&last.id)?.committed;
+                commit.committed.0.saturating_sub(made.0) <= KEPT_UP_SECONDS
+            }
+            None => repo.tree(&self.change.parent).entry(path)?.is_none(),
+        })
+    }
+}
+
+/// Whoever declares a breaking change has the manual in mind.
+fn is_announced(message: &str) -> bool {
+    message.split_once(':').is_some_and(|(kind, _)| kind.ends_with('!'))
+        || message.contains("BREAKING")
+}
+
+/// Whether what the line asks for was missing before `change` as well.
+fn was_broken_before(
+    repo: &Repo,
+    change: &Change,
+    removal: &Removal,
+    found: &Use,
+) -> Result<bool, ReadError> {
+    let before = repo.tree(&change.parent);
+    match removal.kind {
+        Kind::Directory => match entry_within(&removal.from, &found.text) {
+            Some(entry) => {
+                let listed = before.list(Some(&removal.from))?;
+                // A page or a module is often named without its extension.
+                Ok(!listed.iter().any(|it| it.name.split('.').next() == entry.split('.').next()))
+            }
+            None => Ok(false),
+        },
+        Kind::File => {
+            let Some(name) = first_imported(&found.text) else { return Ok(false) };
+            let module = Source::read(&before, &removal.from)?;
+            Ok(module.is_some_and(|it| !it.text.contains("import *") && !has_in_code(&it, name)))
+        }
+        _ => Ok(false),
+    }
+}
+
+/// The `logo.png` of `assets/logo.png`, unless it is a pattern.
+fn entry_within<'a>(directory: &RepoPath, line: &'a str) -> Option<&'a str> {
+    let (_, rest) = line.split_once(&format!("{}/", directory.file_name()))?;
+    let end = rest.find(|c| !is_word_char(c) && !".-".contains(c)).unwrap_or(rest.len());
+    let (entry, rest) = rest.split_at(end);
+    (entry.contains(is_word_char) && !rest.starts_with(['*', '$', '{', '?', '['])).then_some(entry)
+}
+
+fn first_imported(line: &str) -> Option<&str> {
+    let (_, names) = line.strip_prefix("from ")?.split_once(" import ")?;
+    names.split(|c| !is_word_char(c)).find(|it| !it.is_empty())
+}
+
+fn has_in_code(source: &Source, name: &str) -> bool {
+    source.text.match_indices(name).any(|(at, _)| !source.is_comment(at))
+}

@@ -1,0 +1,103 @@
+//! `broken-assumption` in a project with a past, where much is no longer run or read.
+
+use crate::project::{DELETED, Files, Project, notifies};
+
+const CODE: &str = "def load_rules(path):\n    return path\n";
+const GONE: &str = "shop/rules.py";
+const MOVED: Files<'_> = &[(GONE, DELETED), ("shop/law.py", CODE)];
+const REPLACED: Files<'_> = &[(GONE, DELETED), ("shop/other.py", "x = 1\n")];
+const DROPPED: Files<'_> = &[(GONE, DELETED)];
+const IMPORT: &str = "from shop.rules import load_rules\n";
+const WORKFLOW: &str = ".github/workflows/a.yml";
+
+/// Whether it interrupts. It has to be found either way.
+fn interrupts(project: &Project, subject: &str, change: Files<'_>) -> bool {
+    project.commit(subject, change);
+    let found = project.commits().broken_assumption(&[]).unwrap();
+    assert_ne!(found, []);
+    found.iter().any(notifies)
+}
+
+fn with_user(user: (&str, &str)) -> Project {
+    Project::established(0, &[(GONE, CODE), ("shop/__init__.py", "\n"), user])
+}
+
+#[test]
+fn only_an_import_or_a_command_interrupts() {
+    let by_hand = "on: workflow_dispatch\njobs:\n  - run: python shop/rules.py\n";
+    let cases = [
+        ("docs/a.md", "```python\nfrom shop.rules import load_rules\n```\n", true),
+        ("docs/a.md", "```sh\npython -m shop.rules\n```\n", true),
+        ("docs/a.md", "```sh\ntorchrun \\\n  --nodes 2 shop/rules.py\n```\n", true),
+        ("docs/a.md", "```\n(gdb) b shop/rules.py\n```\n", false),
+        ("docs/a.rst", ".. automodule:: shop.rules\n", false),
+        ("docs/index.md", "See [it](../shop/rules.py).\n", false),
+        ("shop/a/b/README.md", "Run `python shop/rules.py`.\n", false),
+        ("examples/a/b/README.md", "Run `python shop/rules.py`.\n", true),
+        ("README.md", "Open `shop/rules.py` and set the key.\n", true),
+        ("README.md", "The parser is in `shop/rules.py`.\n", false),
+        ("README.md", "Use [the parser](shop/rules.py).\n", false),
+        ("examples/a.py", IMPORT, true),
+        ("run.sh", "python shop/rules.py\n", true),
+        (WORKFLOW, by_hand, false),
+        (WORKFLOW, &by_hand.replace("workflow_dispatch", "[push, workflow_dispatch]"), true),
+    ];
+    for (path, text, expected) in cases {
+        assert_eq!(interrupts(&with_user((path, text)), "Move", MOVED), expected, "{path}: {text}");
+    }
+}
+
+#[test]
+fn a_commit_that_only_takes_away_interrupts_for_a_workflow_or_the_front_page() {
+    let cases = [
+        ("docs/a.md", IMPORT, [true, false]),
+        ("examples/a.py", IMPORT, [true, false]),
+        ("Makefile", "all:\n\tpython shop/rules.py\n", [false, false]),
+        ("README.md", IMPORT, [true, true]),
+        (WORKFLOW, "run: python shop/rules.py\n", [true, true]),
+    ];
+    for (path, text, expected) in cases {
+        let told = [REPLACED, DROPPED].map(|it| interrupts(&with_user((path, text)), "Tidy", it));
+        assert_eq!(told, expected, "{path}");
+    }
+}
+
+#[test]
+fn a_script_that_has_long_rested_does_not_interrupt() {
+    for (path, days, expected) in
+        [("examples/a.py", 60, true), ("examples/a.py", 61, false), ("docs/a.md", 61, true)]
+    {
+        let project = Project::established(days, &[(GONE, CODE), (path, IMPORT)]);
+        assert_eq!(interrupts(&project, "Move", MOVED), expected, "{path} {days}");
+    }
+}
+
+#[test]
+fn whoever_declares_a_breaking_change_is_not_told_of_the_manual() {
+    for (subject, path, expected) in [
+        ("feat!: move", "docs/a.md", false),
+        ("Move\n\nBREAKING CHANGE: it moved", "docs/a.md", false),
+        ("feat!: move", "examples/a.py", true),
+    ] {
+        assert_eq!(interrupts(&with_user((path, IMPORT)), subject, MOVED), expected, "{subject}");
+    }
+}
+
+#[test]
+fn what_was_broken_before_does_not_interrupt() {
+    let never_there = IMPORT.replace("load_rules", "save_rules");
+    assert!(!interrupts(&with_user(("docs/a.md", &never_there)), "Move", MOVED));
+    for (step, expected) in [("uses: actions/checkout@v4", false), ("run: ls actions/a", true)] {
+        let project = Project::with(&[("actions/a/b.py", "x\n"), (WORKFLOW, step)]);
+        assert_eq!(interrupts(&project, "Tidy", &[("actions/a/b.py", DELETED)]), expected);
+    }
+}
+
+#[test]
+fn a_renamed_name_interrupts_a_script_if_the_new_one_is_plainly_its_heir() {
+    for (new, expected) in [("read_rules", true), ("loadAllRules", true), ("parse_it", false)] {
+        let project = with_user(("examples/a.py", "shop.load_rules(1)\n"));
+        let renamed = CODE.replace("load_rules", new);
+        assert_eq!(interrupts(&project, "Rename", &[(GONE, &renamed)]), expected, "{new}");
+    }
+}
