@@ -239,3 +239,51 @@ fn a_registry_that_the_manifest_names_and_a_source_that_cargo_found_do_not_inter
         assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{other:?}");
     }
 }
+
+/// Each entry is a name, a source and the checksum of its one wheel.
+fn uv(entries: &[(&str, &str, &str)]) -> String {
+    String::from_iter(entries.iter().map(|(name, source, hash)| {
+        let wheel = format!("{{ url = 'https://files.example/{name}.whl', hash = 'sha256:{hash}' }}");
+        format!("[[package]]\nname = '{name}'\nversion = '1'\nsource = {{ {source} }}\nwheels = [{wheel}]\n")
+    }))
+}
+
+#[test]
+fn a_registry_that_was_trusted_already_may_have_builds_of_its_own() {
+    let [gpu, cpu, mirror] =
+        ["gpu", "cpu", "mirror"].map(|it| format!("registry = 'https://{it}.example/simple'"));
+    let before = uv(&[("pad", &gpu, "aa"), ("ink", &cpu, "cc")]);
+    for (source, expected) in [(&gpu, true), (&cpu, false), (&mirror, true)] {
+        let found = seen("uv.lock", &before, &uv(&[("pad", source, "bb"), ("ink", &cpu, "cc")]));
+        assert_eq!(found.iter().any(|it| it.message.contains("another checksum")), expected);
+    }
+    let both = uv(&[("pad", &gpu, "aa"), ("pad", &cpu, "bb")]);
+    assert_eq!(seen("uv.lock", &both, &format!("{both}\n")), []);
+}
+
+#[test]
+fn a_release_of_what_was_pinned_or_from_the_same_publisher_is_no_news() {
+    let index = "--extra-index-url https://wheels.example/simple\nink==1.0\n";
+    let pinned = format!("{index}pad @ git+https://git.example/a/pad@1\n");
+    assert_eq!(seen("requirements.txt", &pinned, &format!("{index}pad==1.0\n")), []);
+    let from = |owner: &str, tag: &str| {
+        let source =
+            format!("url = 'https://git.example/{owner}/pad/releases/download/{tag}/pad.whl'");
+        uv(&[("pad", &source, tag)])
+    };
+    assert_eq!(seen("uv.lock", &from("ann", "aa"), &from("ann", "bb")), []);
+    assert_eq!(notified_lines(&seen("uv.lock", &from("ann", "aa"), &from("bob", "bb"))).len(), 1);
+}
+
+#[test]
+fn a_source_that_any_manifest_of_the_project_names_does_not_interrupt() {
+    let cases = [("other/pyproject.toml", false), ("node_modules/a/package.json", true)];
+    for (manifest, expected) in cases {
+        let project =
+            Project::with(&[("app/uv.lock", &uv(&[])), (manifest, "https://gpu.example/simple")]);
+        let after = uv(&[("pad", "registry = 'https://gpu.example/simple'", "aa")]);
+        project.commit("Update", &[("app/uv.lock", &after)]);
+        let found = project.commits().dependency_posture().unwrap();
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{manifest}");
+    }
+}

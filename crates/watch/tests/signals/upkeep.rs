@@ -63,13 +63,15 @@ fn a_commit_that_only_takes_away_interrupts_for_a_workflow_or_the_front_page() {
 }
 
 #[test]
-fn a_script_that_has_long_rested_does_not_interrupt() {
+fn a_file_that_has_long_rested_interrupts_only_as_a_manual_of_what_was_moved() {
     for (path, days, expected) in
         [("examples/a.py", 60, true), ("examples/a.py", 61, false), ("docs/a.md", 61, true)]
     {
         let project = Project::established(days, &[(GONE, CODE), (path, IMPORT)]);
         assert_eq!(interrupts(&project, "Move", MOVED), expected, "{path} {days}");
     }
+    let project = Project::established(61, &[(GONE, CODE), ("docs/a.md", IMPORT)]);
+    assert!(!interrupts(&project, "Rewrite", REPLACED));
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::signals::text::{Source, is_word_char};
 use crate::signals::{Change, TELLING_COMMITS};
 
 const OVERHAUL_FILES: usize = 100;
-/// A script or example that has rested for longer is seldom run.
+/// A file that has rested for longer is seldom run or read.
 const KEPT_UP_SECONDS: i64 = 60 * 24 * 3600;
 const SEARCHED_COMMITS: usize = 2000;
 
@@ -47,7 +47,8 @@ impl<'a> Upkeep<'a> {
             None => !(is_doc && is_an_overhaul(change)),
             _ if is_an_overhaul(change) || !found.plainly_fails => false,
             _ if is_a_workflow(&found.path) || is_the_top_readme(&found.path) => true,
-            _ if is_doc => !only_takes_away && !is_announced(&change.commit.message),
+            _ if is_doc && is_announced(&change.commit.message) => false,
+            _ if is_doc && removal.successor.is_some() => true,
             Some(start) => !only_takes_away && self.was_changed_lately(start, &found.path)?,
         };
         Ok(is_kept_up && !was_broken_before(repo, change, removal, found)?)

@@ -19,7 +19,7 @@ use shift::{Kind, Shift, shifts, state};
 
 const MAX_LOCKFILE_BYTES: usize = 32 << 20;
 const LOOK_BACK: usize = 20;
-const MANIFESTS: &str = "Cargo.toml package.json pyproject.toml Pipfile";
+const MANIFESTS: &str = "Cargo.toml package.json pyproject.toml setup.py Pipfile";
 
 pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadError> {
     let mut observations = Vec::new();
@@ -126,8 +126,8 @@ fn replaces_one(package: &Package, old: &[Package], now: &[Package]) -> bool {
     old.iter().any(|it| it.name == package.name && !is_kept(it))
 }
 
-/// Whether a manifest beside the lockfile, or one that the commit changed, names the source. Its
-/// reviewers saw that, whereas nobody reads a lockfile.
+/// Whether a manifest of the project names the source. Its reviewers saw that, whereas nobody reads
+/// a lockfile.
 fn is_asked_for(
     repo: &Repo,
     change: &Change,
@@ -153,13 +153,12 @@ fn is_asked_for(
         _ => {}
     }
     let changed: Vec<_> = changed_manifests(change).collect();
-    let beside =
-        MANIFESTS.split(' ').filter_map(|it| RepoPath::resolve(lockfile.parent().as_ref(), it));
-    let beside: Vec<_> = beside.collect();
-    let manifests = text::Source::read_all(
-        &tree,
-        &Vec::from_iter(beside.iter().chain(changed.iter().copied())),
-    )?;
+    let files = tree.files()?;
+    let own = files.iter().map(|file| &file.path).filter(|path| {
+        is_one_of(path.file_name(), MANIFESTS)
+            && (matches!(origin(path), Origin::Own) || changed.contains(path))
+    });
+    let manifests = text::Source::read_all(&tree, &Vec::from_iter(own))?;
     let place = place.to_lowercase();
     // npm lets `owner/name` stand for a repository. Only with the manifest can its host change.
     let short = place.split_once('/').map(|(_host, path)| path).filter(|_| !is_a_registry);

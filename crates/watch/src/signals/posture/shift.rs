@@ -14,7 +14,8 @@ const PERMISSIVE: &str = "mit isc bsd 0bsd apache blueoak unlicense cc0 zlib wtf
 
 /// Widely used, and known to fetch or build a binary. Lockfiles lose and regain the record of that.
 const ALWAYS_SCRIPTED: &str = "fsevents esbuild sharp canvas bcrypt sqlite3 better-sqlite3 core-js \
-    core-js-pure protobufjs puppeteer cypress onnxruntime-node @swc/core @parcel/watcher";
+    core-js-pure protobufjs puppeteer cypress onnxruntime-node @swc/core @parcel/watcher \
+    @tailwindcss/oxide";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Kind {
@@ -66,7 +67,7 @@ pub(super) fn shifts(path: &RepoPath, old: &[Package], new: &[Package]) -> Vec<S
     for package in new.iter().filter(|package| package.source != Source::Local) {
         let earlier = by_name.get(package.name.as_str()).map_or(&[][..], Vec::as_slice);
         let found = [
-            (Kind::Checksum, other_checksum(package, earlier)),
+            (Kind::Checksum, other_checksum(package, earlier, &known_sources)),
             (Kind::Source, new_source(package, earlier, &known_sources)),
             (Kind::InstallScript, new_script(package, earlier, new).filter(|_| recorded_scripts)),
             (Kind::Licence, other_licence(package, earlier)),
@@ -83,7 +84,11 @@ pub(super) fn shifts(path: &RepoPath, old: &[Package], new: &[Package]) -> Vec<S
     shifts
 }
 
-fn other_checksum(package: &Package, earlier: &[&Package]) -> Option<(Severity, String)> {
+fn other_checksum(
+    package: &Package,
+    earlier: &[&Package],
+    known: &BTreeSet<&Source>,
+) -> Option<(Severity, String)> {
     // An archive made from a git repository is not reproducible.
     if matches!(package.source, Source::Git(_)) || package.version.is_empty() {
         return None;
@@ -93,7 +98,9 @@ fn other_checksum(package: &Package, earlier: &[&Package]) -> Option<(Severity, 
     let same = same.filter(|it| match (&it.source, &package.source) {
         (Source::Git(_) | Source::Local, _) => false,
         (Source::Archive(_), _) | (_, Source::Archive(_)) => it.source == package.source,
-        _ => true,
+        // A registry that was trusted already may have builds of its own. A new one could be a
+        // mirror that serves something else.
+        _ => it.source == package.source || !known.contains(&package.source),
     });
     let old: Vec<_> = same.flat_map(|it| &it.checksums).collect();
     let is_comparable = |a: &Checksum, b: &Checksum| a.algorithm == b.algorithm && a.file == b.file;
@@ -121,9 +128,7 @@ fn new_source(
 ) -> Option<(Severity, String)> {
     let source = &package.source;
     let is_same = |old: &Source| match (old, source) {
-        (Source::Archive(old), Source::Archive(new)) => {
-            old.rsplit_once('/').map(|it| it.0) == new.rsplit_once('/').map(|it| it.0)
-        }
+        (Source::Archive(old), Source::Archive(new)) => publisher(old) == publisher(new),
         _ => old == source,
     };
     if earlier.iter().any(|it| is_same(&it.source)) {
@@ -136,6 +141,8 @@ fn new_source(
             Some((Severity::Medium, format!("now comes from {source}, not from {old}")))
         }
         (_, Source::Default) => None,
+        // A pinned revision has made way for a release.
+        (Some(Source::Git(_) | Source::Archive(_)), Source::Registry(_)) if is_known => None,
         (Some(old), _) => {
             Some((Severity::High, format!("now comes from {source}, not from {old}")))
         }
@@ -143,6 +150,11 @@ fn new_source(
             (!is_known).then(|| (Severity::High, format!("is new, and comes from {source}")))
         }
     }
+}
+
+/// The directory of an archive, or on a forge the repository whose release it is.
+fn publisher(address: &str) -> Option<&str> {
+    address.split_once("/releases/download/").or(address.rsplit_once('/')).map(|it| it.0)
 }
 
 fn new_script(
