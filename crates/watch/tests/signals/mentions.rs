@@ -271,3 +271,12 @@ fn a_directory_that_became_a_submodule_still_has_its_files() {
     project.git(&["commit", "-m", "Split off the kit"]);
     assert_eq!(project.commits().broken_assumption(&[]).unwrap(), []);
 }
+
+#[test]
+fn flags_that_a_library_derives_from_now_on_are_not_gone() {
+    let flags =
+        String::from_iter(["one", "two", "six"].map(|it| format!("add_argument('--{it}')\n")));
+    let before = [("cli.py", &*flags), ("README.md", "python cli.py --one\n")];
+    assert!(told(&before, &[("cli.py", "derive(main)\n")]).is_empty());
+    assert_eq!(told(&before, &[("cli.py", "add_argument('--ten')\n")]), [true]);
+}

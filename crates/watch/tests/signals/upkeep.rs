@@ -31,6 +31,9 @@ fn only_an_import_or_a_command_interrupts() {
         ("docs/a.md", "```sh\ntorchrun \\\n  --nodes 2 shop/rules.py\n```\n", true),
         ("docs/a.md", "```\n(gdb) b shop/rules.py\n```\n", false),
         ("docs/a.rst", ".. automodule:: shop.rules\n", false),
+        ("docs/index.md", "Now go and [edit it](../shop/rules.py).\n", false),
+        ("OLD.md", "```sh\npython shop/rules.py\n```\n", false),
+        ("old_tests/run.sh", "python shop/rules.py\n", false),
         ("docs/index.md", "See [it](../shop/rules.py).\n", false),
         ("shop/a/b/README.md", "Run `python shop/rules.py`.\n", false),
         ("examples/a/b/README.md", "Run `python shop/rules.py`.\n", true),
@@ -101,5 +104,25 @@ fn a_renamed_name_interrupts_a_script_if_the_new_one_is_plainly_its_heir() {
         let project = with_user(("examples/a.py", "shop.load_rules(1)\n"));
         let renamed = CODE.replace("load_rules", new);
         assert_eq!(interrupts(&project, "Rename", &[(GONE, &renamed)]), expected, "{new}");
+    }
+}
+
+#[test]
+fn a_large_commit_is_taken_for_a_step_of_a_reorganisation() {
+    let names = Vec::from_iter((0..30).map(|n| format!("new/{n}.txt")));
+    for (others, expected) in [(29, true), (30, false)] {
+        let added = names[..others].iter().map(|it| (it.as_str(), "new\n"));
+        let change = Vec::from_iter(added.chain(MOVED.iter().copied()));
+        assert_eq!(interrupts(&with_user(("README.md", IMPORT)), "Move", &change), expected);
+    }
+}
+
+#[test]
+fn a_renamed_flag_interrupts_a_script_that_passes_it() {
+    for (line, expected) in [("shop --dry-run\n", true), ("echo shop --dry-run\n", false)] {
+        let flag = "add_argument('--dry-run')\n";
+        let project = Project::established(0, &[("shop/cli.py", flag), ("run.sh", line)]);
+        let renamed = flag.replace("dry", "test");
+        assert_eq!(interrupts(&project, "Rename", &[("shop/cli.py", &renamed)]), expected);
     }
 }

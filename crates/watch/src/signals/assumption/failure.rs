@@ -18,18 +18,23 @@ pub(super) fn is_plain(removal: &Removal, source: &Source, offset: usize) -> boo
     let line = &source.text[source.line_around(offset)];
     let is_renamed = removal.successor.is_some();
     let is_imported = || is_an_import(line) && is_from_the_project(removal, line);
+    let before = &source.text[source.line_around(offset).start..offset];
+    let is_a_link = before
+        .rsplit(' ')
+        .next()
+        .is_some_and(|it| it.contains(['[', '<']) || it.contains("](") || it.contains("href="));
     match (source.role, removal.kind) {
-        (Role::Doc, _) if is_buried(source) => false,
+        (Role::Doc, _) if is_a_link && removal.is_path() || is_buried(source) => false,
         (Role::Doc, Kind::Variable) => is_renamed,
         (Role::Doc, Kind::Flag) => is_the_top_readme(&source.path),
         (Role::Doc, _) if is_the_top_readme(&source.path) => {
-            let is_a_link = line.contains("](") || line.contains("href=");
-            is_imported() || !is_a_link && reader::is_an_instruction(source, offset)
+            is_imported() || reader::is_an_instruction(source, offset)
         }
         (Role::Doc, Kind::Symbol) => is_imported(),
         (Role::Doc, _) => is_imported() || is_in_a_command(source, offset),
         _ if is_a_workflow(&source.path) => !is_started_by_hand(source),
-        (Role::Config, Kind::Variable) | (_, Kind::Flag) => is_renamed,
+        (_, Kind::Flag) => is_renamed && !line.trim_start().starts_with("echo "),
+        (Role::Config, Kind::Variable) => is_renamed,
         (_, Kind::Variable | Kind::Directory) => false,
         (_, Kind::Symbol) => is_imported() || is_plainly_renamed(removal),
         (_, Kind::File) => {

@@ -17,7 +17,7 @@ const OLDER_CI: &str = ".travis.yml appveyor.yml .appveyor.yml";
 /// Documents in such places tell what was meant at the time, and are not kept up.
 const WORKING_PAPERS: &str = "plan plans design designs notes reports research todo roadmap spike \
     prd specs proposal architecture initiatives compatibility";
-/// A word in the path of documents that were put aside.
+/// A word in the path of files that were put aside.
 const PUT_ASIDE: &str = "old legacy deprecated outdated";
 /// Their config lists files mostly to excuse them.
 const LINTERS: [&str; 4] = ["lint", "golangci", "knip", "rubocop"];
@@ -49,7 +49,7 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
     let key = above.find(|line| line.contains([':', '='])).unwrap_or_default();
     match source.role {
         _ if is_one_of(&name, ".gitattributes .editorconfig codeowners") => true,
-        _ if removal.is_path() && is_negated(before) => true,
+        _ if is_put_aside(&source.path) || removal.is_path() && is_negated(before) => true,
         // A build or an install brings it back.
         _ if removal.kind == Kind::File && is_brought_in(&removal.from) => true,
         Role::Config if is_data(source, &source.text[line.clone()]) => true,
@@ -170,6 +170,12 @@ fn is_only_a_leftover(removal: &Removal, config: &RepoPath, before: &str) -> boo
     }
 }
 
+fn is_put_aside(path: &RepoPath) -> bool {
+    let directories = path.segments().rev().skip(1);
+    let words = directories.flat_map(|it| it.split(|c: char| !c.is_alphanumeric()));
+    words.chain(path.file_name().split('.').next()).any(|it| is_one_of(it, PUT_ASIDE))
+}
+
 fn is_a_working_paper(path: &RepoPath) -> bool {
     // Such as `sep-012.rst`.
     let is_a_numbered_proposal = path.file_name().split_once('-').is_some_and(|(series, rest)| {
@@ -184,9 +190,6 @@ fn is_a_working_paper(path: &RepoPath) -> bool {
         || directories().any(|it| it == "src")
             && !directories().any(|it| is_one_of(it, "doc docs content pages"))
             && !path.file_name().to_lowercase().starts_with("readme")
-        || directories()
-            .flat_map(|it| it.split(|c: char| !c.is_alphanumeric()))
-            .any(|it| is_one_of(it, PUT_ASIDE))
         || directories().any(|it| it.starts_with('.'))
             && !directories().any(|it| is_one_of(it, FOLLOWED))
 }

@@ -14,6 +14,7 @@ use crate::signals::text::{Source, hunks, is_word_char};
 /// Of a sweeping change, only so much is followed up.
 const MAX_FILES: usize = 300;
 const MAX_REMOVALS: usize = 400;
+const MANY_FLAGS: usize = 3;
 /// A directory that holds nothing else is filled by a build or at run time.
 const PLACEHOLDERS: &str = ".gitkeep .keep .gitignore index.html";
 
@@ -67,6 +68,7 @@ pub(super) fn removals(repo: &Repo, change: &Change) -> Result<Vec<Removal>, Rea
             [&old, &new].map(|it| it.as_ref().map(Source::lines).unwrap_or_default());
         let quoted = new_lines.iter().flat_map(|line| line.split(['"', '\'']));
         prefixes.extend(quoted.filter(|it| it.ends_with('_')).map(str::to_owned));
+        let first = removals.len();
         for hunk in hunks(&old_lines, &new_lines) {
             // An attribute may lie above the line that changed.
             let around = |lines: &[&str], range: std::ops::Range<usize>| {
@@ -102,6 +104,15 @@ pub(super) fn removals(repo: &Repo, change: &Change) -> Result<Vec<Removal>, Rea
                     successor,
                 });
             }
+        }
+        let is_a_flag = |it: &Removal| it.kind == Kind::Flag;
+        // A program that stays and loses all of its many flags now has a library derive them.
+        if new.is_some()
+            && removals[first..].iter().filter(|it| is_a_flag(it)).count() >= MANY_FLAGS
+            && definitions(&new_lines).iter().all(|it| it.0 != Kind::Flag)
+        {
+            let own = removals.split_off(first);
+            removals.extend(own.into_iter().filter(|it| !is_a_flag(it)));
         }
     }
     // `getenv("APP_HOME")` became `setting("HOME")`, which adds `"APP_"`.

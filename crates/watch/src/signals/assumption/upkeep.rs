@@ -12,6 +12,8 @@ use crate::signals::text::{Source, is_word_char};
 use crate::signals::{Change, TELLING_COMMITS};
 
 const OVERHAUL_FILES: usize = 100;
+/// A larger commit is mostly one step of a reorganisation, whose author goes on to the rest.
+const FINISHED_FILES: usize = 30;
 /// A file that has rested for longer is seldom run or read.
 const KEPT_UP_SECONDS: i64 = 60 * 24 * 3600;
 const SEARCHED_COMMITS: usize = 2000;
@@ -45,7 +47,7 @@ impl<'a> Upkeep<'a> {
             && change.files.iter().all(|it| it.after.is_none() || it.after == it.before);
         let is_kept_up = match start {
             None => !(is_doc && is_an_overhaul(change)),
-            _ if is_an_overhaul(change) || !found.plainly_fails => false,
+            _ if change.files.len() > FINISHED_FILES || !found.plainly_fails => false,
             _ if is_a_workflow(&found.path) || is_the_top_readme(&found.path) => true,
             _ if is_doc && is_announced(&change.commit.message) => false,
             _ if is_doc && removal.successor.is_some() => true,

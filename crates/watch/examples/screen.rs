@@ -1,0 +1,71 @@
+//! Prints what the signals of the default branch would interrupt for, over a repository's history.
+//! It leaves out open branches, patrols and the store, and so is far quicker than `bench/replay`.
+//!
+//! Usage: cargo run --release -p driveby-watch --example screen -- REPOSITORY COMMITS
+
+use std::collections::BTreeSet;
+use std::error::Error;
+
+use driveby_core::insight::{Action, Context, Developer, Observation, Reader, decide};
+use driveby_core::{CommitId, ReadError};
+use driveby_git::Repo;
+use driveby_watch::signals::{NewCommits, those_that_hold};
+
+/// The default of `watch.settle`.
+const SETTLE_SECONDS: i64 = 3 * 3600;
+const MOST_AT_ONCE: usize = 20;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let arguments = Vec::from_iter(std::env::args().skip(1));
+    let [directory, count] = &arguments[..] else {
+        return Err("usage: screen REPOSITORY COMMITS".into());
+    };
+    let repo = Repo::discover_to_read(directory.as_ref())?;
+    let head = repo.resolve("HEAD")?.ok_or("it has no commits")?;
+    let mut line = Vec::new();
+    for id in repo.first_parents(&head, count.parse()?)?.into_iter().rev() {
+        line.push((repo.commit(&id)?.committed.0, id));
+    }
+    let settled_after = |first: usize| {
+        let soon = line[first + 1..].iter().take(MOST_AT_ONCE);
+        first + soon.take_while(|(time, _)| *time < line[first].0 + SETTLE_SECONDS).count()
+    };
+    let (mut read, mut told) = (0, BTreeSet::new());
+    while read + 1 < line.len() {
+        let last = settled_after(read + 1);
+        let (head, at) = (&line[last].1, &line[settled_after(last)].1);
+        let found = interruptions(&repo, &line[read].1, head)?;
+        for seen in those_that_hold(&repo, Some(head), at, found)? {
+            if told.insert(seen.key.clone()) {
+                let mut row = serde_json::to_value(Observation { memo: Vec::new(), ..seen })?;
+                row["at"] = at.as_str().into();
+                println!("{row}");
+            }
+        }
+        read = last;
+    }
+    eprintln!("{read} commits, {} notifications", told.len());
+    Ok(())
+}
+
+fn interruptions(
+    repo: &Repo,
+    since: &CommitId,
+    head: &CommitId,
+) -> Result<Vec<Observation>, ReadError> {
+    let new = NewCommits::read(repo, since, head)?;
+    let mut seen =
+        [new.bug_family()?, new.broken_assumption(&[])?, new.dependency_posture()?].concat();
+    seen.retain(|it| {
+        let reader = Reader {
+            developer: &Developer::from(it.concerns.authors.first().map_or("", String::as_str)),
+            context: &Context::default(),
+            reactions: &[],
+            has_dismissed_it: false,
+            has_budget_left: true,
+            is_too_soon: false,
+        };
+        decide(it, it.evidence.len(), &reader).action == Action::Notify
+    });
+    Ok(seen)
+}
