@@ -99,7 +99,8 @@ pub(super) fn is_interpreted(path: &RepoPath) -> bool {
 }
 
 pub(super) fn is_the_top_readme(path: &RepoPath) -> bool {
-    path.as_str().split('.').next().is_some_and(|it| it.eq_ignore_ascii_case("readme"))
+    let stem = path.file_name().split('.').next().unwrap_or_default();
+    path.parent().is_none() && stem.eq_ignore_ascii_case("readme")
 }
 
 pub(super) fn is_a_picture(path: &RepoPath) -> bool {
@@ -124,7 +125,12 @@ pub(super) fn is_on_the_side(path: &RepoPath) -> bool {
 pub(super) fn is_a_workflow(path: &RepoPath) -> bool {
     let parts = Vec::from_iter(path.segments());
     has_extension(path, "yml yaml")
-        && matches!(parts[..], [_, "workflows", _] | [".gitlab-ci.yml"] | [".circleci", _])
+        && matches!(
+            parts[..],
+            [".github" | ".gitea" | ".forgejo", "workflows", _]
+                | [".gitlab-ci.yml"]
+                | [".circleci", _]
+        )
 }
 
 /// The same for files whose code looks alike.

@@ -73,6 +73,7 @@ fn a_fix_that_suits_only_its_place_does_not_interrupt() {
         ("Fix the fields", inserting("    size: int\n"), false),
         ("Fix the reply", elsewhere, false),
         ("Fix the reply", inserting("    announce(reply)\n"), false),
+        ("Fix the reply", inserting(&format!("    def check():\n{GUARD}")), false),
         ("Fix the reply", BEFORE.replace("    choice = reply.choices[0]\n", ""), false),
     ];
     for (subject, after, expected) in cases {

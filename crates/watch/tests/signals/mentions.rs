@@ -207,8 +207,10 @@ fn what_is_switched_off_hidden_or_only_selects_files_does_not_interrupt() {
     let cases = [
         (".github/workflows/a.yml", "run: sh etc/a.sh", true),
         (".github/workflows/off/a.yml", "run: sh etc/a.sh", false),
+        ("_.github/workflows/a.yml", "run: sh etc/a.sh", false),
         (".github/ISSUE_TEMPLATE/a.yml", "value: sh etc/a.sh", false),
         (".github/workflows/a.yml", "key: ${{ hashFiles('etc/a.sh') }}", false),
+        (".github/workflows/a.yml", "run: git diff HEAD^ | etc/a.sh", true),
         ("hooks.yml", "files: ^etc/a.sh", false),
         ("README.md", "<!-- Once:\nRun etc/a.sh\n-->\n", false),
         ("README.md", "<!-- Now: -->\nRun etc/a.sh\n", true),

@@ -257,6 +257,10 @@ fn a_registry_that_was_trusted_already_may_have_builds_of_its_own() {
         let found = seen("uv.lock", &before, &uv(&[("pad", source, "bb"), ("ink", &cpu, "cc")]));
         assert_eq!(found.iter().any(|it| it.message.contains("another checksum")), expected);
     }
+    let public = "registry = 'https://pypi.org/simple'";
+    let [private, confused] = [(&*gpu, "aa"), (public, "bb")]
+        .map(|(source, hash)| uv(&[("pad", source, hash), ("ink", public, "cc")]));
+    assert!(seen("uv.lock", &private, &confused)[0].message.contains("another checksum"));
     let both = uv(&[("pad", &gpu, "aa"), ("pad", &cpu, "bb")]);
     assert_eq!(seen("uv.lock", &both, &format!("{both}\n")), []);
 }
@@ -272,18 +276,27 @@ fn a_release_of_what_was_pinned_or_from_the_same_publisher_is_no_news() {
         uv(&[("pad", &source, tag)])
     };
     assert_eq!(seen("uv.lock", &from("ann", "aa"), &from("ann", "bb")), []);
-    assert_eq!(notified_lines(&seen("uv.lock", &from("ann", "aa"), &from("bob", "bb"))).len(), 1);
+    for other in [from("bob", "bb"), from("ann", "../../../../bob/pad/releases/download/bb")] {
+        assert_eq!(notified_lines(&seen("uv.lock", &from("ann", "aa"), &other)).len(), 1);
+    }
 }
 
 #[test]
-fn a_source_that_any_manifest_of_the_project_names_does_not_interrupt() {
-    let cases = [("other/pyproject.toml", false), ("node_modules/a/package.json", true)];
-    for (manifest, expected) in cases {
-        let project =
-            Project::with(&[("app/uv.lock", &uv(&[])), (manifest, "https://gpu.example/simple")]);
+fn a_manifest_excuses_only_the_host_that_it_names() {
+    for (named, expected) in [("gpu.example", false), ("gpu.examples", true)] {
+        let manifest = format!("https://{named}/simple");
+        let project = Project::with(&[("uv.lock", &uv(&[])), ("pyproject.toml", &manifest)]);
         let after = uv(&[("pad", "registry = 'https://gpu.example/simple'", "aa")]);
-        project.commit("Update", &[("app/uv.lock", &after)]);
+        project.commit("Update", &[("uv.lock", &after)]);
         let found = project.commits().dependency_posture().unwrap();
-        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{manifest}");
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{named}");
     }
+}
+
+#[test]
+fn an_extra_index_is_not_said_to_serve_what_it_is_only_asked_for() {
+    let after = "--extra-index-url https://wheels.example/simple\npad==1.0\n";
+    let found = seen("requirements.txt", "pad==1.0\n", after);
+    assert!(found[0].message.ends_with("pad is now looked for in the registry at wheels.example"));
+    assert!(notifies(&found[0]));
 }

@@ -70,7 +70,11 @@ impl Project {
         project.commit("Write", files);
         let time = Timestamp(NOW.0 - days_ago * 24 * 3600);
         git_at(time, project.path(), &["commit", "--amend", "--no-edit"]);
-        Self { start: project.head(), ..project }
+        project.watched_from_here()
+    }
+
+    pub(crate) fn watched_from_here(self) -> Self {
+        Self { start: self.head(), ..self }
     }
 
     pub(crate) fn path(&self) -> &Path {

@@ -92,6 +92,8 @@ fn whoever_declares_a_breaking_change_is_not_told_of_the_manual() {
 fn what_was_broken_before_does_not_interrupt() {
     let never_there = IMPORT.replace("load_rules", "save_rules");
     assert!(!interrupts(&with_user(("docs/a.md", &never_there)), "Move", MOVED));
+    let everything = IMPORT.replace("load_rules", "*  # noqa");
+    assert!(interrupts(&with_user(("docs/a.md", &everything)), "Move", MOVED));
     for (step, expected) in [("uses: actions/checkout@v4", false), ("run: ls actions/a", true)] {
         let project = Project::with(&[("actions/a/b.py", "x\n"), (WORKFLOW, step)]);
         assert_eq!(interrupts(&project, "Tidy", &[("actions/a/b.py", DELETED)]), expected);
@@ -125,4 +127,26 @@ fn a_renamed_flag_interrupts_a_script_that_passes_it() {
         let renamed = flag.replace("dry", "test");
         assert_eq!(interrupts(&project, "Rename", &[("shop/cli.py", &renamed)]), expected);
     }
+}
+
+#[test]
+fn a_use_that_did_not_matter_does_not_keep_a_warning_standing() {
+    let step = (WORKFLOW, "run: python shop/rules.py\n");
+    let project = Project::established(61, &[(GONE, CODE), ("examples/a.py", IMPORT), step]);
+    project.commit("Move", MOVED);
+    let found = project.commits().broken_assumption(&[]).unwrap();
+    let warning = found.iter().find(|it| notifies(it)).unwrap();
+    assert!(project.holds(warning));
+    project.commit("Follow", &[(WORKFLOW, "run: python shop/law.py\n")]);
+    assert!(!project.holds(warning));
+}
+
+#[test]
+fn a_past_that_the_clone_lacks_tells_nothing_against_a_script() {
+    let project = Project::established(61, &[("a.txt", "1\n")]);
+    project.commit("Write", &[(GONE, CODE), ("examples/a.py", IMPORT)]);
+    project.commit("Go on", &[("a.txt", "2\n")]);
+    let project = project.watched_from_here();
+    project.lose("main~2^{tree}");
+    assert!(interrupts(&project, "Move", MOVED));
 }

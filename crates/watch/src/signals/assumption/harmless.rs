@@ -82,7 +82,8 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
             let is_a_key = rest.trim_start().starts_with([':', '=']);
             let is_about_a_test = Role::of(&removal.from) == Role::Test && name.ends_with(".toml");
             // A cache key, or a regular expression that picks files.
-            let only_selects = before.contains("hashFiles(") || before.contains('^');
+            let only_selects = before.contains("hashFiles(")
+                || before.rsplit(' ').next().is_some_and(|it| it.contains('^'));
             // An agent's leave to run a command.
             let is_a_permission = before.contains("\"Bash(");
             excludes(&name)
@@ -119,7 +120,7 @@ fn is_brought_in(path: &RepoPath) -> bool {
 fn is_inert_on_the_forge(removal: &Removal, config: &Source, line: &str) -> bool {
     let is_below = |name: &str| config.path.segments().take(2).any(|it| is_one_of(it, name));
     let is_entry = line.trim_start().strip_prefix("- ").is_some_and(|it| !it.contains(':'));
-    config.path.as_str().starts_with('.')
+    config.path.segments().next().is_some_and(|top| top.contains('.'))
         && (is_below("issue_template")
             || is_below("workflows") && !is_a_workflow(&config.path)
             || is_entry && is_a_workflow(&removal.from))

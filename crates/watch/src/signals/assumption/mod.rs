@@ -12,12 +12,13 @@ mod removal;
 mod search;
 mod upkeep;
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use driveby_core::insight::{
     Concerns, Confidence, Evidence, Observation, Severity, Signal, Urgency,
 };
-use driveby_core::{CommitId, ReadError, RepoPath};
+use driveby_core::{CommitId, ReadError, RepoPath, Tree};
 use driveby_git::{GitTree, Repo};
 
 use super::role::Role;
@@ -30,6 +31,7 @@ use removal::{Removal, removals};
 use search::{Search, Use};
 use upkeep::Upkeep;
 
+const MAX_CITED: usize = 19;
 const MAX_REMEMBERED: usize = 30;
 
 /// What one commit broke. It is told as one thing, so that a large move interrupts once.
@@ -58,16 +60,20 @@ pub(super) fn on_default_branch(new: &NewCommits<'_>) -> Result<Vec<Observation>
     let head = new.repo.tree(&new.head);
     let search = Search::everywhere(new.repo, &head, &all)?;
     let mut damage: BTreeMap<_, (&Change, Damage<'_>)> = BTreeMap::new();
-    let mut cited = Cited::default();
+    let (mut cited, mut upkeeps) = (Cited::default(), BTreeMap::new());
     for (index, (removal, change)) in all.iter().zip(causes).enumerate() {
         let uses = current_uses(&search, index)?;
         for mut found in older_than(new.repo, change, &head, removal, uses)? {
             if cited.is_repeat(removal, &found) {
                 continue;
-            } else if is_pressing(&found)
-                && !Upkeep::before(new.repo, change)?.matters(removal, &found)?
-            {
-                found.severity = Severity::Low;
+            } else if is_pressing(&found) {
+                let upkeep = match upkeeps.entry(&change.commit.id) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(place) => place.insert(Upkeep::before(new.repo, change)?),
+                };
+                if !upkeep.matters(removal, &found) {
+                    found.severity = Severity::Low;
+                }
             }
             let group = (&change.commit.id, is_pressing(&found));
             damage.entry(group).or_insert((change, Damage::default())).1.add(removal, found);
@@ -92,7 +98,14 @@ pub(super) fn still_holds(
 ) -> Result<bool, ReadError> {
     let (removals, head) = (remembered(observation), repo.tree(head));
     let search = Search::everywhere(repo, &head, &removals)?;
-    let is_as_strong = |found: &Use| is_pressing(found) || observation.urgency < Urgency::Days;
+    let cited = BTreeSet::from_iter(observation.evidence.iter().filter_map(Evidence::path));
+    // Other files were found not to matter, unless the use has moved or was one too many to cite.
+    let may_be_elsewhere = observation.evidence.len() > MAX_CITED
+        || cited.iter().any(|path| matches!(head.entry(path), Ok(None)));
+    let is_as_strong = |found: &Use| {
+        observation.urgency < Urgency::Days
+            || is_pressing(found) && (may_be_elsewhere || cited.contains(&found.path))
+    };
     for index in 0..removals.len() {
         if current_uses(&search, index)?.iter().any(is_as_strong) {
             return Ok(true);
@@ -205,11 +218,11 @@ impl<'a> Damage<'a> {
             ),
         };
         // Each removal is cited once before any is cited twice.
-        let turns =
-            (0..19).flat_map(|turn| self.0.iter().filter_map(move |(_, uses)| uses.get(turn)));
+        let turns = (0..MAX_CITED)
+            .flat_map(|turn| self.0.iter().filter_map(move |(_, uses)| uses.get(turn)));
         let mut places = BTreeSet::new();
         let turns = turns.filter(|found| places.insert((&found.path, found.line)));
-        let lines = turns.take(19).map(|found| found.evidence(branch));
+        let lines = turns.take(MAX_CITED).map(|found| found.evidence(branch));
         let evidence = lines.chain([Evidence::commit(commit.clone(), subject)]);
         let strongest = uses().max_by_key(|found| (found.severity, found.confidence))?;
         let memo =

@@ -129,7 +129,11 @@ fn learn_removals(
         let gained = match (line.iter().position(|it| it == fork), &known) {
             (Some(behind), _) => line[..behind].to_vec(),
             (None, Some(known)) if !has_moved => known.clone(),
-            (None, _) => repo.chain(fork, head)?.into_iter().rev().collect(),
+            (None, _) => {
+                let gained =
+                    repo.authored_commits(head, fork, Walk::FirstParents, MAX_COMMITS_BEHIND + 1)?;
+                gained.into_iter().map(|it| it.id).collect()
+            }
         };
         if gained.len() > MAX_COMMITS_BEHIND {
             // What was found before it fell so far behind is still so.

@@ -1,6 +1,8 @@
 //! Whether a use mattered before the removal. A repository gathers scripts and snippets that nobody
 //! runs, and many of them were broken already.
 
+use std::collections::BTreeMap;
+
 use driveby_core::{CommitId, ReadError, RepoPath, Tree};
 use driveby_git::Repo;
 
@@ -27,48 +29,60 @@ pub(super) fn is_an_overhaul(change: &Change) -> bool {
 pub(super) struct Upkeep<'a> {
     repo: &'a Repo,
     change: &'a Change,
-    /// Where the search of its past ends. `None` in a young project, in which all is in use.
+    /// Where the search of its past ends. `None` if that is short, and all counts as in use.
     start: Option<CommitId>,
+    alive: BTreeMap<RepoPath, bool>,
 }
 
 impl<'a> Upkeep<'a> {
     pub(super) fn before(repo: &'a Repo, change: &'a Change) -> Result<Self, ReadError> {
         let mut past = repo.first_parents(&change.parent, SEARCHED_COMMITS)?;
         let start = (past.len() >= TELLING_COMMITS).then(|| past.pop()).flatten();
-        Ok(Self { repo, change, start })
+        Ok(Self { repo, change, start, alive: BTreeMap::new() })
     }
 
-    pub(super) fn matters(&self, removal: &Removal, found: &Use) -> Result<bool, ReadError> {
-        let Self { repo, change, start } = self;
+    pub(super) fn matters(&mut self, removal: &Removal, found: &Use) -> bool {
+        let (repo, change) = (self.repo, self.change);
         let is_doc = found.role == Role::Doc;
         // Such a commit ends a feature, and what still names it is dead wood. One that rearranges
         // leaves users behind that are still meant to work.
         let only_takes_away = removal.successor.is_none()
             && change.files.iter().all(|it| it.after.is_none() || it.after == it.before);
-        let is_kept_up = match start {
+        let is_kept_up = match self.start.clone() {
             None => !(is_doc && is_an_overhaul(change)),
             _ if change.files.len() > FINISHED_FILES || !found.plainly_fails => false,
             _ if is_a_workflow(&found.path) || is_the_top_readme(&found.path) => true,
             _ if is_doc && is_announced(&change.commit.message) => false,
             _ if is_doc && removal.successor.is_some() => true,
-            Some(start) => !only_takes_away && self.was_changed_lately(start, &found.path)?,
+            Some(start) => !only_takes_away && self.is_alive(&start, &found.path),
         };
-        Ok(is_kept_up && !was_broken_before(repo, change, removal, found)?)
+        is_kept_up && !was_broken_before(repo, change, removal, found).unwrap_or(false)
     }
 
-    fn was_changed_lately(&self, start: &CommitId, path: &RepoPath) -> Result<bool, ReadError> {
-        let (repo, commit) = (self.repo, &self.change.commit);
-        // The commit may have moved it.
-        let touched = self.change.files.iter().find(|it| it.after.as_ref() == Some(path));
-        let path = touched.and_then(|it| it.before.as_ref()).unwrap_or(path);
-        Ok(match repo.commits_touching(start, &self.change.parent, &[path])?.pop() {
-            Some(last) => {
-                let made = repo.commit(&last.id)?.committed;
-                commit.committed.0.saturating_sub(made.0) <= KEPT_UP_SECONDS
-            }
-            None => repo.tree(&self.change.parent).entry(path)?.is_none(),
-        })
+    fn is_alive(&mut self, start: &CommitId, path: &RepoPath) -> bool {
+        let (repo, change) = (self.repo, self.change);
+        // A partial clone may lack the past, which then tells nothing against the file.
+        let read = || was_changed_lately(repo, start, change, path).unwrap_or(true);
+        *self.alive.entry(path.clone()).or_insert_with(read)
     }
+}
+
+fn was_changed_lately(
+    repo: &Repo,
+    start: &CommitId,
+    change: &Change,
+    path: &RepoPath,
+) -> Result<bool, ReadError> {
+    // The commit may have moved it.
+    let touched = change.files.iter().find(|it| it.after.as_ref() == Some(path));
+    let path = touched.and_then(|it| it.before.as_ref()).unwrap_or(path);
+    Ok(match repo.commits_touching(start, &change.parent, &[path])?.pop() {
+        Some(last) => {
+            let made = repo.commit(&last.id)?.committed;
+            change.commit.committed.0.saturating_sub(made.0) <= KEPT_UP_SECONDS
+        }
+        None => repo.tree(&change.parent).entry(path)?.is_none(),
+    })
 }
 
 /// Whoever declares a breaking change has the manual in mind.
@@ -90,7 +104,9 @@ fn was_broken_before(
             Some(entry) => {
                 let listed = before.list(Some(&removal.from))?;
                 // A page or a module is often named without its extension.
-                Ok(!listed.iter().any(|it| it.name.split('.').next() == entry.split('.').next()))
+                let stem =
+                    |name: &str| name.split('.').find(|it| !it.is_empty()).map(str::to_owned);
+                Ok(!listed.iter().any(|it| stem(&it.name) == stem(entry)))
             }
             None => Ok(false),
         },
@@ -113,7 +129,8 @@ fn entry_within<'a>(directory: &RepoPath, line: &'a str) -> Option<&'a str> {
 
 fn first_imported(line: &str) -> Option<&str> {
     let (_, names) = line.strip_prefix("from ")?.split_once(" import ")?;
-    names.split(|c| !is_word_char(c)).find(|it| !it.is_empty())
+    let names = names.trim_start_matches([' ', '(']);
+    names.split(|c| !is_word_char(c)).next().filter(|it| !it.is_empty())
 }
 
 fn has_in_code(source: &Source, name: &str) -> bool {

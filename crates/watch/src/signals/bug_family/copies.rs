@@ -67,9 +67,9 @@ impl<'a> Copy<'a> {
         self.parts.iter().map(|(part, _)| part.passage.size()).sum()
     }
 
-    /// The part that does most, and where that would go.
+    /// The part that mends most, and where that would go.
     fn heart(&self) -> Option<&(&'a Part, Vec<Likeness>)> {
-        self.parts.iter().max_by_key(|(part, _)| part.passage.size())
+        self.parts.iter().max_by_key(|(part, _)| (part.passage.mends(), part.passage.size()))
     }
 
     fn is_convincing(&self, message: &str, fix: &Fix, whole: usize) -> bool {

@@ -54,13 +54,14 @@ impl Family {
         commit: &AuthoredCommit,
         fix: &Fix,
         sources: &[Source],
-    ) -> Result<bool, ReadError> {
+    ) -> bool {
         let is_cited = |it: &&Source| self.lines.iter().any(|line| line.path() == Some(&it.path));
         let others = Vec::from_iter(sources.iter().filter(is_cited));
         match self.diff.path().and_then(|fixed| fix.original(fixed)) {
-            Some(fixed) => kinship::is_wanted_in_any(repo, commit, fixed, &others),
+            // A partial clone may lack the past, which then tells nothing against it.
+            Some(fixed) => kinship::is_wanted_in_any(repo, commit, fixed, &others).unwrap_or(true),
             // The fix renamed it.
-            None => Ok(false),
+            None => false,
         }
     }
 
@@ -101,7 +102,7 @@ pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadErro
             let is_pressing = family.confidence >= Confidence::Likely
                 && is_fresh
                 && fix.stands_in(&head)?
-                && family.is_kept_in_step(new.repo, commit, &fix, &sources)?;
+                && family.is_kept_in_step(new.repo, commit, &fix, &sources);
             observations.extend(observation(commit, family, is_pressing));
         }
     }

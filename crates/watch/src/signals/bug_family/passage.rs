@@ -14,6 +14,7 @@ const REACH: usize = 8;
 const LEAST_TOKENS: usize = 40;
 const LEAST_NAMES: usize = 8;
 const MAX_LIKES: usize = 20;
+const DEFINING: &str = "def fn func function class pub @";
 const GUARDS: &str = "if unless guard assert defer";
 
 type Line = Vec<String>;
@@ -87,6 +88,10 @@ impl Passage {
     /// Whether it mends what was there, or guards it. Other new lines are new work for that place,
     /// and what is only taken out was mostly harmless.
     pub(super) fn mends(&self) -> bool {
+        let opens_with = |list| self.written.first().is_some_and(|it| is_one_of(&it[0], list));
+        if self.replaced.is_empty() && opens_with(DEFINING) {
+            return false;
+        }
         !self.replaced.is_empty() && !self.written.is_empty()
             || self.written.iter().any(|line| is_one_of(&line[0], GUARDS))
     }

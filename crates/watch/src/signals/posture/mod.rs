@@ -15,11 +15,11 @@ use super::role::is_one_of;
 use super::wording::list;
 use super::{Change, NewCommits, text};
 use crate::lockfile::{Format, Package, Source};
-use shift::{Kind, Shift, shifts, state};
+use shift::{Kind, Shift, is_kept, shifts, state};
 
 const MAX_LOCKFILE_BYTES: usize = 32 << 20;
 const LOOK_BACK: usize = 20;
-const MANIFESTS: &str = "Cargo.toml package.json pyproject.toml setup.py Pipfile";
+const MANIFESTS: &str = "Cargo.toml package.json pyproject.toml Pipfile";
 
 pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadError> {
     let mut observations = Vec::new();
@@ -119,15 +119,11 @@ fn is_aliased(repo: &Repo, change: &Change, package: &Package) -> Result<bool, R
 
 /// Whether a package of its name has made way for it.
 fn replaces_one(package: &Package, old: &[Package], now: &[Package]) -> bool {
-    let is_kept = |was: &Package| {
-        now.iter()
-            .any(|it| (&it.name, &it.version, &it.source) == (&was.name, &was.version, &was.source))
-    };
-    old.iter().any(|it| it.name == package.name && !is_kept(it))
+    old.iter().any(|it| it.name == package.name && !is_kept(it, now))
 }
 
-/// Whether a manifest of the project names the source. Its reviewers saw that, whereas nobody reads
-/// a lockfile.
+/// Whether a manifest beside the lockfile, or one that the commit changed, names the source. Its
+/// reviewers saw that, whereas nobody reads a lockfile.
 fn is_asked_for(
     repo: &Repo,
     change: &Change,
@@ -153,18 +149,21 @@ fn is_asked_for(
         _ => {}
     }
     let changed: Vec<_> = changed_manifests(change).collect();
-    let files = tree.files()?;
-    let own = files.iter().map(|file| &file.path).filter(|path| {
-        is_one_of(path.file_name(), MANIFESTS)
-            && (matches!(origin(path), Origin::Own) || changed.contains(path))
-    });
-    let manifests = text::Source::read_all(&tree, &Vec::from_iter(own))?;
+    let beside =
+        MANIFESTS.split(' ').filter_map(|it| RepoPath::resolve(lockfile.parent().as_ref(), it));
+    let beside: Vec<_> = beside.collect();
+    let manifests = text::Source::read_all(
+        &tree,
+        &Vec::from_iter(beside.iter().chain(changed.iter().copied())),
+    )?;
     let place = place.to_lowercase();
     // npm lets `owner/name` stand for a repository. Only with the manifest can its host change.
     let short = place.split_once('/').map(|(_host, path)| path).filter(|_| !is_a_registry);
     Ok(manifests.iter().any(|manifest| {
         let text = manifest.text.to_lowercase();
-        text.contains(&format!("//{place}"))
+        // `//git.example` does not name `git.ex`.
+        let goes_on = |rest: &str| rest.starts_with(|c| text::is_word_char(c) || c == '-');
+        text.split(&format!("//{place}")).skip(1).any(|rest| !goes_on(rest))
             || short.is_some_and(|it| changed.contains(&&manifest.path) && text.contains(it))
     }))
 }

@@ -6,7 +6,7 @@ use driveby_core::insight::Severity;
 use driveby_core::{Digest, RepoPath};
 use serde::{Deserialize, Serialize};
 
-use crate::lockfile::{Checksum, Package, Source};
+use crate::lockfile::{Checksum, Ecosystem, Format, Package, Source};
 use crate::signals::role::is_one_of;
 
 /// Licences that ask for no more than credit, by the start of their identifiers.
@@ -67,8 +67,8 @@ pub(super) fn shifts(path: &RepoPath, old: &[Package], new: &[Package]) -> Vec<S
     for package in new.iter().filter(|package| package.source != Source::Local) {
         let earlier = by_name.get(package.name.as_str()).map_or(&[][..], Vec::as_slice);
         let found = [
-            (Kind::Checksum, other_checksum(package, earlier, &known_sources)),
-            (Kind::Source, new_source(package, earlier, &known_sources)),
+            (Kind::Checksum, other_checksum(package, earlier, new, &known_sources)),
+            (Kind::Source, new_source(path, package, earlier, &known_sources)),
             (Kind::InstallScript, new_script(package, earlier, new).filter(|_| recorded_scripts)),
             (Kind::Licence, other_licence(package, earlier)),
         ];
@@ -87,6 +87,7 @@ pub(super) fn shifts(path: &RepoPath, old: &[Package], new: &[Package]) -> Vec<S
 fn other_checksum(
     package: &Package,
     earlier: &[&Package],
+    all: &[Package],
     known: &BTreeSet<&Source>,
 ) -> Option<(Severity, String)> {
     // An archive made from a git repository is not reproducible.
@@ -94,13 +95,16 @@ fn other_checksum(
         return None;
     }
     let same = earlier.iter().filter(|it| it.version == package.version);
+    // A Python index that was trusted already may have builds of its own. A new one could be a
+    // mirror that serves something else, and the public one could have a stranger's package.
+    let has_own_builds = package.ecosystem == Ecosystem::Python
+        && matches!(package.source, Source::Registry(_))
+        && known.contains(&package.source);
     // An archive from another address is another file, whatever version it claims.
     let same = same.filter(|it| match (&it.source, &package.source) {
         (Source::Git(_) | Source::Local, _) => false,
         (Source::Archive(_), _) | (_, Source::Archive(_)) => it.source == package.source,
-        // A registry that was trusted already may have builds of its own. A new one could be a
-        // mirror that serves something else.
-        _ => it.source == package.source || !known.contains(&package.source),
+        _ => it.source == package.source || !has_own_builds && !is_kept(it, all),
     });
     let old: Vec<_> = same.flat_map(|it| &it.checksums).collect();
     let is_comparable = |a: &Checksum, b: &Checksum| a.algorithm == b.algorithm && a.file == b.file;
@@ -122,6 +126,7 @@ fn other_checksum(
 }
 
 fn new_source(
+    path: &RepoPath,
     package: &Package,
     earlier: &[&Package],
     known: &BTreeSet<&Source>,
@@ -135,14 +140,18 @@ fn new_source(
         return None;
     }
     let is_known = known.iter().any(|old| is_same(old));
+    // Its extra index is asked for every package, and may well not have this one.
+    let is_only_asked =
+        Format::of(path) == Some(Format::Requirements) && matches!(source, Source::Registry(_));
     match (earlier.first().map(|it| &it.source), source) {
         // A name that was private and is now public is how dependency confusion looks.
         (Some(old @ Source::Registry(_)), Source::Default) if is_known => {
             Some((Severity::Medium, format!("now comes from {source}, not from {old}")))
         }
         (_, Source::Default) => None,
-        // A pinned revision has made way for a release.
-        (Some(Source::Git(_) | Source::Archive(_)), Source::Registry(_)) if is_known => None,
+        _ if is_only_asked => {
+            (!is_known).then(|| (Severity::High, format!("is now looked for in {source}")))
+        }
         (Some(old), _) => {
             Some((Severity::High, format!("now comes from {source}, not from {old}")))
         }
@@ -154,7 +163,18 @@ fn new_source(
 
 /// The directory of an archive, or on a forge the repository whose release it is.
 fn publisher(address: &str) -> Option<&str> {
-    address.split_once("/releases/download/").or(address.rsplit_once('/')).map(|it| it.0)
+    // Anything but a tag and a file could lead elsewhere, as `../` does.
+    let is_plain =
+        |part: &str| part.starts_with(char::is_alphanumeric) && !part.contains(['\\', '?', '#']);
+    let release = address.split_once("/releases/download/");
+    let release =
+        release.filter(|(_, rest)| rest.matches('/').count() == 1 && rest.split('/').all(is_plain));
+    release.or(address.rsplit_once('/')).map(|it| it.0)
+}
+
+pub(super) fn is_kept(was: &Package, now: &[Package]) -> bool {
+    now.iter()
+        .any(|it| (&it.name, &it.version, &it.source) == (&was.name, &was.version, &was.source))
 }
 
 fn new_script(
