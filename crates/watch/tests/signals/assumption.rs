@@ -440,3 +440,15 @@ fn a_commit_ends_an_insight_by_mending_a_use_or_by_bringing_the_thing_back_anywh
         );
     }
 }
+
+#[test]
+fn a_use_that_the_default_branch_has_as_well_is_told_only_once() {
+    let (project, used) =
+        (Project::with(&[("app/rules.py", OLD)]), ("scripts/a.py", "load_rules()\n"));
+    let heads = [project.branch("topic", "main", &[used])];
+    project.commit("Take it over", &[used]);
+    project.commit("Rename", &[("app/rules.py", NEW)]);
+    let mut cache = BranchCache::default();
+    assert_eq!(project.open(&heads, NOW, &mut cache).broken_assumption(&mut cache).unwrap(), []);
+    assert_eq!(notified_lines(&broken(&project)), ["scripts/a.py:1"]);
+}

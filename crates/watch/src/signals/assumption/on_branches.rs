@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::definitions::Kind;
 use super::removal::{Removal, removals};
-use super::search::Search;
+use super::search::{Search, Use};
 use super::upkeep::is_an_overhaul;
 use super::{Cited, Damage, is_made_at_run_time, is_pressing};
 use crate::lacking::lacks_any;
@@ -210,8 +210,16 @@ fn examine(
             earlier.map_or(0, |it| it.text.matches(removal.needle()).count())
                 < search.count(index, path)
         };
+        // It has reached the default branch some other way, and is told of there.
+        let has_landed = |found: &Use| {
+            let landed = Source::read(&default, &found.path).unwrap_or_default();
+            landed.is_some_and(|it| it.text.lines().any(|line| line.trim() == found.text))
+        };
         uses.retain(|it| {
-            is_added(&it.text) && it.severity > Severity::Low && is_one_more(&it.path)
+            is_added(&it.text)
+                && it.severity > Severity::Low
+                && is_one_more(&it.path)
+                && !has_landed(it)
         });
         // A new document may well be about another program.
         for found in uses.iter_mut().filter(|it| it.role == Role::Doc && removal.kind == Kind::Flag)
