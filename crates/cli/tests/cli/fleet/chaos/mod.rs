@@ -131,7 +131,7 @@ fn every_finding_ends_once_and_within_the_limits_whatever_fails() {
         if looked_at.elapsed() < BETWEEN_LOOKS {
             continue;
         }
-        if fleet.is_drained_after_a_look(&mut projects) {
+        if fleet.is_drained_after_a_look(&mut projects) && fleet.stays_at_rest() {
             break;
         }
         looked_at = Instant::now();
@@ -185,6 +185,18 @@ impl Fleet {
             self.assert_that_it_moves("the budget is not met");
             sleep(BETWEEN_LOOKS);
         }
+        self.wait_for_a_whole_round();
+    }
+
+    /// Held findings are checked again, one after another, when the last merge has moved their base.
+    /// Between two of those nothing is running either.
+    fn stays_at_rest(&mut self) -> bool {
+        let (events, _) = self.progress;
+        self.wait_for_a_whole_round();
+        self.database.number("SELECT count(*) FROM events") == events
+    }
+
+    fn wait_for_a_whole_round(&mut self) {
         let rounds = |server: &Server| metric(server, "rounds_total").unwrap();
         let wanted = rounds(&self.active) + 2.0;
         while rounds(&self.active) < wanted {
