@@ -38,6 +38,8 @@ use crate::lacking::lacks_contents;
 const MAX_COMMITS: usize = 200;
 /// A shorter history does not tell who belongs, or what is kept up.
 const TELLING_COMMITS: usize = 100;
+/// How far back a file's past is read.
+const SEARCHED_COMMITS: usize = 2000;
 
 /// The commits that the default branch gained on its way from one head to another.
 #[derive(Debug)]

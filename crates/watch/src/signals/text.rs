@@ -65,6 +65,10 @@ impl Source {
         self.text.lines().collect()
     }
 
+    pub(super) fn has_line(&self, trimmed: &str) -> bool {
+        self.text.lines().any(|line| line.trim() == trimmed)
+    }
+
     /// The line that holds `offset`.
     pub(super) fn line_around(&self, offset: usize) -> Range<usize> {
         let start = self.text[..offset].rfind('\n').map_or(0, |at| at + 1);

@@ -15,10 +15,10 @@ const TRIGGERS: &str = "push pull_request pull_request_target merge_group schedu
     workflow_call workflow_run";
 
 pub(super) fn is_plain(removal: &Removal, source: &Source, offset: usize) -> bool {
-    let line = &source.text[source.line_around(offset)];
+    let around = source.line_around(offset);
+    let (before, line) = (&source.text[around.start..offset], &source.text[around]);
     let is_renamed = removal.successor.is_some();
     let is_imported = || is_an_import(line) && is_from_the_project(removal, line);
-    let before = &source.text[source.line_around(offset).start..offset];
     let is_a_link = before
         .rsplit(' ')
         .next()

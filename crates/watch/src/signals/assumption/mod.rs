@@ -161,7 +161,7 @@ fn older_than(
                 true => Source::read(head, path)?,
                 false => Source::read(&repo.tree(commit), path)?,
             };
-            Ok(source.is_some_and(|source| source.text.lines().any(|it| it.trim() == found.text)))
+            Ok(source.is_some_and(|source| source.has_line(&found.text)))
         };
         let is_written_by_it = match touched {
             Some(file) => {

@@ -213,7 +213,7 @@ fn examine(
         // It has reached the default branch some other way, and is told of there.
         let has_landed = |found: &Use| {
             let landed = Source::read(&default, &found.path).unwrap_or_default();
-            landed.is_some_and(|it| it.text.lines().any(|line| line.trim() == found.text))
+            landed.is_some_and(|it| it.has_line(&found.text))
         };
         uses.retain(|it| {
             is_added(&it.text)

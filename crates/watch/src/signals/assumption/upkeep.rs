@@ -11,14 +11,13 @@ use super::removal::Removal;
 use super::search::Use;
 use crate::signals::role::{Role, is_a_workflow, is_the_top_readme};
 use crate::signals::text::{Source, is_word_char};
-use crate::signals::{Change, TELLING_COMMITS};
+use crate::signals::{Change, SEARCHED_COMMITS, TELLING_COMMITS};
 
 const OVERHAUL_FILES: usize = 100;
 /// A larger commit is mostly one step of a reorganisation, whose author goes on to the rest.
 const FINISHED_FILES: usize = 30;
 /// A file that has rested for longer is seldom run or read.
 const KEPT_UP_SECONDS: i64 = 60 * 24 * 3600;
-const SEARCHED_COMMITS: usize = 2000;
 
 /// Everybody knows that documents and branches have to follow it.
 pub(super) fn is_an_overhaul(change: &Change) -> bool {

@@ -6,11 +6,10 @@ use driveby_core::{CommitId, ReadError, RepoPath};
 use driveby_git::{AuthoredCommit, Repo};
 
 use super::fix::telling_lines;
-use crate::signals::TELLING_COMMITS;
 use crate::signals::role::{is_on_the_side, is_one_of, is_shelved};
 use crate::signals::text::{Source, is_word_char};
+use crate::signals::{SEARCHED_COMMITS, TELLING_COMMITS};
 
-const REMEMBERED_COMMITS: usize = 2000;
 /// Of a hundred lines in the smaller file, so many are in the other too.
 const TWINS_SHARE: usize = 70;
 const COMMON_PARTS: &str = "src lib app core utils main index base model models";
@@ -25,7 +24,7 @@ pub(super) fn is_wanted_in_any(
     if is_shelved(&fixed.path) {
         return Ok(false);
     }
-    let past = repo.first_parents(&fix.id, REMEMBERED_COMMITS)?;
+    let past = repo.first_parents(&fix.id, SEARCHED_COMMITS)?;
     let (Some(recent), [_, parent, .., start]) = (past.get(..=TELLING_COMMITS), &past[..]) else {
         return Ok(true);
     };
