@@ -75,6 +75,26 @@ impl Repo {
         commits.collect()
     }
 
+    /// As [`Self::commits_touching`], but it fails where a partial clone would have to fetch the
+    /// trees, which git does one commit at a time.
+    pub fn commits_at_hand_touching(
+        &self,
+        base: &CommitId,
+        head: &CommitId,
+        path: &RepoPath,
+    ) -> Result<Vec<CommitId>, GitError> {
+        let git = self.git("rev-list").envs([("GIT_NO_LAZY_FETCH", "1")]);
+        let git = git.args(["--reverse", "--full-history", "--no-merges"]);
+        git.args([&format!("{base}..{head}"), "--", path.as_str()]).commit_ids()
+    }
+
+    /// The newest of the tags that `commit` has in its history.
+    pub fn last_tag(&self, commit: &CommitId) -> Result<Option<String>, GitError> {
+        let git = self.git("for-each-ref").args(["--count=1", "--sort=-creatordate"]);
+        let git = git.args(["--format=%(refname:strip=2)", &format!("--merged={commit}")]);
+        Ok(Some(lossy_line(&git.args(["refs/tags"]).bytes()?)).filter(|it| !it.is_empty()))
+    }
+
     /// What the file that the caller's index has at `path` is called in `commit`.
     pub fn name_in(
         &self,

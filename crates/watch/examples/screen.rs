@@ -9,10 +9,11 @@ use std::error::Error;
 use driveby_core::insight::{Action, Context, Developer, Observation, Reader, decide};
 use driveby_core::{CommitId, ReadError};
 use driveby_git::Repo;
-use driveby_watch::signals::{NewCommits, those_that_hold};
+use driveby_watch::signals::{NewCommits, may_be_unfinished, those_that_hold};
 
 /// The default of `watch.settle`.
 const SETTLE_SECONDS: i64 = 3 * 3600;
+const DIRECT_PUSH_SECONDS: i64 = 16 * SETTLE_SECONDS;
 const MOST_AT_ONCE: usize = 20;
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -26,17 +27,21 @@ fn main() -> Result<(), Box<dyn Error>> {
     for id in repo.first_parents(&head, count.parse()?)?.into_iter().rev() {
         line.push((repo.commit(&id)?.committed.0, id));
     }
-    let settled_after = |first: usize| {
-        let soon = line[first + 1..].iter().take(MOST_AT_ONCE);
-        first + soon.take_while(|(time, _)| *time < line[first].0 + SETTLE_SECONDS).count()
+    let last_within = |seconds: i64, first: usize| {
+        let later = line[first + 1..].iter();
+        first + later.take_while(|(time, _)| *time < line[first].0 + seconds).count()
     };
     let (mut read, mut told) = (0, BTreeSet::new());
     while read + 1 < line.len() {
-        let last = settled_after(read + 1);
-        let (head, at) = (&line[last].1, &line[settled_after(last)].1);
-        let found = interruptions(&repo, &line[read].1, head)?;
-        for seen in those_that_hold(&repo, Some(head), at, found)? {
-            if told.insert(seen.key.clone()) {
+        let last = last_within(SETTLE_SECONDS, read + 1).min(read + MOST_AT_ONCE);
+        let head = &line[last].1;
+        for seen in interruptions(&repo, &line[read].1, head)? {
+            let wait =
+                if may_be_unfinished(&repo, &seen) { DIRECT_PUSH_SECONDS } else { SETTLE_SECONDS };
+            let at = &line[last_within(wait, last)].1;
+            if let Some(seen) = those_that_hold(&repo, Some(head), at, vec![seen])?.pop()
+                && told.insert(seen.key.clone())
+            {
                 let mut row = serde_json::to_value(Observation { memo: Vec::new(), ..seen })?;
                 row["at"] = at.as_str().into();
                 println!("{row}");

@@ -5,10 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use driveby_core::insight::{Insight, Notice, Reaction, Reader, Signal, Why, decide};
 use driveby_core::{InsightId, Timestamp};
 use driveby_store::Transaction;
-use driveby_watch::signals::is_an_oversight;
+use driveby_watch::signals::{is_an_oversight, may_be_unfinished};
 
 use super::{Person, Round};
 use crate::Result;
+
+/// Who pushes directly often goes on the next day. By default this makes two days.
+const DIRECT_PUSH_SETTLES: i64 = 16;
 
 impl Round<'_> {
     pub(super) fn judge(&mut self, audience: &[Person]) -> Result<()> {
@@ -111,17 +114,22 @@ impl Round<'_> {
     /// People often finish in their next commit, so `run` holds back what a commit missed until the
     /// default branch has rested, or the insight has stood, for `settle`.
     fn settling<'a>(&self, open: impl Iterator<Item = &'a Insight>) -> Result<BTreeSet<InsightId>> {
-        let is_recent = |at: Timestamp| {
-            (0..self.config.settle.0.into()).contains(&self.now.0.saturating_sub(at.0))
-        };
-        let young = open.filter(|it| {
-            self.is_scheduled && is_an_oversight(&it.seen) && is_recent(it.noticed_at)
+        let (repo, head) = (self.scene.project.repo(), self.scene.project.head());
+        let settle = i64::from(self.config.settle.0);
+        let is_within = |span, at: Timestamp| (0..span).contains(&self.now.0.saturating_sub(at.0));
+        let longest = settle * DIRECT_PUSH_SETTLES;
+        let young = Vec::from_iter(open.filter(|it| {
+            self.is_scheduled && is_an_oversight(&it.seen) && is_within(longest, it.noticed_at)
+        }));
+        if young.is_empty() {
+            return Ok(BTreeSet::new());
+        }
+        let last_change = repo.commit(head)?.committed;
+        let waiting = young.into_iter().filter(|it| {
+            let span = if may_be_unfinished(repo, &it.seen) { longest } else { settle };
+            is_within(span, it.noticed_at) && is_within(span, last_change)
         });
-        let young = BTreeSet::from_iter(young.map(|it| it.id));
-        let project = &self.scene.project;
-        let waits =
-            !young.is_empty() && is_recent(project.repo().commit(project.head())?.committed);
-        Ok(if waits { young } else { BTreeSet::new() })
+        Ok(waiting.map(|it| it.id).collect())
     }
 
     fn infer(&self, store: &Transaction<'_>, notice: Notice, insight: &Insight) -> Result<()> {

@@ -7,6 +7,8 @@ mod ci_red;
 mod conflict;
 mod footprint;
 mod invariant;
+mod landing;
+mod past;
 mod people;
 mod plugin;
 mod posture;
@@ -19,7 +21,7 @@ pub(crate) mod wording;
 
 use std::cell::OnceCell;
 
-use driveby_core::insight::{Observation, Signal};
+use driveby_core::insight::{Evidence, Observation, Signal};
 use driveby_core::{CommitId, ReadError, Timestamp};
 use driveby_git::{AuthoredCommit, Repo, TouchedFile, Walk};
 use serde::{Deserialize, Serialize};
@@ -36,10 +38,6 @@ use crate::lacking::lacks_contents;
 
 /// After a longer gap, only the newest commits are looked at.
 const MAX_COMMITS: usize = 200;
-/// A shorter history does not tell who belongs, or what is kept up.
-const TELLING_COMMITS: usize = 100;
-/// How far back a file's past is read.
-const SEARCHED_COMMITS: usize = 2000;
 
 /// The commits that the default branch gained on its way from one head to another.
 #[derive(Debug)]
@@ -210,4 +208,18 @@ pub fn is_about_open_branches(observation: &Observation) -> bool {
 pub fn is_an_oversight(observation: &Observation) -> bool {
     matches!(observation.signal, Signal::BugFamily | Signal::BrokenAssumption)
         && !is_about_open_branches(observation)
+}
+
+/// Whether it is a use that was left behind by a push to the default branch, which more may follow.
+pub fn may_be_unfinished(repo: &Repo, observation: &Observation) -> bool {
+    let is_a_push = |piece: &Evidence| match piece {
+        Evidence::Commit { commit, .. } => repo
+            .commit(commit)
+            .is_ok_and(|it| landing::was_pushed_directly(&it.parents, &it.message)),
+        _ => false,
+    };
+    observation.signal == Signal::BrokenAssumption
+        && !is_about_open_branches(observation)
+        && !observation.key.starts_with(invariant::KEY)
+        && observation.evidence.iter().any(is_a_push)
 }

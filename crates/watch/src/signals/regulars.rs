@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use driveby_core::{CommitId, ReadError};
 use driveby_git::{Repo, Walk};
 
-use super::TELLING_COMMITS;
 use super::branches::Work;
+use super::past::ESTABLISHED_COMMITS;
 use super::people::People;
 
 const RECENT_COMMITS: usize = 500;
@@ -47,7 +47,7 @@ impl Regulars {
 
     /// Whoever began it has landed nothing.
     pub(super) fn is_by_a_visitor(&self, work: &Work) -> bool {
-        (self.is_open || self.all >= TELLING_COMMITS)
+        (self.is_open || self.all >= ESTABLISHED_COMMITS)
             && !work.starter.are_unknown()
             && self.commits_of(&work.starter) == 0
     }

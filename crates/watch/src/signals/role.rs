@@ -38,7 +38,7 @@ const HISTORY_WORDS: &str = "changelog changelogs changes changeset changesets h
     newsfragments releases relnotes whatsnew migration migrations migrating migrate upgrade \
     upgrading deprecations blog posts adr adrs decisions rfc rfcs proposals archive archived \
     versioned authors breaking announce announcements updates";
-const SHELVES: &str = "old legacy deprecated dist";
+const SHELVES: &str = "old legacy deprecated outdated";
 const SIDE_DIRS: &str = "experiments experimental recipe recipes contrib research playground";
 const SHELVED: &str = "back bak backup old orig";
 
@@ -112,8 +112,11 @@ pub(super) fn is_shelved(path: &RepoPath) -> bool {
     let stem = path.file_name().rsplit_once('.').map_or("", |(stem, _)| stem);
     stem.rsplit_once('.').is_some_and(|(_, mark)| is_one_of(mark, SHELVED))
         || stem.ends_with("_old")
-        || (path.segments().rev().skip(1).filter_map(|dir| dir.rsplit(['_', '-']).next()))
-            .any(|mark| is_one_of(mark, SHELVES))
+        || is_one_of(stem, SHELVES)
+        || path.segments().rev().skip(1).any(|dir| {
+            let words = || dir.split(|c: char| !c.is_alphanumeric());
+            words().any(|it| is_one_of(it, SHELVES)) || words().next_back() == Some("dist")
+        })
 }
 
 /// It is tried out or tested beside the product, and is held to less.

@@ -240,6 +240,37 @@ fn a_registry_that_the_manifest_names_and_a_source_that_cargo_found_do_not_inter
     }
 }
 
+#[test]
+fn any_manifest_of_the_project_may_name_a_source() {
+    let extra = "--extra-index-url https://py.example/cpu\npad==1.0\n";
+    for (manifest, expected) in [
+        ("server/pyproject.toml", false),
+        ("setup.py", false),
+        ("node_modules/a/package.json", true),
+        ("README.md", true),
+    ] {
+        let named = (manifest, "url = 'https://py.example/cpu'\n");
+        let project = Project::with(&[("requirements.txt", "pad==1.0\n"), named]);
+        project.commit("Update", &[("requirements.txt", extra)]);
+        let found = project.commits().dependency_posture().unwrap();
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{manifest}");
+    }
+}
+
+#[test]
+fn a_submodule_brings_new_packages_but_does_not_excuse_a_replaced_one() {
+    let (plain, empty) = (npm(&json!({})), r#"{"lockfileVersion":3,"packages":{}}"#);
+    let fork = npm(&json!({ "resolved": "git+ssh://git@git.example/ann/pad.git#1" }));
+    for (before, expected) in [(empty, false), (&plain, true)] {
+        let project = Project::with(&[("package-lock.json", before)]);
+        let last = project.commit("Update", &[("package-lock.json", &fork)]);
+        project.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{last},lib")]);
+        project.git(&["commit", "--amend", "--no-edit"]);
+        let found = project.commits().dependency_posture().unwrap();
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected]);
+    }
+}
+
 /// Each entry is a name, a source and the checksum of its one wheel.
 fn uv(entries: &[(&str, &str, &str)]) -> String {
     String::from_iter(entries.iter().map(|(name, source, hash)| {

@@ -60,17 +60,27 @@ impl Project {
         Self { repo: Repo::discover(&dir).unwrap(), dir, start }
     }
 
-    /// It has 100 commits, and then one that wrote `files` so many days ago.
+    /// It has 100 commits, a release, and then one commit that wrote `files` so many days ago.
     pub(crate) fn established(days_ago: i64, files: Files<'_>) -> Self {
         let project = Self::with(&[]);
         let commit = "commit refs/heads/main\ncommitter A <a@example.com> 1 +0000\ndata 0\n";
         let stream = project.path().join(".git/past");
         fs::write(&stream, format!("{commit}from main^0\n{}", commit.repeat(99))).unwrap();
         project.git(&["-c", "alias.past=!git fast-import --quiet <.git/past", "past"]);
+        project.git(&["tag", "v1.0"]);
         project.commit("Write", files);
         let time = Timestamp(NOW.0 - days_ago * 24 * 3600);
         git_at(time, project.path(), &["commit", "--amend", "--no-edit"]);
         project.watched_from_here()
+    }
+
+    /// A clone that is made with `option` and watched from its head.
+    pub(crate) fn cloned(&self, option: &str) -> Self {
+        self.git(&["config", "uploadpack.allowFilter", "true"]);
+        let (dir, url) =
+            (tempfile::tempdir().unwrap(), format!("file://{}", self.path().display()));
+        git(dir.path(), &["clone", "--template=", option, &url, "."]);
+        Self { repo: Repo::discover(&dir).unwrap(), dir, start: self.head() }
     }
 
     pub(crate) fn watched_from_here(self) -> Self {

@@ -150,3 +150,57 @@ fn a_past_that_the_clone_lacks_tells_nothing_against_a_script() {
     project.lose("main~2^{tree}");
     assert!(interrupts(&project, "Move", MOVED));
 }
+
+#[test]
+fn a_clone_without_the_past_is_still_of_an_established_project_and_fetches_none_of_it() {
+    for option in ["--depth=1", "--filter=tree:0"] {
+        for (user, expected) in [
+            (("examples/a.py", IMPORT), true),
+            (("docs/index.md", "See [it](../shop/rules.py).\n"), false),
+        ] {
+            let origin = Project::established(61, &[(GONE, CODE), user]);
+            origin.commit("Go on", &[("a.txt", "1\n")]);
+            let clone = origin.cloned(option);
+            let objects = || clone.git(&["count-objects", "-v"]);
+            clone.commit("Move (#1)", MOVED);
+            let before = objects();
+            let found = clone.commits().broken_assumption(&[]).unwrap();
+            assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{option} {user:?}");
+            assert_eq!(objects(), before, "{option}");
+        }
+    }
+}
+
+#[test]
+fn before_a_release_a_direct_push_does_not_interrupt_for_documents() {
+    for (tag, subject, path, expected) in [
+        (None, "Move", "README.md", false),
+        (Some("v2.0.0a1"), "Move", "README.md", false),
+        (Some("v2.0.0"), "Move", "README.md", true),
+        (None, "Move (#7)", "README.md", true),
+        (None, "Move", "examples/a.py", true),
+    ] {
+        let project = with_user((path, IMPORT));
+        project.git(&["tag", "--delete", "v1.0"]);
+        if let Some(tag) = tag {
+            project.git(&["tag", tag]);
+        }
+        assert_eq!(interrupts(&project, subject, MOVED), expected, "{tag:?} {subject} {path}");
+    }
+}
+
+#[test]
+fn a_workflows_filter_and_a_list_of_options_are_not_carried_out() {
+    let filter = "on:\n  push:\n    paths:\n      - shop/rules.py\njobs:\n  - run: make\n";
+    assert!(!interrupts(&with_user((WORKFLOW, filter)), "Move", MOVED));
+    for (block, expected) in [
+        ("shop --dry-run", true),
+        ("shop \\\n  --dry-run", true),
+        ("usage: shop [--dry-run]", false),
+        ("options:\n  --dry-run  changes nothing", false),
+    ] {
+        let (flag, page) = ("add_argument('--dry-run')\n", format!("```\n{block}\n```\n"));
+        let project = Project::established(0, &[("shop/cli.py", flag), ("README.md", &page)]);
+        assert_eq!(interrupts(&project, "Tidy", &[("shop/cli.py", "\n")]), expected, "{block}");
+    }
+}

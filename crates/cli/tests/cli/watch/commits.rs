@@ -161,3 +161,19 @@ fn run_leaves_an_author_time_to_finish_and_a_person_who_asks_is_told_at_once() {
         assert_eq!(said(&world).len(), 1);
     }
 }
+
+#[test]
+fn run_leaves_two_days_to_whoever_pushes_directly() {
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();
+    for (subject, hours_ago, action) in
+        [("Move", 4, "silent"), ("Move (#7)", 4, "notify"), ("Move", 49, "notify")]
+    {
+        let world = World::with(&[("tools/a.py", "x = 1\n"), ("run.sh", "python tools/a.py\n")]);
+        said(&world);
+        world.git(&["mv", "tools/a.py", "tools/b.py"]);
+        let date = format!("{} +0000", now - hours_ago * 3600);
+        world.with_env("GIT_COMMITTER_DATE", &date).commit(subject);
+        world.run_once();
+        assert!(listed(&world, &["--all"])[0].starts_with(action), "{subject} {hours_ago}");
+    }
+}

@@ -1,13 +1,13 @@
 //! The uses of something gone that plainly fail when they are followed: imports and commands.
 
 use super::definitions::Kind;
-use super::reader;
 use super::removal::Removal;
+use super::statement::{
+    from_import, is_an_import, is_an_instruction, is_in_a_command, is_only_listed,
+};
 use crate::signals::role::{Role, is_a_picture, is_a_workflow, is_one_of, is_the_top_readme};
 use crate::signals::text::{Source, is_word_char};
 
-const RUNNERS: &str = "python python3 uv poetry pytest torchrun accelerate bash sh source node npx \
-    deno bun tsx ruby bundle go cargo docker kubectl";
 /// A page that lies deeper among the code is seldom found.
 const FOUND_DEPTH: usize = 3;
 const MANUALS: &str = "doc docs documentation website site example examples";
@@ -26,13 +26,17 @@ pub(super) fn is_plain(removal: &Removal, source: &Source, offset: usize) -> boo
     match (source.role, removal.kind) {
         (Role::Doc, _) if is_a_link && removal.is_path() || is_buried(source) => false,
         (Role::Doc, Kind::Variable) => is_renamed,
-        (Role::Doc, Kind::Flag) => is_the_top_readme(&source.path),
+        (Role::Doc, Kind::Flag) => {
+            is_the_top_readme(&source.path) && !is_only_listed(source, offset)
+        }
         (Role::Doc, _) if is_the_top_readme(&source.path) => {
-            is_imported() || reader::is_an_instruction(source, offset)
+            is_imported() || is_an_instruction(source, offset)
         }
         (Role::Doc, Kind::Symbol) => is_imported(),
         (Role::Doc, _) => is_imported() || is_in_a_command(source, offset),
-        _ if is_a_workflow(&source.path) => !is_started_by_hand(source),
+        _ if is_a_workflow(&source.path) => {
+            !is_started_by_hand(source) && !is_a_filter(source, offset)
+        }
         (_, Kind::Flag) => is_renamed && !line.trim_start().starts_with("echo "),
         (Role::Config, Kind::Variable) => is_renamed,
         (_, Kind::Variable | Kind::Directory) => false,
@@ -44,19 +48,10 @@ pub(super) fn is_plain(removal: &Removal, source: &Source, offset: usize) -> boo
     }
 }
 
-pub(super) fn is_an_import(line: &str) -> bool {
-    let statement = line.trim_start_matches([' ', '\t', '>']);
-    ["from ", "import "].iter().any(|it| statement.starts_with(it)) && statement.contains("import ")
-        || statement.starts_with("use ") && statement.contains("::")
-        || statement.contains("= require(")
-}
-
 /// Python names the package, and another one may have the same word in it.
 fn is_from_the_project(removal: &Removal, import: &str) -> bool {
-    let Some(module) = import.trim_start_matches([' ', '\t', '>']).strip_prefix("from ") else {
-        return true;
-    };
-    let package = module.split(['.', ' ']).next().unwrap_or_default();
+    let Some((module, _)) = from_import(import) else { return true };
+    let package = module.split('.').next().unwrap_or_default();
     package.is_empty() || removal.from.as_str().split(['/', '.']).any(|it| it == package)
 }
 
@@ -65,14 +60,10 @@ fn is_buried(page: &Source) -> bool {
         && !page.path.segments().any(|it| is_one_of(it, MANUALS))
 }
 
-/// A program that runs files comes before it, maybe on a line that this one continues.
-fn is_in_a_command(page: &Source, offset: usize) -> bool {
-    let line = page.line_around(offset);
-    let before = &page.text[line.start..offset];
-    let continued = page.text[..line.start].lines().rev().take_while(|it| it.ends_with('\\'));
-    let mut words = continued.chain([before]).flat_map(|it| it.split([' ', '`', '\t']));
-    words.any(|word| RUNNERS.split(' ').any(|it| it == word))
-        || before.trim_start_matches([' ', '$']).starts_with("./") && !before.contains(' ')
+/// An entry of a list before the jobs only says when they run.
+fn is_a_filter(workflow: &Source, offset: usize) -> bool {
+    workflow.text[offset..].contains("\njobs:")
+        && workflow.text[workflow.line_around(offset)].trim_start().starts_with(['-', '['])
 }
 
 /// Whoever starts it sees it fail.

@@ -3,6 +3,7 @@
 mod definitions;
 mod failure;
 mod harmless;
+mod harmless_config;
 mod module_use;
 mod name_use;
 mod on_branches;
@@ -10,6 +11,7 @@ mod path_use;
 mod reader;
 mod removal;
 mod search;
+mod statement;
 mod upkeep;
 
 use std::collections::btree_map::Entry;

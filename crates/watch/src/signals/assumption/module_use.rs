@@ -4,8 +4,9 @@ use driveby_core::insight::Confidence;
 use driveby_core::{ReadError, RepoPath, Tree};
 
 use super::removal::Removal;
+use super::statement::loads;
 use crate::signals::role::Role;
-use crate::signals::text::{Source, is_word_char};
+use crate::signals::text::Source;
 
 /// `token` as the name of a module: `pkg.old` or `./old`.
 pub(super) fn confidence(
@@ -14,7 +15,7 @@ pub(super) fn confidence(
     (line, token): (&str, &str),
     tree: &dyn Tree,
 ) -> Result<Option<Confidence>, ReadError> {
-    let imports = is_imported(line, token);
+    let imports = loads(line, token);
     let module = removal.from.as_str().rsplit_once('.').map(|(module, _)| module);
     let Some(module) = module.filter(|_| imports && removal.module().is_some()) else {
         return Ok(None);
@@ -56,20 +57,4 @@ pub(super) fn confidence(
     let is_there = is_there
         || new_root.is_some_and(|root| source.path.as_str().starts_with(&format!("{root}/")));
     Ok((!is_there).then_some(Confidence::Likely))
-}
-
-fn is_imported(line: &str, token: &str) -> bool {
-    let statement = line.trim_start_matches([' ', '\t', '>']);
-    let leads = |lead: &str| line.contains(&format!("{lead}{token}"));
-    // `from setuptools` does not import `setup`.
-    let names_it = |word: &str| {
-        let rest = statement.strip_prefix(word).and_then(|it| it.strip_prefix(token));
-        rest.is_some_and(|it| !it.starts_with(is_word_char))
-    };
-    names_it("import ")
-        || names_it("from ") && line.contains(" import ")
-        || [" -m ", "automodule:: "].into_iter().any(leads)
-        || ["from ", "import ", "import(", "require(", "require_relative "]
-            .iter()
-            .any(|lead| leads(&format!("{lead}'")) || leads(&format!("{lead}\"")))
 }

@@ -6,6 +6,7 @@ use driveby_core::insight::Confidence;
 
 use super::definitions::Kind;
 use super::removal::Removal;
+use super::statement::from_import;
 use crate::signals::role::{Role, is_one_of};
 use crate::signals::text::{Source, is_word_char, word_count};
 
@@ -72,9 +73,7 @@ fn flag(removal: &Removal, source: &Source, before: &str) -> Option<bool> {
 
 /// Whether the file gets the name by `from other import name`.
 fn is_from_elsewhere(name: &str, source: &Source, is_own: impl Fn(&str) -> bool) -> bool {
-    let imports = source.text.lines().filter_map(|line| {
-        line.trim_start_matches([' ', '>']).strip_prefix("from ")?.split_once(" import ")
-    });
+    let imports = source.text.lines().filter_map(from_import);
     let mut imports = imports.filter(|(_, names)| names.split([' ', ',']).any(|it| it == name));
     imports.any(|(module, _)| !module.starts_with('.') && !module.split('.').any(&is_own))
 }

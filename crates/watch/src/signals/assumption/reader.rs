@@ -4,15 +4,14 @@ use driveby_core::insight::Confidence;
 use driveby_gate::files::is_test;
 
 use super::definitions::Kind;
-use super::failure::is_an_import;
 use super::removal::Removal;
+use super::statement::{is_an_import, is_an_instruction};
 use crate::signals::role::{is_a_picture, is_one_of, is_the_top_readme};
-use crate::signals::text::{Source, is_word_char};
+use crate::signals::text::Source;
 
 /// Pages for those who keep the project, who find their way past a dead link.
 const HOUSEKEEPING: &str = "contributing contributor contributors checklist template release \
     releasing maintainer maintainers maintaining governance security";
-const INSTRUCTING: &str = "run execute call invoke start launch edit open copy clone use load cd";
 /// Everybody reads so much of the top README.
 const FRONT_PAGE_LINES: u32 = 200;
 const CONTENTS_PAGES: &str = "index _index summary";
@@ -93,21 +92,4 @@ fn is_made_from_the_code(source: &Source) -> bool {
     let mut entries =
         source.text.lines().filter(|it| it.starts_with('#') || it.contains("Defined in"));
     entries.any(gives_a_line)
-}
-
-/// It is to be typed or imported, or the sentence says to do something with it.
-pub(super) fn is_an_instruction(source: &Source, offset: usize) -> bool {
-    let line = source.line_around(offset);
-    let before = &source.text[line.start..offset];
-    let is_fence = |line: &&str| line.trim_start().starts_with("```");
-    let is_in_block = source.text[..line.start].lines().filter(is_fence).count() % 2 == 1;
-    let lead = before.split(|c| !is_word_char(c) && !"./-".contains(c)).rev().skip(1);
-    let is_remark = before.trim_start().starts_with('#') || before.contains(" # ");
-    // A block that begins its lines with paths describes the layout.
-    let is_an_argument = before.trim_start_matches([' ', '-', '*', '|']).contains([' ', '(']);
-    is_in_block && is_an_argument && !is_remark
-        || is_an_import(&source.text[line])
-        || before.contains(":: ") && !before.contains(".. auto")
-        || before.trim_start().starts_with("$ ")
-        || lead.filter(|it| !it.is_empty()).take(3).any(|it| is_one_of(it, INSTRUCTING))
 }

@@ -10,7 +10,7 @@ use driveby_git::{GitTree, Repo};
 
 use super::definitions::{Kind, definitions};
 use super::removal::Removal;
-use super::{failure, harmless, name_use, path_use, reader};
+use super::{failure, harmless, harmless_config, name_use, path_use, reader};
 use crate::signals::role::{Role, is_compiled, is_one_of, language};
 use crate::signals::text::{Source, is_word_char};
 use crate::signals::wording::clipped;
@@ -189,7 +189,7 @@ impl<'a> Search<'a> {
             }
             let severity = match source.role {
                 _ if is_comment || harmless::is_idle(removal, source, offset) => Severity::Low,
-                _ if harmless::is_former_ci(&source.path, self.tree)? => Severity::Low,
+                _ if harmless_config::is_former_ci(&source.path, self.tree)? => Severity::Low,
                 Role::Doc if reader::is_let_down(removal, source, offset, confidence) => {
                     Severity::Medium
                 }
@@ -199,7 +199,8 @@ impl<'a> Search<'a> {
             let (path, number) = (source.path.clone(), source.line_number(offset));
             if uses.last().is_none_or(|last| (&last.path, last.line) != (&path, number)) {
                 let (text, role) = (line.trim().into(), source.role);
-                let plainly_fails = failure::is_plain(removal, source, offset);
+                let plainly_fails =
+                    severity > Severity::Low && failure::is_plain(removal, source, offset);
                 uses.push(Use {
                     path,
                     line: number,

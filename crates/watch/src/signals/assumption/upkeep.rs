@@ -3,15 +3,18 @@
 
 use std::collections::BTreeMap;
 
-use driveby_core::{CommitId, ReadError, RepoPath, Tree};
+use driveby_core::{ReadError, RepoPath, Tree};
 use driveby_git::Repo;
 
 use super::definitions::Kind;
 use super::removal::Removal;
 use super::search::Use;
+use super::statement::from_import;
+use crate::signals::Change;
+use crate::signals::landing::{follows_a_release, was_pushed_directly};
+use crate::signals::past::Past;
 use crate::signals::role::{Role, is_a_workflow, is_the_top_readme};
 use crate::signals::text::{Source, is_word_char};
-use crate::signals::{Change, SEARCHED_COMMITS, TELLING_COMMITS};
 
 const OVERHAUL_FILES: usize = 100;
 /// A larger commit is mostly one step of a reorganisation, whose author goes on to the rest.
@@ -28,16 +31,14 @@ pub(super) fn is_an_overhaul(change: &Change) -> bool {
 pub(super) struct Upkeep<'a> {
     repo: &'a Repo,
     change: &'a Change,
-    /// Where the search of its past ends. `None` if that is short, and all counts as in use.
-    start: Option<CommitId>,
+    /// `None` in a young project, where all counts as in use.
+    past: Option<Past<'a>>,
     alive: BTreeMap<RepoPath, bool>,
 }
 
 impl<'a> Upkeep<'a> {
     pub(super) fn before(repo: &'a Repo, change: &'a Change) -> Result<Self, ReadError> {
-        let mut past = repo.first_parents(&change.parent, SEARCHED_COMMITS)?;
-        let start = (past.len() >= TELLING_COMMITS).then(|| past.pop()).flatten();
-        Ok(Self { repo, change, start, alive: BTreeMap::new() })
+        Ok(Self { repo, change, past: Past::up_to(repo, &change.parent)?, alive: BTreeMap::new() })
     }
 
     pub(super) fn matters(&mut self, removal: &Removal, found: &Use) -> bool {
@@ -47,40 +48,44 @@ impl<'a> Upkeep<'a> {
         // leaves users behind that are still meant to work.
         let only_takes_away = removal.successor.is_none()
             && change.files.iter().all(|it| it.after.is_none() || it.after == it.before);
-        let is_kept_up = match self.start.clone() {
+        let is_kept_up = match &self.past {
             None => !(is_doc && is_an_overhaul(change)),
             _ if change.files.len() > FINISHED_FILES || !found.plainly_fails => false,
+            _ if is_doc && are_documents_a_draft(repo, change) => false,
             _ if is_a_workflow(&found.path) || is_the_top_readme(&found.path) => true,
             _ if is_doc && is_announced(&change.commit.message) => false,
             _ if is_doc && removal.successor.is_some() => true,
-            Some(start) => !only_takes_away && self.is_alive(&start, &found.path),
+            _ if only_takes_away => false,
+            Some(past) => *(self.alive.entry(found.path.clone())).or_insert_with(|| {
+                // What the clone lacks tells nothing against the file.
+                was_changed_lately(repo, past, change, &found.path).unwrap_or(true)
+            }),
         };
         is_kept_up && !was_broken_before(repo, change, removal, found).unwrap_or(false)
     }
+}
 
-    fn is_alive(&mut self, start: &CommitId, path: &RepoPath) -> bool {
-        let (repo, change) = (self.repo, self.change);
-        // A partial clone may lack the past, which then tells nothing against the file.
-        let read = || was_changed_lately(repo, start, change, path).unwrap_or(true);
-        *self.alive.entry(path.clone()).or_insert_with(read)
-    }
+/// Whoever pushes step by step towards a release writes them when the code has come to rest.
+fn are_documents_a_draft(repo: &Repo, Change { commit, .. }: &Change) -> bool {
+    was_pushed_directly(&commit.parents, &commit.message)
+        && !follows_a_release(repo, &commit.id).unwrap_or(true)
 }
 
 fn was_changed_lately(
     repo: &Repo,
-    start: &CommitId,
+    past: &Past<'_>,
     change: &Change,
     path: &RepoPath,
-) -> Result<bool, ReadError> {
+) -> Option<bool> {
     // The commit may have moved it.
     let touched = change.files.iter().find(|it| it.after.as_ref() == Some(path));
     let path = touched.and_then(|it| it.before.as_ref()).unwrap_or(path);
-    Ok(match repo.commits_touching(start, &change.parent, &[path])?.pop() {
+    Some(match past.changes_of(path)?.pop() {
         Some(last) => {
-            let made = repo.commit(&last.id)?.committed;
+            let made = repo.commit(&last).ok()?.committed;
             change.commit.committed.0.saturating_sub(made.0) <= KEPT_UP_SECONDS
         }
-        None => repo.tree(&change.parent).entry(path)?.is_none(),
+        None => repo.tree(&change.parent).entry(path).ok()?.is_none(),
     })
 }
 
@@ -127,8 +132,7 @@ fn entry_within<'a>(directory: &RepoPath, line: &'a str) -> Option<&'a str> {
 }
 
 fn first_imported(line: &str) -> Option<&str> {
-    let (_, names) = line.strip_prefix("from ")?.split_once(" import ")?;
-    let names = names.trim_start_matches([' ', '(']);
+    let names = from_import(line)?.1.trim_start_matches([' ', '(']);
     names.split(|c| !is_word_char(c)).next().filter(|it| !it.is_empty())
 }
 

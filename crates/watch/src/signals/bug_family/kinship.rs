@@ -1,14 +1,15 @@
 //! Whether a project keeps two files in step. Code that is alike by descent is often left to differ.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use driveby_core::{CommitId, ReadError, RepoPath};
 use driveby_git::{AuthoredCommit, Repo};
 
 use super::fix::telling_lines;
+use crate::signals::past::Past;
 use crate::signals::role::{is_on_the_side, is_one_of, is_shelved};
 use crate::signals::text::{Source, is_word_char};
-use crate::signals::{SEARCHED_COMMITS, TELLING_COMMITS};
 
 /// Of a hundred lines in the smaller file, so many are in the other too.
 const TWINS_SHARE: usize = 70;
@@ -24,26 +25,27 @@ pub(super) fn is_wanted_in_any(
     if is_shelved(&fixed.path) {
         return Ok(false);
     }
-    let past = repo.first_parents(&fix.id, SEARCHED_COMMITS)?;
-    let (Some(recent), [_, parent, .., start]) = (past.get(..=TELLING_COMMITS), &past[..]) else {
-        return Ok(true);
-    };
-    let changes_of = |file: &Source| -> Result<BTreeSet<CommitId>, ReadError> {
-        let commits = repo.commits_touching(start, parent, &[&file.path])?;
-        Ok(commits.into_iter().map(|it| it.id).collect())
-    };
-    let own = changes_of(fixed)?;
+    let Some(parent) = fix.parents.first() else { return Ok(true) };
+    let Some(past) = Past::up_to(repo, parent)? else { return Ok(true) };
+    let own = LazyCell::new(|| past.changes_of(&fixed.path));
     for other in others {
         if is_on_the_side(&other.path)
             || names_only_its_place(fix.subject(), &fixed.path, &other.path)
         {
             continue;
         }
-        let theirs = changes_of(other)?;
-        let is_kept_in_step = match Vec::from_iter(own.intersection(&theirs))[..] {
-            [] => false,
-            // They were written together, and have had no time to part.
-            [only] => theirs.len() == 1 && recent.contains(only) && has_created(repo, only, other)?,
+        let is_kept_in_step = match (own.as_ref(), past.changes_of(&other.path)) {
+            (Some(own), Some(theirs)) => {
+                match theirs.iter().filter(|it| own.contains(it)).count() {
+                    0 => false,
+                    // They were written together, and have had no time to part.
+                    1 => {
+                        matches!(&theirs[..], [only] if past.is_recent(only) && has_created(repo, only, other)?)
+                    }
+                    _ => are_twins(fixed, other),
+                }
+            }
+            // The clone lacks their past.
             _ => are_twins(fixed, other),
         };
         if is_kept_in_step {

@@ -1,5 +1,6 @@
 //! `dependency-posture`: a lockfile changes what is trusted, and not just which version is used.
 
+mod intent;
 mod shift;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,19 +8,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use driveby_core::insight::{
     Concerns, Confidence, Evidence, Observation, Severity, Signal, Urgency,
 };
-use driveby_core::{CommitId, Entry, FileMode, ReadError, RepoPath, Tree};
+use driveby_core::{CommitId, ReadError, RepoPath, Tree};
 use driveby_gate::files::{Origin, origin};
 use driveby_git::Repo;
 
-use super::role::is_one_of;
 use super::wording::list;
-use super::{Change, NewCommits, text};
-use crate::lockfile::{Format, Package, Source};
-use shift::{Kind, Shift, is_kept, shifts, state};
+use super::{Change, NewCommits};
+use crate::lockfile::{Format, Package};
+use shift::{Kind, Shift, shifts, state};
 
 const MAX_LOCKFILE_BYTES: usize = 32 << 20;
 const LOOK_BACK: usize = 20;
-const MANIFESTS: &str = "Cargo.toml package.json pyproject.toml Pipfile";
 
 pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadError> {
     let mut observations = Vec::new();
@@ -49,12 +48,7 @@ pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadErro
             }
             for mut shift in shifts {
                 if let Some(package) = at_head.get(path).and_then(|all| shift.find_in(all)) {
-                    if comes_with_a_choice(change, shift.kind, package)
-                        && !replaces_one(package, &old, &now)
-                        || shift.kind == Kind::Source
-                            && is_asked_for(new.repo, change, path, package)?
-                        || shift.kind == Kind::Checksum && is_aliased(new.repo, change, package)?
-                    {
+                    if intent::explains(new.repo, change, &shift, package, [&old, &now])? {
                         shift.severity = shift.severity.min(Severity::Medium);
                     }
                     let text = format!("{} {}", package.name, package.version);
@@ -84,88 +78,6 @@ pub(super) fn still_holds(
         }
     }
     Ok(false)
-}
-
-/// Whoever changes a manifest chooses what comes with it. Only another registry or an archive is
-/// more than they asked for.
-fn comes_with_a_choice(change: &Change, kind: Kind, package: &Package) -> bool {
-    (kind == Kind::InstallScript || matches!(package.source, Source::Git(_)))
-        && changed_manifests(change).next().is_some()
-}
-
-fn changed_manifests(change: &Change) -> impl Iterator<Item = &RepoPath> {
-    let changed = change.files.iter().filter_map(|file| file.after.as_ref());
-    changed.filter(|it| is_one_of(it.file_name(), MANIFESTS))
-}
-
-/// Whether the commit has a manifest put another package in its place, such as a fork.
-fn is_aliased(repo: &Repo, change: &Change, package: &Package) -> Result<bool, ReadError> {
-    let (changed, alias) =
-        (Vec::from_iter(changed_manifests(change)), format!("{}\":\"npm:", package.name));
-    let has_it = |commit| -> Result<bool, ReadError> {
-        let manifests = text::Source::read_all(&repo.tree(commit), &changed)?;
-        Ok(manifests.iter().any(|it| {
-            let text = it.text.replace(' ', "");
-            text.match_indices(&alias).any(|(at, _)| {
-                let target = text[at + alias.len()..].strip_prefix(&package.name);
-                // An alias to itself explains no other checksum.
-                text[..at].ends_with(['"', '/'])
-                    && !target.is_some_and(|rest| rest.starts_with(['@', '"']))
-            })
-        }))
-    };
-    Ok(has_it(&change.commit.id)? && !has_it(&change.parent)?)
-}
-
-/// Whether a package of its name has made way for it.
-fn replaces_one(package: &Package, old: &[Package], now: &[Package]) -> bool {
-    old.iter().any(|it| it.name == package.name && !is_kept(it, now))
-}
-
-/// Whether a manifest beside the lockfile, or one that the commit changed, names the source. Its
-/// reviewers saw that, whereas nobody reads a lockfile.
-fn is_asked_for(
-    repo: &Repo,
-    change: &Change,
-    lockfile: &RepoPath,
-    package: &Package,
-) -> Result<bool, ReadError> {
-    let (Source::Git(place) | Source::Archive(place) | Source::Registry(place)) = &package.source
-    else {
-        return Ok(false);
-    };
-    let is_a_registry = matches!(package.source, Source::Registry(_));
-    let tree = repo.tree(&change.commit.id);
-    let mut changed = change.files.iter().filter_map(|file| file.after.as_ref());
-    let holds_a_manifest = |path: &RepoPath| {
-        path.file_name() == "Cargo.toml"
-            || matches!(tree.entry(path), Ok(Some(Entry::File(FileMode::Submodule))))
-    };
-    match Format::of(lockfile) {
-        // A requirements file is its own manifest.
-        Some(Format::Requirements) => return Ok(!is_a_registry),
-        // Cargo takes a source only from some crate's manifest, whatever the lockfile says.
-        Some(Format::Cargo) if changed.any(holds_a_manifest) => return Ok(true),
-        _ => {}
-    }
-    let changed: Vec<_> = changed_manifests(change).collect();
-    let beside =
-        MANIFESTS.split(' ').filter_map(|it| RepoPath::resolve(lockfile.parent().as_ref(), it));
-    let beside: Vec<_> = beside.collect();
-    let manifests = text::Source::read_all(
-        &tree,
-        &Vec::from_iter(beside.iter().chain(changed.iter().copied())),
-    )?;
-    let place = place.to_lowercase();
-    // npm lets `owner/name` stand for a repository. Only with the manifest can its host change.
-    let short = place.split_once('/').map(|(_host, path)| path).filter(|_| !is_a_registry);
-    Ok(manifests.iter().any(|manifest| {
-        let text = manifest.text.to_lowercase();
-        // `//git.example` does not name `git.ex`.
-        let goes_on = |rest: &str| rest.starts_with(|c| text::is_word_char(c) || c == '-');
-        text.split(&format!("//{place}")).skip(1).any(|rest| !goes_on(rest))
-            || short.is_some_and(|it| changed.contains(&&manifest.path) && text.contains(it))
-    }))
 }
 
 /// Whether it only goes back to how things were: to the first checksum that recent history has for

@@ -1,0 +1,118 @@
+//! Whether somebody asked for what changed in a lockfile. Reviewers see a manifest, whereas nobody
+//! reads a lockfile.
+
+use driveby_core::{Entry, FileMode, ReadError, RepoPath, Tree};
+use driveby_gate::files::{Origin, origin};
+use driveby_git::Repo;
+
+use super::shift::{Kind, Shift, is_kept};
+use crate::lockfile::{Format, Package, Source};
+use crate::signals::role::is_one_of;
+use crate::signals::{Change, text};
+
+const MANIFESTS: &str = "Cargo.toml package.json pyproject.toml Pipfile setup.py";
+
+pub(super) fn explains(
+    repo: &Repo,
+    change: &Change,
+    shift: &Shift,
+    package: &Package,
+    [old, now]: [&[Package]; 2],
+) -> Result<bool, ReadError> {
+    if comes_with_a_choice(repo, change, shift.kind, package) && !replaces_one(package, old, now) {
+        return Ok(true);
+    }
+    match shift.kind {
+        Kind::Source => is_asked_for(repo, change, &shift.path, package),
+        Kind::Checksum => is_aliased(repo, change, package),
+        Kind::InstallScript | Kind::Licence => Ok(false),
+    }
+}
+
+/// Whoever changes a manifest chooses what comes with it. Only another registry or an archive is
+/// more than they asked for.
+fn comes_with_a_choice(repo: &Repo, change: &Change, kind: Kind, package: &Package) -> bool {
+    (kind == Kind::InstallScript || matches!(package.source, Source::Git(_)))
+        && (changed_manifests(change).next().is_some() || moves_a_submodule(repo, change))
+}
+
+/// It has manifests of its own.
+fn moves_a_submodule(repo: &Repo, change: &Change) -> bool {
+    let tree = repo.tree(&change.commit.id);
+    let mut changed = change.files.iter().filter_map(|file| file.after.as_ref());
+    changed.any(|it| matches!(tree.entry(it), Ok(Some(Entry::File(FileMode::Submodule)))))
+}
+
+fn changed_manifests(change: &Change) -> impl Iterator<Item = &RepoPath> {
+    let changed = change.files.iter().filter_map(|file| file.after.as_ref());
+    changed.filter(|it| is_one_of(it.file_name(), MANIFESTS))
+}
+
+/// Whether the commit has a manifest put another package in its place, such as a fork.
+fn is_aliased(repo: &Repo, change: &Change, package: &Package) -> Result<bool, ReadError> {
+    let (changed, alias) =
+        (Vec::from_iter(changed_manifests(change)), format!("{}\":\"npm:", package.name));
+    let has_it = |commit| -> Result<bool, ReadError> {
+        let manifests = text::Source::read_all(&repo.tree(commit), &changed)?;
+        Ok(manifests.iter().any(|it| {
+            let text = it.text.replace(' ', "");
+            text.match_indices(&alias).any(|(at, _)| {
+                let target = text[at + alias.len()..].strip_prefix(&package.name);
+                // An alias to itself explains no other checksum.
+                text[..at].ends_with(['"', '/'])
+                    && !target.is_some_and(|rest| rest.starts_with(['@', '"']))
+            })
+        }))
+    };
+    Ok(has_it(&change.commit.id)? && !has_it(&change.parent)?)
+}
+
+/// Whether a package of its name has made way for it.
+fn replaces_one(package: &Package, old: &[Package], now: &[Package]) -> bool {
+    old.iter().any(|it| it.name == package.name && !is_kept(it, now))
+}
+
+/// Whether one of the project's manifests names the source.
+fn is_asked_for(
+    repo: &Repo,
+    change: &Change,
+    lockfile: &RepoPath,
+    package: &Package,
+) -> Result<bool, ReadError> {
+    let (Source::Git(place) | Source::Archive(place) | Source::Registry(place)) = &package.source
+    else {
+        return Ok(false);
+    };
+    let is_a_registry = matches!(package.source, Source::Registry(_));
+    let tree = repo.tree(&change.commit.id);
+    let changed: Vec<_> = changed_manifests(change).collect();
+    let changes_a_crate = || {
+        changed.iter().any(|it| it.file_name() == "Cargo.toml") || moves_a_submodule(repo, change)
+    };
+    match Format::of(lockfile) {
+        // A requirements file is its own manifest.
+        Some(Format::Requirements) if !is_a_registry => return Ok(true),
+        // Cargo takes a source only from some crate's manifest, whatever the lockfile says.
+        Some(Format::Cargo) if changes_a_crate() => return Ok(true),
+        _ => {}
+    }
+    let beside =
+        MANIFESTS.split(' ').filter_map(|it| RepoPath::resolve(lockfile.parent().as_ref(), it));
+    let mut elsewhere = repo.files_holding(&change.commit.id, &[place])?;
+    elsewhere.retain(|it| is_one_of(it.file_name(), MANIFESTS) && origin(it) == Origin::Own);
+    let others = Vec::from_iter(beside.chain(elsewhere));
+    let manifests = text::Source::read_all(
+        &tree,
+        &Vec::from_iter(others.iter().chain(changed.iter().copied())),
+    )?;
+    let place = place.to_lowercase();
+    // npm lets `owner/name` stand for a repository. Only with the manifest can its host change.
+    let short = place.split_once('/').map(|(_host, path)| path).filter(|_| !is_a_registry);
+    Ok(manifests.iter().any(|manifest| {
+        let text = manifest.text.to_lowercase();
+        // `//git.example` does not name `git.ex`.
+        let goes_on = |rest: &str| rest.starts_with(|c| text::is_word_char(c) || c == '-');
+        text.split(&format!("//{place}")).skip(1).any(|rest| !goes_on(rest))
+            || short.is_some_and(|it| changed.contains(&&manifest.path) && text.contains(it))
+    }))
+}
