@@ -41,6 +41,25 @@ struct Errand<'a> {
     is_cancelled: &'a (dyn Fn() -> bool + Sync),
 }
 
+/// Between the tries of one request.
+struct Pauses(Duration);
+
+impl Pauses {
+    fn new() -> Self {
+        Self(FIRST_RETRY)
+    }
+
+    /// Only the first is worth a warning.
+    fn next(&mut self, warn: impl FnOnce()) -> Duration {
+        let pause = self.0;
+        if pause == FIRST_RETRY {
+            warn();
+        }
+        self.0 = (pause * 2).min(LONGEST_RETRY);
+        pause
+    }
+}
+
 impl Worker {
     pub fn from_environment() -> Result<Self> {
         let client = Client::from_environment()?.ok_or_else(|| {
@@ -54,18 +73,15 @@ impl Worker {
 
     /// Waits for a coordinator that runs and is not ready, as after an outage of its database.
     pub fn wait_until_fit(&self) -> Result<()> {
-        let (began, mut pause) = (Instant::now(), FIRST_RETRY);
+        let (began, mut pauses) = (Instant::now(), Pauses::new());
         let is_alive = || self.client.send("GET", "/healthz", &[], HASTE).is_ok();
         loop {
             match self.check() {
                 Err(error)
                     if is_passing(&error) && began.elapsed() < LONGEST_START && is_alive() =>
                 {
-                    if pause == FIRST_RETRY {
-                        tracing::warn!(why = %error, "waiting for the coordinator");
-                    }
-                    std::thread::sleep(pause);
-                    pause = (pause * 2).min(LONGEST_RETRY);
+                    let warn = || tracing::warn!(why = %error, "waiting for the coordinator");
+                    std::thread::sleep(pauses.next(warn));
                 }
                 outcome => return outcome,
             }
@@ -168,17 +184,15 @@ impl Errand<'_> {
     /// Each request may safely arrive twice, so it is made until the coordinator answers.
     fn ask<T: DeserializeOwned>(&self, method: &str, what: &str, body: &[u8]) -> Result<T> {
         let path = format!("/v1/attempts/{}/{what}", self.attempt);
-        let (began, mut pause) = (Instant::now(), FIRST_RETRY);
+        let (began, mut pauses) = (Instant::now(), Pauses::new());
         loop {
             let is_the_last = (self.is_cancelled)() || began.elapsed() > LONGEST_OUTAGE;
             let patience = if is_the_last { HASTE } else { PATIENCE };
             match self.worker.client.send(method, &path, body, patience) {
                 Err(error) if is_passing(&error) && !is_the_last => {
-                    if pause == FIRST_RETRY {
+                    self.rest(pauses.next(|| {
                         tracing::warn!(attempt = %self.attempt, "{error}; it will be asked again");
-                    }
-                    self.rest(pause);
-                    pause = (pause * 2).min(LONGEST_RETRY);
+                    }));
                 }
                 answer => return decode("coordinator", &answer?),
             }

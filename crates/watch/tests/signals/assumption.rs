@@ -283,6 +283,29 @@ fn a_pull_request_is_not_interrupted_for_a_removal_by_its_own_author() {
 }
 
 #[test]
+fn a_branch_is_not_interrupted_for_what_its_merge_will_stop_at() {
+    let calls = "first()\n\n\nlast()\n";
+    let (clean, contested) =
+        (calls.replace("last(", "load_rules("), calls.replace("first", "load_rules"));
+    let reworked = OLD.replace("return path", "return None");
+    let cases: [(Files<'_>, _); 4] = [
+        (&[("app/main.py", &clean)], true),
+        (&[("app/main.py", &contested)], false),
+        (&[("b.py", "load_rules(2)\n"), ("app/rules.py", &reworked)], false),
+        (&[("b.py", "load_rules(2)\n"), ("app/main.py", "other()\n")], true),
+    ];
+    for (files, expected) in cases {
+        let project = Project::with(&[("app/rules.py", OLD), ("app/main.py", calls)]);
+        let heads = [project.branch("topic", "main", files)];
+        let main = calls.replace("first", "begin");
+        project.commit("Rename", &[("app/rules.py", NEW), ("app/main.py", &main)]);
+        let mut cache = BranchCache::default();
+        let found = project.open(&heads, NOW, &mut cache).broken_assumption(&mut cache).unwrap();
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{files:?}");
+    }
+}
+
+#[test]
 fn a_branch_is_not_interrupted_for_an_overhaul() {
     let project = Project::with(&[("app/rules.py", OLD)]);
     let heads = [project.branch("topic", "main", &[("b.py", "load_rules(2)\n")])];

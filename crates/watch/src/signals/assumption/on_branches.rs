@@ -1,11 +1,12 @@
 //! Open branches that add uses of what the default branch has removed since they left it. Git
 //! merges such a branch cleanly, and the result is broken.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use driveby_core::insight::{Concerns, Confidence, Observation, Severity, Urgency};
 use driveby_core::{CommitId, Digest, ReadError, RepoPath, Tree};
-use driveby_git::Walk;
+use driveby_git::{TrialMerge, Walk};
 use serde::{Deserialize, Serialize};
 
 use super::definitions::Kind;
@@ -244,15 +245,30 @@ fn examine(
     let (missed, uses): (Vec<_>, Vec<_>) = missed.into_iter().unzip();
     let on_default = Search::everywhere(repo, &default, &missed)?;
     let mut damage: BTreeMap<_, Damage<'_>> = BTreeMap::new();
-    let mut cited = Cited::default();
+    let (mut cited, conflicted) = (Cited::default(), LazyCell::new(|| conflicted(open, branch)));
     for (index, (removal, (cause, uses))) in missed.iter().zip(uses).enumerate() {
         if !on_default.is_alive(index)? && !is_made_at_run_time(removal, &on_default.uses(index)?) {
-            for found in uses.into_iter().filter(|it| !cited.is_repeat(removal, it)) {
+            for mut found in uses.into_iter().filter(|it| !cited.is_repeat(removal, it)) {
+                if is_pressing(&found)
+                    && conflicted.iter().any(|it| [&found.path, &removal.from].contains(&it))
+                {
+                    found.severity = Severity::Low;
+                }
                 damage.entry((cause, is_pressing(&found))).or_default().add(removal, found);
             }
         }
     }
     Ok(observations(branch, damage))
+}
+
+/// Whoever merges has to go through these files, and sees there what has changed.
+fn conflicted(open: &OpenBranches<'_>, branch: &Branch) -> Vec<RepoPath> {
+    let bench = open.repo.merge_bench(&open.default_head);
+    let tried = bench.and_then(|it| it.merge(&[(&open.default_head, &branch.head)]));
+    match tried.ok().and_then(|mut it| it.pop()) {
+        Some(TrialMerge::Conflicted(files)) => files,
+        _ => Vec::new(),
+    }
 }
 
 fn observations(
