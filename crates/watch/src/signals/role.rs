@@ -60,16 +60,13 @@ impl Role {
             Self::Foreign
         } else if !is_program && !has_extension(path, SHELL) && is_history(path) {
             Self::History
-        } else if is_one_of(stem, SCRIPT_NAMES)
-            || has_extension(path, SHELL)
-            || path.file_name() == "setup.py"
-        {
+        } else if is_looked_for(path) || has_extension(path, SHELL) {
             Self::Script
         } else if has_extension(path, DOCS) || is_one_of(path.file_name(), BARE_DOCS) {
             Self::Doc
         } else if is_test(path) || is_program && below("bench benches benchmark benchmarks") {
             Self::Test
-        } else if is_program && below(EXAMPLE_DIRS) {
+        } else if is_program && is_among_examples(path) {
             Self::Example
         } else if (is_program && !is_compiled(path) || path.extension().is_none())
             && (below(SCRIPT_DIRS) || is_one_of(top, TOP_SCRIPT_DIRS))
@@ -87,6 +84,16 @@ impl Role {
     pub(super) fn is_program(self) -> bool {
         matches!(self, Self::Code | Self::Test | Self::Example | Self::Script)
     }
+}
+
+/// A script that a tool finds by its name, such as a `Makefile`.
+pub(super) fn is_looked_for(path: &RepoPath) -> bool {
+    let stem = path.file_name().split('.').next().unwrap_or_default();
+    is_one_of(stem, SCRIPT_NAMES) || path.file_name() == "setup.py"
+}
+
+pub(super) fn is_among_examples(path: &RepoPath) -> bool {
+    path.segments().rev().skip(1).any(|dir| is_one_of(dir, EXAMPLE_DIRS))
 }
 
 /// A compiler would say if a name in it were undefined.

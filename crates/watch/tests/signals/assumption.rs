@@ -161,6 +161,29 @@ fn a_variable_is_missed_once_nothing_reads_it() {
 }
 
 #[test]
+fn a_command_still_works_after_a_cd_to_where_its_file_went() {
+    let moved = [("demo/paint.py", DELETED), ("demo/art/paint.py", OLD)];
+    for (place, expected) in
+        [("shop/demo/art", 0), ("demo/art/", 0), ("demo", 1), ("mydemo/art", 1)]
+    {
+        let page = format!("```\ncd {place}\npython paint.py\n```\n");
+        let before = [("demo/paint.py", OLD), ("demo/README.md", &page)];
+        assert_eq!(cited(&before, &moved).len(), expected, "{place}");
+    }
+}
+
+#[test]
+fn a_variable_of_the_environment_is_not_a_constant_and_a_tests_module_is_not_everybodys() {
+    let constant =
+        [("app/a.py", "RAY_VERSION = 1\n"), ("run.sh", "pip install ray==$RAY_VERSION\n")];
+    assert_eq!(cited(&constant, &[("app/a.py", "\n")]), NONE);
+    let user = ("scripts/a.py", "from utils.timer import load_rules\n");
+    for (module, expected) in [("tests/utils/timer.py", 0), ("app/utils/timer.py", 1)] {
+        assert_eq!(cited(&[(module, OLD), user], &[(module, DELETED)]).len(), expected, "{module}");
+    }
+}
+
+#[test]
 fn a_branch_that_adds_a_use_of_what_is_gone_is_warned() {
     let old_use = "load_rules(1)\n";
     let project = Project::with(&[("app/rules.py", OLD), ("app/main.py", old_use)]);

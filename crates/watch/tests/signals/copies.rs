@@ -156,6 +156,7 @@ fn in_a_project_with_a_past_a_copy_interrupts_only_if_the_files_are_kept_in_step
         ("app/queue.py", 2, 1, "Fix an empty reply", false),
         ("app/queue.py", 3, 2, "Fix an empty reply", false),
         ("app/queue.py", 2, 2, "Fix the empty reply of a relay", false),
+        ("app/queue.py", 2, 2, "Fix the empty reply of a Re-Lay", false),
         ("app/queue.py", 2, 2, "fix(relay): an empty reply", true),
         ("experimental/queue.py", 2, 2, "Fix an empty reply", false),
     ];
@@ -176,5 +177,14 @@ fn files_that_were_just_written_together_are_in_step_and_those_just_moved_togeth
         }
         project.commit("Fix an empty reply", &[("app/a.py", &inserting(GUARD))]);
         assert_eq!(Vec::from_iter(found(&project).iter().map(notifies)), [expected]);
+    }
+}
+
+#[test]
+fn a_copy_that_has_long_rested_does_not_interrupt() {
+    for (days, expected) in [(60, true), (61, false)] {
+        let project = Project::established(days, &[("app/a.py", BEFORE), ("app/b.py", BEFORE)]);
+        project.commit("Fix an empty reply", &[("app/a.py", &inserting(GUARD))]);
+        assert_eq!(Vec::from_iter(found(&project).iter().map(notifies)), [expected], "{days}");
     }
 }

@@ -258,6 +258,17 @@ fn any_manifest_of_the_project_may_name_a_source() {
 }
 
 #[test]
+fn an_index_in_a_requirements_file_interrupts_unless_it_was_reviewed() {
+    let extra = "--extra-index-url https://py.example/cpu\npad==1.0\n";
+    for (subject, expected) in [("Update", true), ("Update (#7)", false)] {
+        let project = Project::with(&[("requirements.txt", "pad==1.0\n")]);
+        project.commit(subject, &[("requirements.txt", extra)]);
+        let found = project.commits().dependency_posture().unwrap();
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{subject}");
+    }
+}
+
+#[test]
 fn a_submodule_brings_new_packages_but_does_not_excuse_a_replaced_one() {
     let (plain, empty) = (npm(&json!({})), r#"{"lockfileVersion":3,"packages":{}}"#);
     let fork = npm(&json!({ "resolved": "git+ssh://git@git.example/ann/pad.git#1" }));

@@ -41,7 +41,10 @@ fn only_an_import_or_a_command_interrupts() {
         ("README.md", "The parser is in `shop/rules.py`.\n", false),
         ("README.md", "Use [the parser](shop/rules.py).\n", false),
         ("examples/a.py", IMPORT, true),
-        ("run.sh", "python shop/rules.py\n", true),
+        ("run.sh", "python shop/rules.py\n", false),
+        ("examples/run.sh", "python shop/rules.py\n", true),
+        ("Makefile", "all:\n\tpython shop/rules.py\n", true),
+        (".github/labeler.yml", "rules:\n  - shop/rules.py\n", false),
         (WORKFLOW, by_hand, false),
         (WORKFLOW, &by_hand.replace("workflow_dispatch", "[push, workflow_dispatch]"), true),
     ];
@@ -123,7 +126,7 @@ fn a_large_commit_is_taken_for_a_step_of_a_reorganisation() {
 fn a_renamed_flag_interrupts_a_script_that_passes_it() {
     for (line, expected) in [("shop --dry-run\n", true), ("echo shop --dry-run\n", false)] {
         let flag = "add_argument('--dry-run')\n";
-        let project = Project::established(0, &[("shop/cli.py", flag), ("run.sh", line)]);
+        let project = Project::established(0, &[("shop/cli.py", flag), ("Justfile", line)]);
         let renamed = flag.replace("dry", "test");
         assert_eq!(interrupts(&project, "Rename", &[("shop/cli.py", &renamed)]), expected);
     }
@@ -191,8 +194,16 @@ fn before_a_release_a_direct_push_does_not_interrupt_for_documents() {
 
 #[test]
 fn a_workflows_filter_and_a_list_of_options_are_not_carried_out() {
-    let filter = "on:\n  push:\n    paths:\n      - shop/rules.py\njobs:\n  - run: make\n";
-    assert!(!interrupts(&with_user((WORKFLOW, filter)), "Move", MOVED));
+    for (text, expected) in [
+        ("on:\n  push:\n    paths:\n    - shop/rules.py\n", false),
+        ("with:\n  filters: |\n    shop:\n\n      - a.py\n      - shop/rules.py\n", false),
+        (
+            "on:\n  push:\n    paths: [a]\njobs:\n  matrix:\n    file:\n      - shop/rules.py\n",
+            true,
+        ),
+    ] {
+        assert_eq!(interrupts(&with_user((WORKFLOW, text)), "Move", MOVED), expected, "{text}");
+    }
     for (block, expected) in [
         ("shop --dry-run", true),
         ("shop \\\n  --dry-run", true),
@@ -202,5 +213,14 @@ fn a_workflows_filter_and_a_list_of_options_are_not_carried_out() {
         let (flag, page) = ("add_argument('--dry-run')\n", format!("```\n{block}\n```\n"));
         let project = Project::established(0, &[("shop/cli.py", flag), ("README.md", &page)]);
         assert_eq!(interrupts(&project, "Tidy", &[("shop/cli.py", "\n")]), expected, "{block}");
+    }
+}
+
+#[test]
+fn a_script_interrupts_if_another_file_names_it() {
+    for (page, expected) in [("Run scripts/train.sh.\n", true), ("Train it.\n", false)] {
+        let script = ("scripts/train.sh", "# train.sh\npython shop/rules.py\n");
+        let project = Project::established(0, &[(GONE, CODE), script, ("README.md", page)]);
+        assert_eq!(interrupts(&project, "Move", MOVED), expected, "{page}");
     }
 }

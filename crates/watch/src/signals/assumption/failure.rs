@@ -11,6 +11,7 @@ use crate::signals::text::{Source, is_word_char};
 /// A page that lies deeper among the code is seldom found.
 const FOUND_DEPTH: usize = 3;
 const MANUALS: &str = "doc docs documentation website site example examples";
+const FILTERS: &str = "paths paths-ignore filters changes";
 const TRIGGERS: &str = "push pull_request pull_request_target merge_group schedule release \
     workflow_call workflow_run";
 
@@ -37,6 +38,7 @@ pub(super) fn is_plain(removal: &Removal, source: &Source, offset: usize) -> boo
         _ if is_a_workflow(&source.path) => {
             !is_started_by_hand(source) && !is_a_filter(source, offset)
         }
+        (Role::Config, _) if source.path.file_name().starts_with("labeler.") => false,
         (_, Kind::Flag) => is_renamed && !line.trim_start().starts_with("echo "),
         (Role::Config, Kind::Variable) => is_renamed,
         (_, Kind::Variable | Kind::Directory) => false,
@@ -60,10 +62,18 @@ fn is_buried(page: &Source) -> bool {
         && !page.path.segments().any(|it| is_one_of(it, MANUALS))
 }
 
-/// An entry of a list before the jobs only says when they run.
+/// It is under a key that only says when a job runs.
 fn is_a_filter(workflow: &Source, offset: usize) -> bool {
-    workflow.text[offset..].contains("\njobs:")
-        && workflow.text[workflow.line_around(offset)].trim_start().starts_with(['-', '['])
+    let depth = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();
+    let lines = workflow.text[..workflow.line_around(offset).end].lines().rev();
+    let mut outer = usize::MAX;
+    let mut enclosing = lines.filter(|it| it.contains(is_word_char)).filter(|line| {
+        let is_further_out = depth(line) < outer;
+        outer = outer.min(depth(line));
+        is_further_out
+    });
+    enclosing
+        .any(|line| line.trim().split_once(':').is_some_and(|(key, _)| is_one_of(key, FILTERS)))
 }
 
 /// Whoever starts it sees it fail.

@@ -31,9 +31,10 @@ pub(super) fn confidence(
     } else {
         let written = token.replace('.', "/");
         let is_whole = [module, module.trim_start_matches("src/")].contains(&written.as_str());
-        // An example's package is named as the reader's own would be.
+        // The package of an example or a test is named as anybody's own would be.
         let is_in_reach = |root: &str| {
-            Role::of(&removal.from) != Role::Example || source.path.as_str().starts_with(root)
+            !matches!(Role::of(&removal.from), Role::Example | Role::Test)
+                || source.path.as_str().starts_with(root)
         };
         let root = module.strip_suffix(&format!("/{written}"));
         is_whole || written.contains('/') && root.is_some_and(is_in_reach)

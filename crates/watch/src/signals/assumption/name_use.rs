@@ -7,7 +7,7 @@ use driveby_core::insight::Confidence;
 use super::definitions::Kind;
 use super::removal::Removal;
 use super::statement::from_import;
-use crate::signals::role::{Role, is_one_of};
+use crate::signals::role::{Role, is_one_of, language};
 use crate::signals::text::{Source, is_word_char, word_count};
 
 /// Programs whose own flags are all over everybody's scripts.
@@ -93,7 +93,13 @@ fn symbol(removal: &Removal, source: &Source, before: &str, after: &str) -> Opti
     let is_quoted = before.matches('`').count() % 2 == 1 || before.ends_with('`');
     let is_directive = before.trim_start().starts_with("..") && before.contains(":: ");
     let is_imported = before.contains("import ") && before.split([' ', '.']).any(is_own);
-    if is_in_path || qualifier.is_none() && is_from_elsewhere(name, source, is_own) {
+    let is_of_the_environment = before.trim_end_matches('{').ends_with('$')
+        && source.role != Role::Doc
+        && language(&source.path) != language(&removal.from);
+    if is_in_path
+        || is_of_the_environment
+        || qualifier.is_none() && is_from_elsewhere(name, source, is_own)
+    {
         None
     } else if after.trim_start_matches(['(', ')', '`']).starts_with("](http") {
         // As the text of a link to another site, it may well be that site's.

@@ -76,7 +76,8 @@ pub(super) fn confidence(
         bases(&source.path).take(if is_link && !written.starts_with('/') { 1 } else { usize::MAX });
     let meanings: Vec<_> =
         bases.filter_map(|base| RepoPath::resolve(base.as_ref(), relative)).collect();
-    if !meanings.contains(&removal.from) {
+    if !meanings.contains(&removal.from) || !is_link && is_found_after_cd(removal, source, relative)
+    {
         return Ok(None);
     }
     for meaning in &meanings {
@@ -106,6 +107,18 @@ pub(super) fn confidence(
         && !is_vague(removal, source, (before, relative), is_bare)
         && !has_namesake(removal, relative, tree)?;
     Ok(Some(if is_sure { Confidence::Likely } else { Confidence::Possible }))
+}
+
+/// Whether the file changes to the directory from which `relative` leads to the new place.
+fn is_found_after_cd(removal: &Removal, source: &Source, relative: &str) -> bool {
+    let tail = format!("/{}", relative.trim_start_matches("./"));
+    let Some(home) = removal.successor.as_ref().and_then(|it| it.strip_suffix(&tail)) else {
+        return false;
+    };
+    let words = Vec::from_iter(
+        source.text.split_whitespace().map(|it| it.trim_matches(['`', '"', ';', '/'])),
+    );
+    words.windows(2).any(|it| it[0] == "cd" && format!("/{}", it[1]).ends_with(&format!("/{home}")))
 }
 
 fn is_not_needed(removal: &Removal, before: &str) -> bool {

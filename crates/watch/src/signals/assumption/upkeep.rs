@@ -12,15 +12,15 @@ use super::search::Use;
 use super::statement::from_import;
 use crate::signals::Change;
 use crate::signals::landing::{follows_a_release, was_pushed_directly};
-use crate::signals::past::Past;
-use crate::signals::role::{Role, is_a_workflow, is_the_top_readme};
+use crate::signals::past::{Past, is_lately};
+use crate::signals::role::{
+    Role, is_a_workflow, is_among_examples, is_looked_for, is_the_top_readme,
+};
 use crate::signals::text::{Source, is_word_char};
 
 const OVERHAUL_FILES: usize = 100;
 /// A larger commit is mostly one step of a reorganisation, whose author goes on to the rest.
 const FINISHED_FILES: usize = 30;
-/// A file that has rested for longer is seldom run or read.
-const KEPT_UP_SECONDS: i64 = 60 * 24 * 3600;
 
 /// Everybody knows that documents and branches have to follow it.
 pub(super) fn is_an_overhaul(change: &Change) -> bool {
@@ -59,6 +59,8 @@ impl<'a> Upkeep<'a> {
             Some(past) => *(self.alive.entry(found.path.clone())).or_insert_with(|| {
                 // What the clone lacks tells nothing against the file.
                 was_changed_lately(repo, past, change, &found.path).unwrap_or(true)
+                    && (found.role != Role::Script
+                        || is_run(repo, change, &found.path).unwrap_or(true))
             }),
         };
         is_kept_up && !was_broken_before(repo, change, removal, found).unwrap_or(false)
@@ -80,13 +82,20 @@ fn was_changed_lately(
     // The commit may have moved it.
     let touched = change.files.iter().find(|it| it.after.as_ref() == Some(path));
     let path = touched.and_then(|it| it.before.as_ref()).unwrap_or(path);
-    Some(match past.changes_of(path)?.pop() {
-        Some(last) => {
-            let made = repo.commit(&last).ok()?.committed;
-            change.commit.committed.0.saturating_sub(made.0) <= KEPT_UP_SECONDS
-        }
+    Some(match past.changes_of(path)?.last() {
+        Some(last) => is_lately(repo, last, &change.commit).ok()?,
         None => repo.tree(&change.parent).entry(path).ok()?.is_none(),
     })
+}
+
+/// A script that no other file names is one person's own, unless it is found by its name or place.
+fn is_run(repo: &Repo, change: &Change, script: &RepoPath) -> Result<bool, ReadError> {
+    if is_looked_for(script) || is_among_examples(script) {
+        return Ok(true);
+    }
+    // A module is named without its extension.
+    let name = script.file_name().trim_end_matches(".py");
+    Ok(repo.files_holding(&change.commit.id, &[name])?.iter().any(|it| it != script))
 }
 
 /// Whoever declares a breaking change has the manual in mind.

@@ -7,7 +7,7 @@ use driveby_core::{CommitId, ReadError, RepoPath};
 use driveby_git::{AuthoredCommit, Repo};
 
 use super::fix::telling_lines;
-use crate::signals::past::Past;
+use crate::signals::past::{Past, is_lately};
 use crate::signals::role::{is_on_the_side, is_one_of, is_shelved};
 use crate::signals::text::{Source, is_word_char};
 
@@ -34,16 +34,14 @@ pub(super) fn is_wanted_in_any(
         {
             continue;
         }
-        let is_kept_in_step = match (own.as_ref(), past.changes_of(&other.path)) {
+        let is_kept_in_step = match (own.as_ref(), past.changes_of(&other.path).as_deref()) {
+            (_, Some([.., last])) if !is_lately(repo, last, fix)? => false,
+            // They were written together, and have had no time to part.
+            (Some(own), Some([only])) => {
+                own.contains(only) && past.is_recent(only) && has_created(repo, only, other)?
+            }
             (Some(own), Some(theirs)) => {
-                match theirs.iter().filter(|it| own.contains(it)).count() {
-                    0 => false,
-                    // They were written together, and have had no time to part.
-                    1 => {
-                        matches!(&theirs[..], [only] if past.is_recent(only) && has_created(repo, only, other)?)
-                    }
-                    _ => are_twins(fixed, other),
-                }
+                theirs.iter().filter(|it| own.contains(it)).count() > 1 && are_twins(fixed, other)
             }
             // The clone lacks their past.
             _ => are_twins(fixed, other),
@@ -67,15 +65,23 @@ fn are_twins(a: &Source, b: &Source) -> bool {
     100 * a.intersection(&b).count() >= TWINS_SHARE * a.len().min(b.len())
 }
 
+/// So that `MiniMax-M2` is `minimax_m2`.
+fn run_together(name: &str) -> String {
+    name.replace(['_', '-'], "").to_lowercase()
+}
+
 /// As "Fix the scaling of qwen" does, for `qwen/model.py` and `llama/model.py`.
 fn names_only_its_place(subject: &str, fixed: &RepoPath, other: &RepoPath) -> bool {
     // `fix(state):` only says where the commit is.
     let aim = subject.split_once("): ").map_or(subject, |(_, aim)| aim);
     let parts = |path: &RepoPath| {
         let stems = path.segments().filter_map(|it| it.split('.').next());
-        BTreeSet::from_iter(stems.map(str::to_lowercase))
+        BTreeSet::from_iter(stems.map(run_together))
     };
     let (own, theirs) = (parts(fixed), parts(other));
-    let mut words = aim.split(|c| !is_word_char(c)).map(str::to_lowercase);
+    let mut words = aim
+        .split(|c| !is_word_char(c) && c != '-')
+        .flat_map(|it| it.split('-').chain([it]))
+        .map(run_together);
     words.any(|it| own.contains(&it) && !theirs.contains(&it) && !is_one_of(&it, COMMON_PARTS))
 }

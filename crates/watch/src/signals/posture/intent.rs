@@ -7,6 +7,7 @@ use driveby_git::Repo;
 
 use super::shift::{Kind, Shift, is_kept};
 use crate::lockfile::{Format, Package, Source};
+use crate::signals::landing::was_pushed_directly;
 use crate::signals::role::is_one_of;
 use crate::signals::{Change, text};
 
@@ -84,14 +85,15 @@ fn is_asked_for(
         return Ok(false);
     };
     let is_a_registry = matches!(package.source, Source::Registry(_));
+    let is_reviewed = !was_pushed_directly(&change.commit.parents, &change.commit.message);
     let tree = repo.tree(&change.commit.id);
     let changed: Vec<_> = changed_manifests(change).collect();
     let changes_a_crate = || {
         changed.iter().any(|it| it.file_name() == "Cargo.toml") || moves_a_submodule(repo, change)
     };
     match Format::of(lockfile) {
-        // A requirements file is its own manifest.
-        Some(Format::Requirements) if !is_a_registry => return Ok(true),
+        // A requirements file is its own manifest. An index bears on every package, so it takes a review.
+        Some(Format::Requirements) if !is_a_registry || is_reviewed => return Ok(true),
         // Cargo takes a source only from some crate's manifest, whatever the lockfile says.
         Some(Format::Cargo) if changes_a_crate() => return Ok(true),
         _ => {}
