@@ -269,6 +269,32 @@ fn an_index_in_a_requirements_file_interrupts_unless_it_was_reviewed() {
 }
 
 #[test]
+fn a_mirror_is_new_only_once_and_a_further_copy_is_not_said_to_have_moved() {
+    let lock = |entries: &[(&str, &str)]| {
+        let packages = entries.iter().map(|(path, host)| {
+            let name = path.rsplit('/').next().unwrap();
+            let address = format!("https://{host}/{name}/-/{name}-1.0.0.tgz");
+            (format!("node_modules/{path}"), json!({ "version": "1.0.0", "resolved": address }))
+        });
+        json!({ "lockfileVersion": 3, "packages": Value::from_iter(packages) }).to_string()
+    };
+    let (public, mirror, private) = ("registry.npmjs.org", "mirror.example", "own.example");
+    let cases: [(_, _, &[_], _, _); 4] = [
+        (public, public, &[("pad", mirror)], true, "now comes from"),
+        (mirror, public, &[("pad", mirror)], false, "now comes from"),
+        (mirror, private, &[("pad", mirror)], true, "now comes from"),
+        (public, public, &[("pad", public), ("a/node_modules/pad", mirror)], true, "one more copy"),
+    ];
+    for (other, was, now, expected, story) in cases {
+        let [before, after] =
+            [&[("pad", was)], now].map(|it| lock(&[&[("a", other)], it].concat()));
+        let found = seen("package-lock.json", &before, &after);
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{other} {was} {now:?}");
+        assert!(found[0].message.contains(story), "{found:?}");
+    }
+}
+
+#[test]
 fn a_submodule_brings_new_packages_but_does_not_excuse_a_replaced_one() {
     let (plain, empty) = (npm(&json!({})), r#"{"lockfileVersion":3,"packages":{}}"#);
     let fork = npm(&json!({ "resolved": "git+ssh://git@git.example/ann/pad.git#1" }));
@@ -341,4 +367,20 @@ fn an_extra_index_is_not_said_to_serve_what_it_is_only_asked_for() {
     let found = seen("requirements.txt", "pad==1.0\n", after);
     assert!(found[0].message.ends_with("pad is now looked for in the registry at wheels.example"));
     assert!(notifies(&found[0]));
+}
+
+#[test]
+fn another_version_of_the_lockfile_that_the_clone_lacks_is_no_fault() {
+    let lock = |version| npm(&json!({ "version": version, "hasInstallScript": version > "2" }));
+    let project = Project::with(&[("package-lock.json", &lock("1.0.0"))]);
+    project.commit("Update", &[("package-lock.json", &lock("1.1.0"))]);
+    let project = project.watched_from_here();
+    project.lose("main~:package-lock.json");
+    project.commit("Update", &[("package-lock.json", &lock("3.0.0"))]);
+    let found = project.commits().dependency_posture().unwrap();
+    assert_eq!(Vec::from_iter(found.iter().map(notifies)), [true]);
+    project.commit("Update", &[("package-lock.json", &lock("4.0.0"))]);
+    project.lose("main:package-lock.json");
+    assert!(project.holds(&found[0]) && project.goes_on_holding(&found[0]));
+    assert!(project.commits().dependency_posture().is_ok());
 }

@@ -44,6 +44,7 @@ fn only_an_import_or_a_command_interrupts() {
         ("run.sh", "python shop/rules.py\n", false),
         ("examples/run.sh", "python shop/rules.py\n", true),
         ("Makefile", "all:\n\tpython shop/rules.py\n", true),
+        ("MANIFEST.in", "include shop/rules.py\n", false),
         (".github/labeler.yml", "rules:\n  - shop/rules.py\n", false),
         (WORKFLOW, by_hand, false),
         (WORKFLOW, &by_hand.replace("workflow_dispatch", "[push, workflow_dispatch]"), true),
@@ -222,5 +223,29 @@ fn a_script_interrupts_if_another_file_names_it() {
         let script = ("scripts/train.sh", "# train.sh\npython shop/rules.py\n");
         let project = Project::established(0, &[(GONE, CODE), script, ("README.md", page)]);
         assert_eq!(interrupts(&project, "Move", MOVED), expected, "{page}");
+    }
+}
+
+#[test]
+fn a_workflow_that_checks_out_a_release_does_not_need_what_the_default_branch_has() {
+    for (with, expected) in [
+        ("ref: v2.0", false),
+        ("ref: 'main' # the latest", true),
+        ("ref: ${{ github.sha }}", true),
+        ("ref: v2.0\n    path: older", true),
+        ("fetch-depth: 0\n- uses: other\n  with:\n    ref: v2.0", true),
+    ] {
+        let steps =
+            format!("- uses: actions/checkout@v4\n  with:\n    {with}\n- run: python {GONE}\n");
+        assert_eq!(interrupts(&with_user((WORKFLOW, &steps)), "Move", MOVED), expected, "{with}");
+    }
+}
+
+#[test]
+fn a_workflow_may_write_a_report_that_was_committed_by_mistake() {
+    for (file, expected) in [("test-report.json", false), ("test-cases.json", true)] {
+        let project =
+            Project::established(0, &[(file, "{}\n"), (WORKFLOW, &format!("run: cat {file}\n"))]);
+        assert_eq!(interrupts(&project, "Tidy", &[(file, DELETED)]), expected, "{file}");
     }
 }

@@ -1,5 +1,7 @@
 //! The uses of something gone that plainly fail when they are followed: imports and commands.
 
+use driveby_core::RepoPath;
+
 use super::definitions::Kind;
 use super::removal::Removal;
 use super::statement::{
@@ -36,9 +38,11 @@ pub(super) fn is_plain(removal: &Removal, source: &Source, offset: usize) -> boo
         (Role::Doc, Kind::Symbol) => is_imported(),
         (Role::Doc, _) => is_imported() || is_in_a_command(source, offset),
         _ if is_a_workflow(&source.path) => {
-            !is_started_by_hand(source) && !is_a_filter(source, offset)
+            !is_started_by_hand(source)
+                && !is_a_filter(source, offset)
+                && !runs_another_ref(source, offset)
         }
-        (Role::Config, _) if source.path.file_name().starts_with("labeler.") => false,
+        (Role::Config, _) if only_selects(&source.path) => false,
         (_, Kind::Flag) => is_renamed && !line.trim_start().starts_with("echo "),
         (Role::Config, Kind::Variable) => is_renamed,
         (_, Kind::Variable | Kind::Directory) => false,
@@ -60,6 +64,28 @@ fn is_from_the_project(removal: &Removal, import: &str) -> bool {
 fn is_buried(page: &Source) -> bool {
     page.path.segments().count() > FOUND_DEPTH
         && !page.path.segments().any(|it| is_one_of(it, MANUALS))
+}
+
+/// An entry of these that matches nothing is no error.
+fn only_selects(config: &RepoPath) -> bool {
+    config.file_name().split('.').next().is_some_and(|it| is_one_of(it, "labeler manifest"))
+        && config.extension() != Some("json")
+}
+
+/// The last checkout before it names a release or another branch, which the commit did not change.
+fn runs_another_ref(workflow: &Source, offset: usize) -> bool {
+    let Some((_, since)) = workflow.text[..offset].rsplit_once("actions/checkout") else {
+        return false;
+    };
+    let step = since.lines().map(str::trim).take_while(|it| !it.starts_with("- "));
+    let settings = Vec::from_iter(step.filter_map(|it| it.split_once(':')));
+    let is_fixed = |value: &str| {
+        let name = value.split_whitespace().next().unwrap_or_default().trim_matches(['"', '\'']);
+        !value.contains('$') && !is_one_of(name.trim_start_matches("refs/heads/"), "main master")
+    };
+    settings.iter().any(|(key, value)| *key == "ref" && is_fixed(value))
+        // One that goes to a directory of its own leaves the first where it was.
+        && settings.iter().all(|(key, _)| *key != "path")
 }
 
 /// It is under a key that only says when a job runs.

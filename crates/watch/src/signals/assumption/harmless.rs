@@ -7,7 +7,9 @@ use super::definitions::Kind;
 use super::harmless_config::{self, excludes, nearest_key};
 use super::removal::Removal;
 use crate::lockfile::Format;
-use crate::signals::role::{Role, is_a_picture, is_interpreted, is_one_of, is_shelved};
+use crate::signals::role::{
+    Role, is_a_picture, is_a_workflow, is_compiled, is_interpreted, is_one_of, is_shelved,
+};
 use crate::signals::text::{Source, is_word_char};
 
 /// Documents in such places tell what was meant at the time, and are not kept up.
@@ -17,7 +19,7 @@ const WORKING_PAPERS: &str = "plan plans design designs notes reports research t
 const FOLLOWED: &str = ".github .gitlab skills commands rules agents";
 /// A command that ends so is expected to fail at times.
 const FORGIVING: [&str; 4] = ["2>/dev/null", "2> /dev/null", "|| true", "|| :"];
-const OUTPUTS: &str = "output out log tmp temp result results";
+const OUTPUTS: &str = "output out log tmp temp result results report";
 const ASKING: [&str; 6] = ["[ -", "[ ! -", "test -", "exists(", "existsSync(", "hashFiles("];
 
 pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool {
@@ -30,7 +32,11 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
         // A build or an install brings it back.
         _ if removal.kind == Kind::File && is_brought_in(&removal.from) => true,
         Role::Doc => is_idle_in_a_document(removal, &source.path, before),
-        Role::Config => may_do_without() || harmless_config::is_idle(removal, source, offset),
+        Role::Config => {
+            may_do_without()
+                || is_a_workflow(&source.path) && may_be_its_output(removal, &source.path)
+                || harmless_config::is_idle(removal, source, offset)
+        }
         Role::Script if may_do_without() => true,
         _ => may_be_its_output(removal, &source.path) || is_passed_over(removal, source, offset),
     }
@@ -63,9 +69,11 @@ fn is_brought_in(path: &RepoPath) -> bool {
 /// What a program writes is committed now and then, and is taken out again.
 fn may_be_its_output(removal: &Removal, program: &RepoPath) -> bool {
     let mut words = removal.from.file_name().split(['.', '_', '-']);
+    let gone = &removal.from;
+    let is_code = is_compiled(gone) || is_interpreted(gone) || Role::of(gone) == Role::Script;
     match removal.kind {
-        Kind::File if !Role::of(&removal.from).is_program() => {
-            is_a_picture(&removal.from) && is_interpreted(program)
+        Kind::File if !is_code => {
+            is_a_picture(gone) && is_interpreted(program)
                 || removal.successor.is_none() && words.any(|it| is_one_of(it, OUTPUTS))
         }
         Kind::Directory => removal.successor.is_none() && is_interpreted(program),

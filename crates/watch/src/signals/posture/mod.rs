@@ -115,7 +115,12 @@ fn packages(
     commit: &CommitId,
     path: &RepoPath,
 ) -> Result<Option<Vec<Package>>, ReadError> {
-    let Some(file) = repo.tree(commit).read(path)? else { return Ok(Some(Vec::new())) };
+    let tree = repo.tree(commit);
+    let file = match tree.read(path) {
+        Err(_) if tree.lacks_contents(path)? => return Ok(None),
+        read => read?,
+    };
+    let Some(file) = file else { return Ok(Some(Vec::new())) };
     let format = Format::of(path).filter(|_| file.bytes.len() <= MAX_LOCKFILE_BYTES);
     Ok(format.and_then(|format| format.read(&file.bytes).ok()))
 }

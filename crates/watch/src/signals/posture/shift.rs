@@ -68,7 +68,7 @@ pub(super) fn shifts(path: &RepoPath, old: &[Package], new: &[Package]) -> Vec<S
         let earlier = by_name.get(package.name.as_str()).map_or(&[][..], Vec::as_slice);
         let found = [
             (Kind::Checksum, other_checksum(package, earlier, new, &known_sources)),
-            (Kind::Source, new_source(path, package, earlier, &known_sources)),
+            (Kind::Source, new_source(path, package, earlier, new, &known_sources)),
             (Kind::InstallScript, new_script(package, earlier, new).filter(|_| recorded_scripts)),
             (Kind::Licence, other_licence(package, earlier)),
         ];
@@ -129,6 +129,7 @@ fn new_source(
     path: &RepoPath,
     package: &Package,
     earlier: &[&Package],
+    all: &[Package],
     known: &BTreeSet<&Source>,
 ) -> Option<(Severity, String)> {
     let source = &package.source;
@@ -153,7 +154,14 @@ fn new_source(
             (!is_known).then(|| (Severity::High, format!("is now looked for in {source}")))
         }
         (Some(old), _) => {
-            Some((Severity::High, format!("now comes from {source}, not from {old}")))
+            // Whoever installs through a mirror leaves its address on all that they touch.
+            let is_a_known_mirror =
+                is_known && matches!((old, source), (Source::Default, Source::Registry(_)));
+            let story = match earlier.iter().all(|it| is_kept(it, all)) {
+                true => format!("has one more copy, which comes from {source}"),
+                false => format!("now comes from {source}, not from {old}"),
+            };
+            Some((if is_a_known_mirror { Severity::Medium } else { Severity::High }, story))
         }
         (None, _) => {
             (!is_known).then(|| (Severity::High, format!("is new, and comes from {source}")))
