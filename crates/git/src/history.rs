@@ -95,6 +95,14 @@ impl Repo {
         Ok(Some(lossy_line(&git.args(["refs/tags"]).bytes()?)).filter(|it| !it.is_empty()))
     }
 
+    /// A shallow clone gets only the tags of the commits that it has, and a mirror of ours gets none.
+    pub fn may_lack_tags(&self) -> Result<bool, GitError> {
+        let is_bare = self.git("rev-parse").args(["--is-bare-repository"]);
+        let any_tag = self.git("for-each-ref").args(["--count=1", "refs/tags"]);
+        Ok(self.is_shallow()
+            || lossy_line(&is_bare.bytes()?) == "true" && any_tag.bytes()?.is_empty())
+    }
+
     /// What the file that the caller's index has at `path` is called in `commit`.
     pub fn name_in(
         &self,

@@ -24,9 +24,12 @@ pub(super) fn was_pushed_directly(parents: &[CommitId], message: &str) -> bool {
         && !message.lines().any(|line| REVIEW_MARKS.iter().any(|it| line.starts_with(it)))
 }
 
-/// Whether the last tag before it is more than a preview.
+/// Whether the last tag before it is more than a preview, or may be.
 pub(super) fn follows_a_release(repo: &Repo, commit: &CommitId) -> Result<bool, ReadError> {
-    Ok(repo.last_tag(commit)?.is_some_and(|tag| !is_a_preview(&tag)))
+    Ok(match repo.last_tag(commit)? {
+        Some(tag) => !is_a_preview(&tag),
+        None => repo.may_lack_tags()?,
+    })
 }
 
 /// Such as `v3.0.0a8` or `2.0-beta.1`. A release candidate is meant to be finished.

@@ -25,8 +25,10 @@ impl<'a> Past<'a> {
 
     /// Oldest first. `None` if the clone lacks too much to tell.
     pub(super) fn changes_of(&self, path: &RepoPath) -> Option<Vec<CommitId>> {
-        let (last, start) = (self.line.first()?, self.line.get(ESTABLISHED_COMMITS - 1..)?.last()?);
-        self.repo.commits_at_hand_touching(start, last, path).ok()
+        if self.repo.is_shallow() && self.line.len() < SEARCHED_COMMITS {
+            return None;
+        }
+        self.repo.commits_at_hand_touching(self.line.last()?, self.line.first()?, path).ok()
     }
 
     pub(super) fn is_recent(&self, commit: &CommitId) -> bool {

@@ -119,11 +119,16 @@ pub(super) fn is_shelved(path: &RepoPath) -> bool {
     let stem = path.file_name().rsplit_once('.').map_or("", |(stem, _)| stem);
     stem.rsplit_once('.').is_some_and(|(_, mark)| is_one_of(mark, SHELVED))
         || stem.ends_with("_old")
-        || is_one_of(stem, SHELVES)
-        || path.segments().rev().skip(1).any(|dir| {
-            let words = || dir.split(|c: char| !c.is_alphanumeric());
-            words().any(|it| is_one_of(it, SHELVES)) || words().next_back() == Some("dist")
-        })
+        || (path.segments().rev().skip(1).filter_map(|dir| dir.rsplit(['_', '-']).next()))
+            .any(|mark| is_one_of(mark, SHELVES) || mark.eq_ignore_ascii_case("dist"))
+}
+
+/// Nobody runs or reads it, as in `old_tests/run.sh`. Code of such a name may well be shipped, which
+/// is why [`is_shelved`] takes more.
+pub(super) fn is_put_aside(path: &RepoPath) -> bool {
+    let directories = path.segments().rev().skip(1);
+    let words = directories.flat_map(|it| it.split(|c: char| !c.is_alphanumeric()));
+    words.chain(path.file_name().split('.').next()).any(|it| is_one_of(it, SHELVES))
 }
 
 /// It is tried out or tested beside the product, and is held to less.

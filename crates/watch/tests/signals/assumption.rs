@@ -163,11 +163,16 @@ fn a_variable_is_missed_once_nothing_reads_it() {
 #[test]
 fn a_command_still_works_after_a_cd_to_where_its_file_went() {
     let moved = [("demo/paint.py", DELETED), ("demo/art/paint.py", OLD)];
-    for (place, expected) in
-        [("shop/demo/art", 0), ("demo/art/", 0), ("demo", 1), ("mydemo/art", 1)]
-    {
+    for (place, expected) in [
+        ("shop/demo/art", 0),
+        ("demo/art/", 0),
+        ("demo", 1),
+        ("mydemo/art", 1),
+        ("web/demo/art", 1),
+        ("demo/art; cd ..", 1),
+    ] {
         let page = format!("```\ncd {place}\npython paint.py\n```\n");
-        let before = [("demo/paint.py", OLD), ("demo/README.md", &page)];
+        let before = [("demo/paint.py", OLD), ("demo/README.md", &page), ("web/a.js", "1\n")];
         assert_eq!(cited(&before, &moved).len(), expected, "{place}");
     }
 }

@@ -241,19 +241,32 @@ fn a_registry_that_the_manifest_names_and_a_source_that_cargo_found_do_not_inter
 }
 
 #[test]
-fn any_manifest_of_the_project_may_name_a_source() {
-    let extra = "--extra-index-url https://py.example/cpu\npad==1.0\n";
-    for (manifest, expected) in [
-        ("server/pyproject.toml", false),
-        ("setup.py", false),
-        ("node_modules/a/package.json", true),
-        ("README.md", true),
+fn a_manifest_asks_for_an_index_only_beside_the_file_and_not_by_its_homepage() {
+    let (own, shared) = ("py.example/cpu", "gitlab.com/api/v4/projects/6/packages/pypi/simple");
+    for (manifest, named, index, expected) in [
+        ("pyproject.toml", own, own, false),
+        ("examples/pyproject.toml", own, own, true),
+        ("pyproject.toml", shared, shared, false),
+        ("pyproject.toml", "gitlab.com/ann/shop", shared, true),
     ] {
-        let named = (manifest, "url = 'https://py.example/cpu'\n");
-        let project = Project::with(&[("requirements.txt", "pad==1.0\n"), named]);
-        project.commit("Update", &[("requirements.txt", extra)]);
+        let named = format!("url = 'https://{named}'\n");
+        let project = Project::with(&[("requirements.txt", "pad==1.0\n"), (manifest, &named)]);
+        let extra = format!("--extra-index-url https://{index}\npad==1.0\n");
+        project.commit("Update", &[("requirements.txt", &extra)]);
         let found = project.commits().dependency_posture().unwrap();
-        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{manifest}");
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{manifest} {named}");
+    }
+}
+
+#[test]
+fn a_setup_script_excuses_only_the_source_that_it_names() {
+    let fork = npm(&json!({ "resolved": "git+ssh://git@git.example/ann/pad.git#1" }));
+    for (setup, expected) in [("'git+https://git.example/ann/pad'", false), ("version='2'", true)] {
+        let project =
+            Project::with(&[("package-lock.json", r#"{"lockfileVersion":3,"packages":{}}"#)]);
+        project.commit("Add", &[("package-lock.json", &fork), ("lib/setup.py", setup)]);
+        let found = project.commits().dependency_posture().unwrap();
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{setup}");
     }
 }
 
@@ -279,7 +292,8 @@ fn a_mirror_is_new_only_once_and_a_further_copy_is_not_said_to_have_moved() {
         json!({ "lockfileVersion": 3, "packages": Value::from_iter(packages) }).to_string()
     };
     let (public, mirror, private) = ("registry.npmjs.org", "mirror.example", "own.example");
-    let cases: [(_, _, &[_], _, _); 4] = [
+    let cases: [(_, _, &[_], _, _); 5] = [
+        ("gitlab.com", public, &[("pad", "gitlab.com")], true, "now comes from"),
         (public, public, &[("pad", mirror)], true, "now comes from"),
         (mirror, public, &[("pad", mirror)], false, "now comes from"),
         (mirror, private, &[("pad", mirror)], true, "now comes from"),
@@ -292,6 +306,10 @@ fn a_mirror_is_new_only_once_and_a_further_copy_is_not_said_to_have_moved() {
         assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{other} {was} {now:?}");
         assert!(found[0].message.contains(story), "{found:?}");
     }
+    let before = lock(&[("a", mirror), ("pad", public)]);
+    let after = lock(&[("a", mirror), ("a/node_modules/pad", mirror), ("pad", "other.example")]);
+    let found = seen("package-lock.json", &before, &after);
+    assert!(found.iter().any(|it| notifies(it) && it.message.contains("other.example")));
 }
 
 #[test]
@@ -382,5 +400,5 @@ fn another_version_of_the_lockfile_that_the_clone_lacks_is_no_fault() {
     project.commit("Update", &[("package-lock.json", &lock("4.0.0"))]);
     project.lose("main:package-lock.json");
     assert!(project.holds(&found[0]) && project.goes_on_holding(&found[0]));
-    assert!(project.commits().dependency_posture().is_ok());
+    assert_eq!(project.commits().dependency_posture().unwrap(), found);
 }

@@ -63,15 +63,20 @@ impl Project {
     /// It has 100 commits, a release, and then one commit that wrote `files` so many days ago.
     pub(crate) fn established(days_ago: i64, files: Files<'_>) -> Self {
         let project = Self::with(&[]);
-        let commit = "commit refs/heads/main\ncommitter A <a@example.com> 1 +0000\ndata 0\n";
-        let stream = project.path().join(".git/past");
-        fs::write(&stream, format!("{commit}from main^0\n{}", commit.repeat(99))).unwrap();
-        project.git(&["-c", "alias.past=!git fast-import --quiet <.git/past", "past"]);
+        project.pass(100);
         project.git(&["tag", "v1.0"]);
         project.commit("Write", files);
         let time = Timestamp(NOW.0 - days_ago * 24 * 3600);
         git_at(time, project.path(), &["commit", "--amend", "--no-edit"]);
         project.watched_from_here()
+    }
+
+    /// Adds so many commits that change nothing.
+    pub(crate) fn pass(&self, commits: usize) {
+        let commit = "commit refs/heads/main\ncommitter A <a@example.com> 1 +0000\ndata 0\n";
+        let stream = self.path().join(".git/past");
+        fs::write(&stream, format!("{commit}from main^0\n{}", commit.repeat(commits - 1))).unwrap();
+        self.git(&["-c", "alias.past=!git fast-import --quiet <.git/past", "past"]);
     }
 
     /// A clone that is made with `option` and watched from its head.

@@ -33,7 +33,7 @@ fn only_an_import_or_a_command_interrupts() {
         ("docs/a.rst", ".. automodule:: shop.rules\n", false),
         ("docs/index.md", "Now go and [edit it](../shop/rules.py).\n", false),
         ("OLD.md", "```sh\npython shop/rules.py\n```\n", false),
-        ("old_tests/run.sh", "python shop/rules.py\n", false),
+        ("old_tests/Makefile", "python shop/rules.py\n", false),
         ("docs/index.md", "See [it](../shop/rules.py).\n", false),
         ("shop/a/b/README.md", "Run `python shop/rules.py`.\n", false),
         ("examples/a/b/README.md", "Run `python shop/rules.py`.\n", true),
@@ -44,6 +44,8 @@ fn only_an_import_or_a_command_interrupts() {
         ("run.sh", "python shop/rules.py\n", false),
         ("examples/run.sh", "python shop/rules.py\n", true),
         ("Makefile", "all:\n\tpython shop/rules.py\n", true),
+        ("make_dist/Makefile", "all:\n\tpython shop/rules.py\n", true),
+        ("manifest.yml", "command: python shop/rules.py\n", true),
         ("MANIFEST.in", "include shop/rules.py\n", false),
         (".github/labeler.yml", "rules:\n  - shop/rules.py\n", false),
         (WORKFLOW, by_hand, false),
@@ -196,6 +198,7 @@ fn before_a_release_a_direct_push_does_not_interrupt_for_documents() {
 #[test]
 fn a_workflows_filter_and_a_list_of_options_are_not_carried_out() {
     for (text, expected) in [
+        ("jobs:\n  changes:\n    steps:\n      - run: python shop/rules.py\n", true),
         ("on:\n  push:\n    paths:\n    - shop/rules.py\n", false),
         ("with:\n  filters: |\n    shop:\n\n      - a.py\n      - shop/rules.py\n", false),
         (
@@ -230,13 +233,16 @@ fn a_script_interrupts_if_another_file_names_it() {
 fn a_workflow_that_checks_out_a_release_does_not_need_what_the_default_branch_has() {
     for (with, expected) in [
         ("ref: v2.0", false),
+        ("ref: develop", true),
+        ("ref: v2.0\nother:\nsteps:", true),
         ("ref: 'main' # the latest", true),
         ("ref: ${{ github.sha }}", true),
         ("ref: v2.0\n    path: older", true),
         ("fetch-depth: 0\n- uses: other\n  with:\n    ref: v2.0", true),
     ] {
-        let steps =
-            format!("- uses: actions/checkout@v4\n  with:\n    {with}\n- run: python {GONE}\n");
+        let steps = format!(
+            "steps:\n- uses: actions/checkout@v4\n  with:\n    {with}\n- run: python {GONE}\n"
+        );
         assert_eq!(interrupts(&with_user((WORKFLOW, &steps)), "Move", MOVED), expected, "{with}");
     }
 }
@@ -248,4 +254,22 @@ fn a_workflow_may_write_a_report_that_was_committed_by_mistake() {
             Project::established(0, &[(file, "{}\n"), (WORKFLOW, &format!("run: cat {file}\n"))]);
         assert_eq!(interrupts(&project, "Tidy", &[(file, DELETED)]), expected, "{file}");
     }
+}
+
+#[test]
+fn a_clone_that_was_not_given_the_tags_is_not_taken_for_one_before_a_release() {
+    let origin = with_user(("README.md", IMPORT));
+    let shallow = origin.cloned("--depth=1");
+    assert!(interrupts(&shallow, "Move", MOVED));
+    origin.git(&["tag", "--delete", "v1.0"]);
+    assert!(!interrupts(&origin, "Move", MOVED));
+    origin.git(&["config", "core.bare", "true"]);
+    assert!(origin.commits().broken_assumption(&[]).unwrap().iter().any(notifies));
+}
+
+#[test]
+fn a_clone_that_is_cut_short_does_not_tell_that_a_file_has_rested() {
+    let origin = Project::established(0, &[(GONE, CODE), ("examples/a.py", IMPORT)]);
+    origin.pass(120);
+    assert!(interrupts(&origin.cloned("--depth=110"), "Move", MOVED));
 }

@@ -8,7 +8,7 @@ use super::harmless_config::{self, excludes, nearest_key};
 use super::removal::Removal;
 use crate::lockfile::Format;
 use crate::signals::role::{
-    Role, is_a_picture, is_a_workflow, is_compiled, is_interpreted, is_one_of, is_shelved,
+    Role, is_a_picture, is_a_workflow, is_compiled, is_interpreted, is_one_of, is_put_aside,
 };
 use crate::signals::text::{Source, is_word_char};
 
@@ -28,7 +28,7 @@ pub(super) fn is_idle(removal: &Removal, source: &Source, offset: usize) -> bool
     let may_do_without = || is_left_over(removal, source) || is_forgiven(removal, rest);
     match source.role {
         _ if is_one_of(source.path.file_name(), ".gitattributes .editorconfig codeowners") => true,
-        _ if is_shelved(&source.path) || removal.is_path() && is_negated(before) => true,
+        _ if is_put_aside(&source.path) || removal.is_path() && is_negated(before) => true,
         // A build or an install brings it back.
         _ if removal.kind == Kind::File && is_brought_in(&removal.from) => true,
         Role::Doc => is_idle_in_a_document(removal, &source.path, before),

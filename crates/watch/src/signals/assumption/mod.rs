@@ -13,6 +13,7 @@ mod removal;
 mod search;
 mod statement;
 mod upkeep;
+mod workflow;
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};

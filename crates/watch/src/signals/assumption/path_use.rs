@@ -76,8 +76,7 @@ pub(super) fn confidence(
         bases(&source.path).take(if is_link && !written.starts_with('/') { 1 } else { usize::MAX });
     let meanings: Vec<_> =
         bases.filter_map(|base| RepoPath::resolve(base.as_ref(), relative)).collect();
-    if !meanings.contains(&removal.from) || !is_link && is_found_after_cd(removal, source, relative)
-    {
+    if !meanings.contains(&removal.from) {
         return Ok(None);
     }
     for meaning in &meanings {
@@ -105,20 +104,33 @@ pub(super) fn confidence(
     let is_listed = source.role == Role::Doc && line.trim() == token;
     let is_sure = !is_listed
         && !is_vague(removal, source, (before, relative), is_bare)
+        && !is_found_after_cd(removal, source, (line, relative), tree)?
         && !has_namesake(removal, relative, tree)?;
     Ok(Some(if is_sure { Confidence::Likely } else { Confidence::Possible }))
 }
 
-/// Whether the file changes to the directory from which `relative` leads to the new place.
-fn is_found_after_cd(removal: &Removal, source: &Source, relative: &str) -> bool {
+/// Whether the page has last changed to the directory from which `relative` leads to the new place.
+fn is_found_after_cd(
+    removal: &Removal,
+    page: &Source,
+    (line, relative): (&str, &str),
+    tree: &dyn Tree,
+) -> Result<bool, ReadError> {
     let tail = format!("/{}", relative.trim_start_matches("./"));
-    let Some(home) = removal.successor.as_ref().and_then(|it| it.strip_suffix(&tail)) else {
-        return false;
+    let home = removal.successor.as_ref().and_then(|it| it.strip_suffix(&tail));
+    let Some(home) = home.filter(|_| page.role == Role::Doc) else { return Ok(false) };
+    let above = page.text.split(line).next().unwrap_or_default();
+    let words = above.split_whitespace().map(|it| it.trim_matches(['`', '"', ';', '/']));
+    let words = Vec::from_iter(words);
+    let Some(place) = words.windows(2).rfind(|it| it[0] == "cd").map(|it| it[1]) else {
+        return Ok(false);
     };
-    let words = Vec::from_iter(
-        source.text.split_whitespace().map(|it| it.trim_matches(['`', '"', ';', '/'])),
-    );
-    words.windows(2).any(|it| it[0] == "cd" && format!("/{}", it[1]).ends_with(&format!("/{home}")))
+    // It may begin with the name of the reader's clone.
+    let clone = place.split_once('/').filter(|(_, rest)| *rest == home);
+    Ok(match clone.and_then(|(name, _)| RepoPath::resolve(None, name)) {
+        Some(name) => tree.entry(&name)?.is_none(),
+        None => place == home,
+    })
 }
 
 fn is_not_needed(removal: &Removal, before: &str) -> bool {

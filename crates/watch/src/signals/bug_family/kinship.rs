@@ -43,8 +43,8 @@ pub(super) fn is_wanted_in_any(
             (Some(own), Some(theirs)) => {
                 theirs.iter().filter(|it| own.contains(it)).count() > 1 && are_twins(fixed, other)
             }
-            // The clone lacks their past.
-            _ => are_twins(fixed, other),
+            // What the clone lacks tells nothing against it.
+            _ => true,
         };
         if is_kept_in_step {
             return Ok(true);

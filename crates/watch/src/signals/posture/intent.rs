@@ -2,16 +2,17 @@
 //! reads a lockfile.
 
 use driveby_core::{Entry, FileMode, ReadError, RepoPath, Tree};
-use driveby_gate::files::{Origin, origin};
 use driveby_git::Repo;
 
-use super::shift::{Kind, Shift, is_kept};
+use super::shift::{Kind, Shift, is_kept, is_on_a_shared_host};
 use crate::lockfile::{Format, Package, Source};
 use crate::signals::landing::was_pushed_directly;
 use crate::signals::role::is_one_of;
 use crate::signals::{Change, text};
 
-const MANIFESTS: &str = "Cargo.toml package.json pyproject.toml Pipfile setup.py";
+const MANIFESTS: &str = "Cargo.toml package.json pyproject.toml Pipfile";
+/// What the address of a registry has, and that of a page has not.
+const INDEX_WORDS: [&str; 4] = ["/simple", "/packages", "/_packaging", "/npm"];
 
 pub(super) fn explains(
     repo: &Repo,
@@ -73,7 +74,7 @@ fn replaces_one(package: &Package, old: &[Package], now: &[Package]) -> bool {
     old.iter().any(|it| it.name == package.name && !is_kept(it, now))
 }
 
-/// Whether one of the project's manifests names the source.
+/// Whether a manifest beside the lockfile, or one that the commit changed, names the source.
 fn is_asked_for(
     repo: &Repo,
     change: &Change,
@@ -100,13 +101,12 @@ fn is_asked_for(
     }
     let beside =
         MANIFESTS.split(' ').filter_map(|it| RepoPath::resolve(lockfile.parent().as_ref(), it));
-    let mut elsewhere = repo.files_holding(&change.commit.id, &[place])?;
-    elsewhere.retain(|it| is_one_of(it.file_name(), MANIFESTS) && origin(it) == Origin::Own);
-    let others = Vec::from_iter(beside.chain(elsewhere));
-    let manifests = text::Source::read_all(
-        &tree,
-        &Vec::from_iter(others.iter().chain(changed.iter().copied())),
-    )?;
+    let beside = Vec::from_iter(beside);
+    // It changes with every release, so it excuses only what it names.
+    let setups = change.files.iter().filter_map(|it| it.after.as_ref());
+    let setups = setups.filter(|it| it.file_name() == "setup.py");
+    let manifests = Vec::from_iter(beside.iter().chain(changed.iter().copied()).chain(setups));
+    let manifests = text::Source::read_all(&tree, &manifests)?;
     let place = place.to_lowercase();
     // npm lets `owner/name` stand for a repository. Only with the manifest can its host change.
     let short = place.split_once('/').map(|(_host, path)| path).filter(|_| !is_a_registry);
@@ -114,7 +114,12 @@ fn is_asked_for(
         let text = manifest.text.to_lowercase();
         // `//git.example` does not name `git.ex`.
         let goes_on = |rest: &str| rest.starts_with(|c| text::is_word_char(c) || c == '-');
-        text.split(&format!("//{place}")).skip(1).any(|rest| !goes_on(rest))
+        // A homepage on a forge does not ask for its registries.
+        let may_be_it = |rest: &str| {
+            let path = rest.split(['"', '\'', ' ', '\n']).next().unwrap_or_default();
+            !is_on_a_shared_host(&package.source) || INDEX_WORDS.iter().any(|it| path.contains(it))
+        };
+        text.split(&format!("//{place}")).skip(1).any(|rest| !goes_on(rest) && may_be_it(rest))
             || short.is_some_and(|it| changed.contains(&&manifest.path) && text.contains(it))
     }))
 }

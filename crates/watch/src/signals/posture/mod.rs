@@ -44,10 +44,12 @@ pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadErro
                 shifts.retain(|it| !(may_return(it) && is_restored(it, &now, &earlier)));
             }
             if !shifts.is_empty() && !at_head.contains_key(path) {
-                at_head.insert(path, packages(new.repo, &new.head, path)?.unwrap_or_default());
+                at_head.insert(path, packages(new.repo, &new.head, path)?);
             }
+            // One that cannot be read has undone nothing.
+            let latest = at_head.get(path).and_then(Option::as_ref).unwrap_or(&now);
             for mut shift in shifts {
-                if let Some(package) = at_head.get(path).and_then(|all| shift.find_in(all)) {
+                if let Some(package) = shift.find_in(latest) {
                     if intent::explains(new.repo, change, &shift, package, [&old, &now])? {
                         shift.severity = shift.severity.min(Severity::Medium);
                     }

@@ -17,6 +17,9 @@ const ALWAYS_SCRIPTED: &str = "fsevents esbuild sharp canvas bcrypt sqlite3 bett
     core-js-pure protobufjs puppeteer cypress onnxruntime-node @swc/core @parcel/watcher \
     @tailwindcss/oxide";
 
+const SHARED_HOSTS: &str = "github.com githubusercontent.com gitlab.com codeberg.org dev.azure.com \
+    pkg.dev fury.io cloudsmith.io packagecloud.io anaconda.org s3.amazonaws.com storage.googleapis.com";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Kind {
     Checksum,
@@ -73,11 +76,14 @@ pub(super) fn shifts(path: &RepoPath, old: &[Package], new: &[Package]) -> Vec<S
             (Kind::Licence, other_licence(package, earlier)),
         ];
         for (kind, found) in found {
-            let is_told = shifts.iter().any(|it| it.kind == kind && it.name == package.name);
-            if let Some((severity, story)) = found.filter(|_| !is_told) {
-                let (path, name, state) =
-                    (path.clone(), package.name.clone(), state(kind, package));
-                shifts.push(Shift { kind, severity, path, name, state, story });
+            let Some((severity, story)) = found else { continue };
+            let (name, state) = (package.name.clone(), state(kind, package));
+            // Each source of a package is judged by itself, so that a harmless one hides no other.
+            let is_told = |it: &Shift| {
+                it.kind == kind && it.name == name && (kind != Kind::Source || it.state == state)
+            };
+            if !shifts.iter().any(is_told) {
+                shifts.push(Shift { kind, severity, path: path.clone(), name, state, story });
             }
         }
     }
@@ -155,8 +161,9 @@ fn new_source(
         }
         (Some(old), _) => {
             // Whoever installs through a mirror leaves its address on all that they touch.
-            let is_a_known_mirror =
-                is_known && matches!((old, source), (Source::Default, Source::Registry(_)));
+            let is_a_known_mirror = is_known
+                && !is_on_a_shared_host(source)
+                && matches!((old, source), (Source::Default, Source::Registry(_)));
             let story = match earlier.iter().all(|it| is_kept(it, all)) {
                 true => format!("has one more copy, which comes from {source}"),
                 false => format!("now comes from {source}, not from {old}"),
@@ -167,6 +174,12 @@ fn new_source(
             (!is_known).then(|| (Severity::High, format!("is new, and comes from {source}")))
         }
     }
+}
+
+/// A registry is known by its host, which at one of these tells nothing of who fills it.
+pub(super) fn is_on_a_shared_host(source: &Source) -> bool {
+    let Source::Registry(host) = source else { return false };
+    SHARED_HOSTS.split(' ').any(|it| format!(".{host}").ends_with(&format!(".{it}")))
 }
 
 /// The directory of an archive, or on a forge the repository whose release it is.
