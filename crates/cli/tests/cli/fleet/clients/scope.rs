@@ -123,13 +123,14 @@ fn another_repository_cannot_be_read_changed_or_told_from_one_that_is_not_there(
         state
     };
     let before = state();
+    // Long enough not to turn up by chance in a key or a digest.
     let absent = [
         (VAULT, ABSENT),
-        ("f1", "f91"),
-        ("f2", "f92"),
-        ("c1", "c91"),
-        ("l1", "l91"),
-        ("n1", "n91"),
+        ("f1", "f900000001"),
+        ("f2", "f900000002"),
+        ("c1", "c900000001"),
+        ("l1", "l900000001"),
+        ("n1", "n900000001"),
     ];
     for (name, request) in requests() {
         let request = request.to_string();
