@@ -9,11 +9,11 @@ use std::error::Error;
 use driveby_core::insight::{Action, Context, Developer, Observation, Reader, decide};
 use driveby_core::{CommitId, ReadError};
 use driveby_git::Repo;
-use driveby_watch::signals::{NewCommits, may_be_unfinished, those_that_hold};
+use driveby_watch::signals::{DIRECT_PUSH_SETTLES, NewCommits, may_be_unfinished, those_that_hold};
 
 /// The default of `watch.settle`.
 const SETTLE_SECONDS: i64 = 3 * 3600;
-const DIRECT_PUSH_SECONDS: i64 = 16 * SETTLE_SECONDS;
+const DIRECT_PUSH_SECONDS: i64 = DIRECT_PUSH_SETTLES * SETTLE_SECONDS;
 const MOST_AT_ONCE: usize = 20;
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -5,13 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use driveby_core::insight::{Insight, Notice, Reaction, Reader, Signal, Why, decide};
 use driveby_core::{InsightId, Timestamp};
 use driveby_store::Transaction;
-use driveby_watch::signals::{is_an_oversight, may_be_unfinished};
+use driveby_watch::signals::{DIRECT_PUSH_SETTLES, is_an_oversight, may_be_unfinished};
 
 use super::{Person, Round};
 use crate::Result;
-
-/// Who pushes directly often goes on the next day. By default this makes two days.
-const DIRECT_PUSH_SETTLES: i64 = 16;
 
 impl Round<'_> {
     pub(super) fn judge(&mut self, audience: &[Person]) -> Result<()> {

@@ -210,6 +210,9 @@ pub fn is_an_oversight(observation: &Observation) -> bool {
         && !is_about_open_branches(observation)
 }
 
+/// Who pushes directly often goes on the next day. By default this makes two days.
+pub const DIRECT_PUSH_SETTLES: i64 = 16;
+
 /// Whether it is a use that was left behind by a push to the default branch, which more may follow.
 pub fn may_be_unfinished(repo: &Repo, observation: &Observation) -> bool {
     let is_a_push = |piece: &Evidence| match piece {

@@ -1,6 +1,7 @@
 //! Whether a use mattered before the removal. A repository gathers scripts and snippets that nobody
 //! runs, and many of them were broken already.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use driveby_core::{ReadError, RepoPath, Tree};
@@ -33,12 +34,14 @@ pub(super) struct Upkeep<'a> {
     change: &'a Change,
     /// `None` in a young project, where all counts as in use.
     past: Option<Past<'a>>,
+    is_a_draft: OnceCell<bool>,
     alive: BTreeMap<RepoPath, bool>,
 }
 
 impl<'a> Upkeep<'a> {
     pub(super) fn before(repo: &'a Repo, change: &'a Change) -> Result<Self, ReadError> {
-        Ok(Self { repo, change, past: Past::up_to(repo, &change.parent)?, alive: BTreeMap::new() })
+        let past = Past::up_to(repo, &change.parent)?;
+        Ok(Self { repo, change, past, is_a_draft: OnceCell::new(), alive: BTreeMap::new() })
     }
 
     pub(super) fn matters(&mut self, removal: &Removal, found: &Use) -> bool {
@@ -48,10 +51,11 @@ impl<'a> Upkeep<'a> {
         // leaves users behind that are still meant to work.
         let only_takes_away = removal.successor.is_none()
             && change.files.iter().all(|it| it.after.is_none() || it.after == it.before);
+        let is_a_draft = || *self.is_a_draft.get_or_init(|| are_documents_a_draft(repo, change));
         let is_kept_up = match &self.past {
             None => !(is_doc && is_an_overhaul(change)),
             _ if change.files.len() > FINISHED_FILES || !found.plainly_fails => false,
-            _ if is_doc && are_documents_a_draft(repo, change) => false,
+            _ if is_doc && is_a_draft() => false,
             _ if is_a_workflow(&found.path) || is_the_top_readme(&found.path) => true,
             _ if is_doc && is_announced(&change.commit.message) => false,
             _ if is_doc && removal.successor.is_some() => true,
