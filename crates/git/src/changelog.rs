@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use driveby_core::{CommitId, RepoPath};
 
-use crate::history::with_renames;
 use crate::name_status::{self, Status};
+use crate::renames::with_renames;
 use crate::{GitError, Repo};
 
 /// A commit, compared with its first parent.

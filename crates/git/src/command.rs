@@ -147,6 +147,14 @@ impl Git {
         self.text()?.lines().map(|id| Ok(id.parse()?)).collect()
     }
 
+    /// What it printed, and why it stopped if that was not the end of its work.
+    pub(crate) fn bytes_so_far(mut self) -> Result<(Vec<u8>, Option<GitError>), GitError> {
+        let Output { status, stdout, stderr } =
+            self.command.output().map_err(GitError::Unavailable)?;
+        let fault = || GitError::Failed { command: self.name, stderr: lossy_line(&stderr) };
+        Ok((stdout, (!status.success()).then(fault)))
+    }
+
     /// For a question that git answers "no" by exiting with 1 and naming no error.
     pub(crate) fn answer(self) -> Result<Option<Vec<u8>>, GitError> {
         self.answer_despite(|_| false)
@@ -168,6 +176,11 @@ impl Git {
             _ => Err(GitError::Failed { command: self.name, stderr: lossy_line(&stderr) }),
         }
     }
+}
+
+/// Of what git prints with `-z`.
+pub(crate) fn fields(output: &[u8]) -> Vec<String> {
+    output.split(|&byte| byte == 0).map(|field| String::from_utf8_lossy(field).into()).collect()
 }
 
 pub(crate) fn lossy_line(bytes: &[u8]) -> String {

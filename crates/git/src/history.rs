@@ -1,13 +1,9 @@
-//! What happened between commits: diffs, renames and ancestry.
+//! What happened between commits: diffs and ancestry.
 
 use driveby_core::{CommitId, Patch, RepoPath};
 
-use crate::command::lossy_line;
+use crate::command::{fields, lossy_line};
 use crate::{GitError, Repo};
-
-/// A path renamed more often than this is taken as lost.
-const MAX_RENAMES: usize = 20;
-const RENAMES_ONLY: [&str; 4] = ["-z", "--no-rename-empty", "--diff-filter=R", "--name-status"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LoggedCommit {
@@ -102,72 +98,4 @@ impl Repo {
         Ok(self.is_shallow()
             || lossy_line(&is_bare.bytes()?) == "true" && any_tag.bytes()?.is_empty())
     }
-
-    /// What the file that the caller's index has at `path` is called in `commit`.
-    pub fn name_in(
-        &self,
-        commit: &CommitId,
-        path: &RepoPath,
-    ) -> Result<Option<RepoPath>, GitError> {
-        let renames = renames(&with_renames(|finding| {
-            let git = self.git("diff-index").args(["--cached", finding]).args(RENAMES_ONLY);
-            git.args([commit.as_str(), "--"]).bytes()
-        })?);
-        Ok(renames.into_iter().find(|(_, new)| new == path).map(|(old, _)| old))
-    }
-
-    pub(crate) fn follow_renames(
-        &self,
-        head: &CommitId,
-        path: &RepoPath,
-        exists: impl Fn(&RepoPath) -> Result<bool, GitError>,
-    ) -> Result<Option<RepoPath>, GitError> {
-        let mut path = path.clone();
-        for _ in 0..MAX_RENAMES {
-            // The last commit to touch a path that is gone is the one that removed it.
-            let git = self.git("rev-list").args(["-1", head.as_str(), "--", path.as_str()]);
-            let removal = lossy_line(&git.bytes()?);
-            if removal.is_empty() {
-                break;
-            }
-            let output = with_renames(|finding| {
-                let git = self.git("diff-tree").args(["-r", "--no-commit-id", finding]);
-                git.args(RENAMES_ONLY).args([&removal]).bytes()
-            })?;
-            let Some(moved) = destination(&path, &renames(&output)) else { break };
-            if exists(&moved)? {
-                return Ok(Some(moved));
-            }
-            path = moved;
-        }
-        Ok(None)
-    }
-}
-
-/// Gives `diff` the option that finds renames. Exact ones are found without the contents, which a
-/// partial clone may lack.
-pub(crate) fn with_renames(
-    diff: impl Fn(&str) -> Result<Vec<u8>, GitError>,
-) -> Result<Vec<u8>, GitError> {
-    diff("--find-renames").or_else(|_| diff("--find-renames=100%"))
-}
-
-fn fields(output: &[u8]) -> Vec<String> {
-    output.split(|&byte| byte == 0).map(|field| String::from_utf8_lossy(field).into()).collect()
-}
-
-fn renames(output: &[u8]) -> Vec<(RepoPath, RepoPath)> {
-    let fields = fields(output);
-    let pairs = fields.as_chunks().0.iter();
-    pairs.filter_map(|[_status, old, new]| old.parse().ok().zip(new.parse().ok())).collect()
-}
-
-/// A directory has moved only if all the files that moved out of it went to one place.
-fn destination(path: &RepoPath, renames: &[(RepoPath, RepoPath)]) -> Option<RepoPath> {
-    let mut places = renames.iter().filter_map(|(old, new)| {
-        let below = old.as_str().strip_prefix(path.as_str())?;
-        (below.is_empty() || below.starts_with('/')).then(|| new.as_str().strip_suffix(below))
-    });
-    let first = places.next()??;
-    places.all(|place| place == Some(first)).then(|| first.parse().ok())?
 }

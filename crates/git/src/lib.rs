@@ -16,6 +16,7 @@ mod mirror;
 mod name_status;
 mod objects;
 mod remote;
+mod renames;
 mod repo;
 mod serve;
 mod signing;

@@ -2,8 +2,8 @@
 
 use driveby_core::{CommitId, RepoPath, Timestamp};
 
-use crate::history::with_renames;
 use crate::name_status::{self, Status};
+use crate::renames::with_renames;
 use crate::{GitError, Repo};
 
 /// Which of the commits in a range to take.

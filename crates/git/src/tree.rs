@@ -10,6 +10,7 @@ use driveby_core::{
     TreeFile, Visitor,
 };
 
+use crate::renames::Removals;
 use crate::{GitError, Repo, tree_object};
 
 /// Rules make several passes over a tree. This much is kept, so that later passes need no git.
@@ -42,12 +43,14 @@ pub struct GitTree {
     root: Node,
     files: OnceLock<Arc<[TreeFile]>>,
     cache: Mutex<Cache>,
+    removals: Mutex<Removals>,
 }
 
 impl GitTree {
     pub(crate) fn new(repo: Repo, commit: CommitId) -> Self {
         let root = Node { entry: Entry::Directory, object: format!("{commit}^{{tree}}").into() };
-        Self { repo, commit, root, files: OnceLock::new(), cache: Mutex::default() }
+        let (cache, removals) = Default::default();
+        Self { repo, commit, root, files: OnceLock::new(), cache, removals }
     }
 
     pub fn commit(&self) -> &CommitId {
@@ -219,7 +222,8 @@ impl Tree for GitTree {
             return Ok(known.clone());
         }
         let exists = |path: &RepoPath| Ok(self.node(path)?.is_some());
-        let moved = self.repo.follow_renames(&self.commit, path, exists)?;
+        let mut removals = self.removals.lock().unwrap_or_else(PoisonError::into_inner);
+        let moved = self.repo.follow_renames(&self.commit, path, &mut removals, exists)?;
         self.cache().renames.insert(path.clone(), moved.clone());
         Ok(moved)
     }

@@ -24,6 +24,9 @@ pub enum TrialMerge {
     Conflicted(Vec<RepoPath>),
 }
 
+/// A pair that cannot be merged, such as for want of a file, does not stop the others.
+type Outcomes = Vec<Result<TrialMerge, GitError>>;
+
 #[derive(Debug)]
 pub struct MergeBench {
     dir: TempDir,
@@ -55,9 +58,12 @@ impl Repo {
 
 impl MergeBench {
     /// One outcome for each pair, in order.
-    pub fn merge(&self, pairs: &[(&CommitId, &CommitId)]) -> Result<Vec<TrialMerge>, GitError> {
+    pub fn merge(&self, pairs: &[(&CommitId, &CommitId)]) -> Result<Outcomes, GitError> {
         if !self.merges_in_batches {
-            return pairs.iter().map(|(ours, theirs)| self.in_working_tree(ours, theirs)).collect();
+            return Ok(pairs
+                .iter()
+                .map(|(ours, theirs)| self.in_working_tree(ours, theirs))
+                .collect());
         }
         let cores = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
         let mut outcomes = Vec::new();
@@ -74,12 +80,20 @@ impl MergeBench {
         Ok(outcomes)
     }
 
-    fn batch(&self, pairs: &[(&CommitId, &CommitId)]) -> Result<Vec<TrialMerge>, GitError> {
+    fn batch(&self, pairs: &[(&CommitId, &CommitId)]) -> Result<Outcomes, GitError> {
+        let mut outcomes = Vec::new();
+        while outcomes.len() < pairs.len() {
+            outcomes.extend(self.up_to_a_fault(&pairs[outcomes.len()..])?);
+        }
+        Ok(outcomes)
+    }
+
+    fn up_to_a_fault(&self, pairs: &[(&CommitId, &CommitId)]) -> Result<Outcomes, GitError> {
         let input: String =
             pairs.iter().map(|(ours, theirs)| format!("{ours} {theirs}\n")).collect();
         let git = self.git("merge-tree").args(["--stdin", "--name-only", "--no-messages", "-z"]);
         let git = git.args(["--allow-unrelated-histories"]);
-        let output = git.with_whole_input(input.as_bytes())?.bytes()?;
+        let (output, fault) = git.with_whole_input(input.as_bytes())?.bytes_so_far()?;
         // For each pair: 1 if it is clean, the tree, the conflicted files, and an empty field.
         let mut fields = output.split(|&byte| byte == 0);
         let mut next = || {
@@ -91,8 +105,12 @@ impl MergeBench {
                 _ => None,
             }
         };
-        let outcomes: Option<Vec<_>> = pairs.iter().map(|_| next()).collect();
-        outcomes.ok_or_else(|| GitError::Unexpected("a merge is missing from merge-tree".into()))
+        let mut outcomes: Outcomes = pairs.iter().map_while(|_| next().map(Ok)).collect();
+        if outcomes.len() < pairs.len() {
+            let missing = || GitError::Unexpected("a merge is missing from merge-tree".into());
+            outcomes.push(Err(fault.unwrap_or_else(missing)));
+        }
+        Ok(outcomes)
     }
 
     fn in_working_tree(&self, ours: &CommitId, theirs: &CommitId) -> Result<TrialMerge, GitError> {
@@ -143,7 +161,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_older_git_comes_to_the_same_outcomes() {
+    fn a_pair_that_fails_stops_no_other_and_an_older_git_comes_to_the_same_outcomes() {
         let dir = tempfile::tempdir().unwrap();
         let source = MergeBench { dir, merges_in_batches: false };
         source.git("init").bytes().unwrap();
@@ -159,13 +177,19 @@ mod tests {
         let base = commit(None, "a b", "0\n");
         let [one, two, apart] = [("a b", "1\n"), ("a b", "2\n"), ("c", "3\n")]
             .map(|(name, text)| commit(Some(&base), name, text));
-        let pairs = [(&one, &two), (&one, &apart), (&two, &one), (&base, &one)];
+        let absent = "1".repeat(base.as_str().len()).parse().unwrap();
+        let pairs = [(&one, &two), (&one, &absent), (&one, &apart), (&two, &one), (&base, &one)];
+        let merged = |bench: &MergeBench| {
+            Vec::from_iter(bench.merge(&pairs).unwrap().into_iter().map(Result::ok))
+        };
 
         let bench = Repo::discover(source.dir.path()).unwrap().merge_bench(&base).unwrap();
-        let outcomes = bench.merge(&pairs).unwrap();
-        assert_eq!(outcomes[0], TrialMerge::Conflicted(vec!["a b".parse().unwrap()]));
-        assert!(matches!(outcomes[1], TrialMerge::Clean(_)));
-        let older = MergeBench { merges_in_batches: false, ..bench };
-        assert_eq!(older.merge(&pairs).unwrap(), outcomes);
+        let outcomes = merged(&bench);
+        assert_eq!(
+            outcomes[..2],
+            [Some(TrialMerge::Conflicted(vec!["a b".parse().unwrap()])), None]
+        );
+        assert!(matches!(outcomes[2], Some(TrialMerge::Clean(_))));
+        assert_eq!(merged(&MergeBench { merges_in_batches: false, ..bench }), outcomes);
     }
 }

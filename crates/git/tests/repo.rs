@@ -116,9 +116,16 @@ fn a_directory_has_moved_only_if_all_its_files_went_to_one_place() {
     for [from, to] in [["a", "whole"], ["b/3", "3"], ["b", "part"]] {
         git(dir.path(), &["mv", from, to]);
     }
-    let tree = repo.tree(&commit(dir.path()));
-    let moved = ["a", "b", "b/3", "never"].map(|name| tree.renamed_to(&path(name)).unwrap());
-    assert_eq!(moved, [Some(path("whole")), None, Some(path("3")), None]);
+    let head = commit(dir.path());
+    // After many paths that never were, the history is read in another way.
+    for absent in [0, 20] {
+        let tree = repo.tree(&head);
+        for number in 0..absent {
+            assert_eq!(tree.renamed_to(&path(&format!("never/{number}"))).unwrap(), None);
+        }
+        let moved = ["a", "b", "b/3", "never"].map(|name| tree.renamed_to(&path(name)).unwrap());
+        assert_eq!(moved, [Some(path("whole")), None, Some(path("3")), None]);
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Working around the contents that a partial clone lacks.
 
 use driveby_core::{CommitId, ReadError};
-use driveby_git::{GitTree, MergeBench, Repo, TouchedFile, TrialMerge};
+use driveby_git::{GitError, GitTree, MergeBench, Repo, TouchedFile, TrialMerge};
 
 /// Asking also makes a partial clone fetch them, if it can.
 pub(crate) fn lacks_contents(trees: &[GitTree], file: &TouchedFile) -> Result<bool, ReadError> {
@@ -32,16 +32,14 @@ pub(crate) fn possible_merges(
     bench: &MergeBench,
     pairs: &[(&CommitId, &CommitId)],
 ) -> Result<Vec<Option<TrialMerge>>, ReadError> {
-    if let Ok(outcomes) = bench.merge(pairs) {
-        return Ok(outcomes.into_iter().map(Some).collect());
-    }
-    let alone = |&(ours, theirs): &(&CommitId, &CommitId)| {
-        let attempt = || Ok(bench.merge(&[(ours, theirs)])?.pop());
-        attempt().or_else(|error: ReadError| {
-            let Some(base) = repo.common_ancestor(ours, theirs)? else { return Err(error) };
-            // A partial clone may have fetched them by being asked.
-            if lacks_any(repo, &[(&base, ours), (&base, theirs)])? { Ok(None) } else { attempt() }
-        })
+    let again = |(ours, theirs): (&CommitId, &CommitId), fault: GitError| {
+        let base = repo.common_ancestor(ours, theirs)?.ok_or(fault)?;
+        // A partial clone may have fetched them by being asked.
+        match lacks_any(repo, &[(&base, ours), (&base, theirs)])? {
+            true => Ok(None),
+            false => Ok(bench.merge(&[(ours, theirs)])?.pop().transpose()?),
+        }
     };
-    pairs.iter().map(alone).collect()
+    let outcomes = pairs.iter().zip(bench.merge(pairs)?);
+    outcomes.map(|(&pair, outcome)| outcome.map(Some).or_else(|it| again(pair, it))).collect()
 }
