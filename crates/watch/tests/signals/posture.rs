@@ -292,7 +292,9 @@ fn a_mirror_is_new_only_once_and_a_further_copy_is_not_said_to_have_moved() {
         json!({ "lockfileVersion": 3, "packages": Value::from_iter(packages) }).to_string()
     };
     let (public, mirror, private) = ("registry.npmjs.org", "mirror.example", "own.example");
-    let cases: [(_, _, &[_], _, _); 5] = [
+    let cases: [(_, _, &[_], _, _); 7] = [
+        (public, public, &[("pad", "registry.npmmirror.com")], false, "now comes from"),
+        (public, public, &[("pad", "registry.npmmirror.com.example")], true, "now comes from"),
         ("gitlab.com", public, &[("pad", "gitlab.com")], true, "now comes from"),
         (public, public, &[("pad", mirror)], true, "now comes from"),
         (mirror, public, &[("pad", mirror)], false, "now comes from"),

@@ -4,7 +4,8 @@
 use driveby_core::{Entry, FileMode, ReadError, RepoPath, Tree};
 use driveby_git::Repo;
 
-use super::shift::{Kind, Shift, is_kept, is_on_a_shared_host};
+use super::hosts;
+use super::shift::{Kind, Shift, is_kept};
 use crate::lockfile::{Format, Package, Source};
 use crate::signals::landing::was_pushed_directly;
 use crate::signals::role::is_one_of;
@@ -117,7 +118,7 @@ fn is_asked_for(
         // A homepage on a forge does not ask for its registries.
         let may_be_it = |rest: &str| {
             let path = rest.split(['"', '\'', ' ', '\n']).next().unwrap_or_default();
-            !is_on_a_shared_host(&package.source) || INDEX_WORDS.iter().any(|it| path.contains(it))
+            !hosts::is_shared(&package.source) || INDEX_WORDS.iter().any(|it| path.contains(it))
         };
         text.split(&format!("//{place}")).skip(1).any(|rest| !goes_on(rest) && may_be_it(rest))
             || short.is_some_and(|it| changed.contains(&&manifest.path) && text.contains(it))

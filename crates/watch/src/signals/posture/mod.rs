@@ -1,5 +1,6 @@
 //! `dependency-posture`: a lockfile changes what is trusted, and not just which version is used.
 
+mod hosts;
 mod intent;
 mod shift;
 

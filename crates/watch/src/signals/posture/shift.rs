@@ -6,6 +6,7 @@ use driveby_core::insight::Severity;
 use driveby_core::{Digest, RepoPath};
 use serde::{Deserialize, Serialize};
 
+use super::hosts;
 use crate::lockfile::{Checksum, Ecosystem, Format, Package, Source};
 use crate::signals::role::is_one_of;
 
@@ -16,9 +17,6 @@ const PERMISSIVE: &str = "mit isc bsd 0bsd apache blueoak unlicense cc0 zlib wtf
 const ALWAYS_SCRIPTED: &str = "fsevents esbuild sharp canvas bcrypt sqlite3 better-sqlite3 core-js \
     core-js-pure protobufjs puppeteer cypress onnxruntime-node @swc/core @parcel/watcher \
     @tailwindcss/oxide";
-
-const SHARED_HOSTS: &str = "github.com githubusercontent.com gitlab.com codeberg.org dev.azure.com \
-    pkg.dev fury.io cloudsmith.io packagecloud.io anaconda.org s3.amazonaws.com storage.googleapis.com";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Kind {
@@ -150,6 +148,7 @@ fn new_source(
     // Its extra index is asked for every package, and may well not have this one.
     let is_only_asked =
         Format::of(path) == Some(Format::Requirements) && matches!(source, Source::Registry(_));
+    let severity = if hosts::is_well_known(source) { Severity::Medium } else { Severity::High };
     match (earlier.first().map(|it| &it.source), source) {
         // A name that was private and is now public is how dependency confusion looks.
         (Some(old @ Source::Registry(_)), Source::Default) if is_known => {
@@ -157,29 +156,21 @@ fn new_source(
         }
         (_, Source::Default) => None,
         _ if is_only_asked => {
-            (!is_known).then(|| (Severity::High, format!("is now looked for in {source}")))
+            (!is_known).then(|| (severity, format!("is now looked for in {source}")))
         }
         (Some(old), _) => {
             // Whoever installs through a mirror leaves its address on all that they touch.
             let is_a_known_mirror = is_known
-                && !is_on_a_shared_host(source)
+                && !hosts::is_shared(source)
                 && matches!((old, source), (Source::Default, Source::Registry(_)));
             let story = match earlier.iter().all(|it| is_kept(it, all)) {
                 true => format!("has one more copy, which comes from {source}"),
                 false => format!("now comes from {source}, not from {old}"),
             };
-            Some((if is_a_known_mirror { Severity::Medium } else { Severity::High }, story))
+            Some((if is_a_known_mirror { Severity::Medium } else { severity }, story))
         }
-        (None, _) => {
-            (!is_known).then(|| (Severity::High, format!("is new, and comes from {source}")))
-        }
+        (None, _) => (!is_known).then(|| (severity, format!("is new, and comes from {source}"))),
     }
-}
-
-/// A registry is known by its host, which at one of these tells nothing of who fills it.
-pub(super) fn is_on_a_shared_host(source: &Source) -> bool {
-    let Source::Registry(host) = source else { return false };
-    SHARED_HOSTS.split(' ').any(|it| format!(".{host}").ends_with(&format!(".{it}")))
 }
 
 /// The directory of an archive, or on a forge the repository whose release it is.
