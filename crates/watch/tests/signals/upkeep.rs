@@ -118,10 +118,20 @@ fn a_renamed_name_interrupts_a_script_if_the_new_one_is_plainly_its_heir() {
 #[test]
 fn a_large_commit_is_taken_for_a_step_of_a_reorganisation() {
     let names = Vec::from_iter((0..30).map(|n| format!("new/{n}.txt")));
-    for (others, expected) in [(29, true), (30, false)] {
-        let added = names[..others].iter().map(|it| (it.as_str(), "new\n"));
-        let change = Vec::from_iter(added.chain(MOVED.iter().copied()));
-        assert_eq!(interrupts(&with_user(("README.md", IMPORT)), "Move", &change), expected);
+    let command = "```sh\npython shop/rules.py\n```\n";
+    let cases = [
+        (("README.md", command), 30),
+        (("docs/a.md", IMPORT), 30),
+        (("docs/a.md", command), 10),
+        ((WORKFLOW, "run: python shop/rules.py\n"), 10),
+    ];
+    for (user, most) in cases {
+        let told = [most - 1, most].map(|others| {
+            let added = names[..others].iter().map(|it| (it.as_str(), "new\n"));
+            let change = Vec::from_iter(added.chain(MOVED.iter().copied()));
+            interrupts(&with_user(user), "Move", &change)
+        });
+        assert_eq!(told, [true, false], "{user:?}");
     }
 }
 
