@@ -9,10 +9,11 @@ use std::error::Error;
 use driveby_core::insight::{Action, Context, Developer, Observation, Reader, decide};
 use driveby_core::{CommitId, ReadError};
 use driveby_git::Repo;
-use driveby_watch::signals::{DIRECT_PUSH_SETTLES, NewCommits, may_be_unfinished, those_that_hold};
+use driveby_watch::signals::{
+    DIRECT_PUSH_SETTLES, NewCommits, USUAL_SETTLE_SECONDS, may_be_unfinished, those_that_hold,
+};
 
-/// The default of `watch.settle`.
-const SETTLE_SECONDS: i64 = 3 * 3600;
+const SETTLE_SECONDS: i64 = USUAL_SETTLE_SECONDS as i64;
 const DIRECT_PUSH_SECONDS: i64 = DIRECT_PUSH_SETTLES * SETTLE_SECONDS;
 const MOST_AT_ONCE: usize = 20;
 
@@ -62,15 +63,9 @@ fn interruptions(
     let mut seen =
         [new.bug_family()?, new.broken_assumption(&[])?, new.dependency_posture()?].concat();
     seen.retain(|it| {
-        let reader = Reader {
-            developer: &Developer::from(it.concerns.authors.first().map_or("", String::as_str)),
-            context: &Context::default(),
-            reactions: &[],
-            has_dismissed_it: false,
-            has_budget_left: true,
-            is_too_soon: false,
-        };
-        decide(it, it.evidence.len(), &reader).action == Action::Notify
+        let author = Developer::from(it.concerns.authors.first().map_or("", String::as_str));
+        let decision = decide(it, it.evidence.len(), &Reader::fresh(&author, &Context::default()));
+        decision.action == Action::Notify
     });
     Ok(seen)
 }

@@ -86,7 +86,13 @@ pub struct Reader<'a> {
     pub is_too_soon: bool,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    /// One who has asked, and has neither given feedback nor spent their budget.
+    pub fn fresh(developer: &'a Developer, context: &'a Context) -> Self {
+        let (has_dismissed_it, has_budget_left, is_too_soon) = (false, true, false);
+        Self { developer, context, reactions: &[], has_dismissed_it, has_budget_left, is_too_soon }
+    }
+
     fn wrote(&self, seen: &Observation) -> bool {
         let mut authors = seen.concerns.authors.iter().map(|name| Developer::from(name.as_str()));
         authors.any(|author| author == *self.developer || self.context.aliases.contains(&author))

@@ -8,6 +8,7 @@ use driveby_core::Globs;
 use driveby_core::insight::{Context, Invariant, ProjectState, Signal};
 use driveby_forge::Secret;
 use driveby_sandbox::run_credential_command;
+use driveby_watch::signals::USUAL_SETTLE_SECONDS;
 use serde::Deserialize;
 
 use super::environment::variable;
@@ -43,7 +44,7 @@ impl Default for WatchTable {
             daily_budget: 5,
             daily_drafts: 20,
             snooze: Delay(3 * 24 * 3600),
-            settle: Delay(3 * 3600),
+            settle: Delay(USUAL_SETTLE_SECONDS),
             comments: true,
             webhook_env: None,
             webhook_command: None,

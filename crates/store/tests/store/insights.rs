@@ -19,14 +19,8 @@ fn raised(store: &Store, repo: RepoId) -> (Insight, Notice) {
         urgency: Urgency::Now,
         ..Observation::new(Signal::CiRed, "key", "It fails", evidence).unwrap()
     };
-    let reader = Reader {
-        developer: &"ann".into(),
-        context: &Context::default(),
-        reactions: &[],
-        has_dismissed_it: false,
-        has_budget_left: true,
-        is_too_soon: false,
-    };
+    let (developer, context) = ("ann".into(), Context::default());
+    let reader = Reader::fresh(&developer, &context);
     let (id, decision) = (store.write(|it| it.next_insight()).unwrap(), decide(&seen, 1, &reader));
     let insight = Insight {
         id,

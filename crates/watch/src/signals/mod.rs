@@ -193,7 +193,8 @@ impl<'a> OpenBranches<'a> {
         &self,
         cache: &mut BranchCache,
     ) -> Result<Vec<Observation>, ReadError> {
-        assumption::on_open_branches(self, &mut cache.assumptions)
+        let conflicted = conflict::with_default(self, &mut cache.conflicts)?;
+        assumption::on_open_branches(self, &conflicted, &mut cache.assumptions)
     }
 }
 
@@ -210,6 +211,8 @@ pub fn is_an_oversight(observation: &Observation) -> bool {
         && !is_about_open_branches(observation)
 }
 
+/// How long an oversight waits for its author to mend it, unless `watch.settle` says otherwise.
+pub const USUAL_SETTLE_SECONDS: u32 = 3 * 3600;
 /// Who pushes directly often goes on the next day. By default this makes two days.
 pub const DIRECT_PUSH_SETTLES: i64 = 16;
 

@@ -136,6 +136,12 @@ pub(super) fn is_on_the_side(path: &RepoPath) -> bool {
     is_test(path) || path.segments().rev().skip(1).any(|dir| is_one_of(dir, SIDE_DIRS))
 }
 
+/// Config that only selects files, so that an entry which matches nothing is no error.
+pub(super) fn is_a_selection(path: &RepoPath) -> bool {
+    let name = path.file_name().to_ascii_lowercase();
+    name == "manifest.in" || name.starts_with("labeler.")
+}
+
 /// The forge runs it unasked. One that was moved further down is switched off.
 pub(super) fn is_a_workflow(path: &RepoPath) -> bool {
     let parts = Vec::from_iter(path.segments());

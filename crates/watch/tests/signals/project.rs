@@ -173,15 +173,9 @@ impl Project {
 
 /// Whether the policy, by its defaults, tells its first author.
 pub(crate) fn notifies(seen: &Observation) -> bool {
-    let reader = Reader {
-        developer: &Developer::from(seen.concerns.authors.first().map_or("a@example.com", |it| it)),
-        context: &Context::default(),
-        reactions: &[],
-        has_dismissed_it: false,
-        has_budget_left: true,
-        is_too_soon: false,
-    };
-    decide(seen, seen.evidence.len(), &reader).action == Action::Notify
+    let author = Developer::from(seen.concerns.authors.first().map_or("a@example.com", |it| it));
+    let decision = decide(seen, seen.evidence.len(), &Reader::fresh(&author, &Context::default()));
+    decision.action == Action::Notify
 }
 
 /// Each `PATH:LINE` that a notification cites, sorted.

@@ -19,14 +19,8 @@ fn pressing() -> Observation {
 
 fn judge(seen: &Observation, context: serde_json::Value, reactions: &[Reaction]) -> (Action, Why) {
     let context: Context = serde_json::from_value(context).unwrap();
-    let reader = Reader {
-        developer: &"Ann@example.com".into(),
-        context: &context,
-        reactions,
-        has_dismissed_it: false,
-        has_budget_left: true,
-        is_too_soon: false,
-    };
+    let developer = "Ann@example.com".into();
+    let reader = Reader { reactions, ..Reader::fresh(&developer, &context) };
     let decision = decide(seen, 1, &reader);
     (decision.action, decision.why)
 }

@@ -1,14 +1,14 @@
 //! The uses of something gone that plainly fail when they are followed: imports and commands.
 
-use driveby_core::RepoPath;
-
 use super::definitions::Kind;
 use super::removal::Removal;
 use super::statement::{
     from_import, is_an_import, is_an_instruction, is_in_a_command, is_only_listed,
 };
 use super::workflow;
-use crate::signals::role::{Role, is_a_picture, is_a_workflow, is_one_of, is_the_top_readme};
+use crate::signals::role::{
+    Role, is_a_picture, is_a_selection, is_a_workflow, is_one_of, is_the_top_readme,
+};
 use crate::signals::text::Source;
 
 /// A page that lies deeper among the code is seldom found.
@@ -36,7 +36,7 @@ pub(super) fn is_plain(removal: &Removal, source: &Source, offset: usize) -> boo
         (Role::Doc, Kind::Symbol) => is_imported(),
         (Role::Doc, _) => is_imported() || is_in_a_command(source, offset),
         _ if is_a_workflow(&source.path) => workflow::fails_at(source, offset),
-        (Role::Config, _) if only_selects(&source.path) => false,
+        (Role::Config, _) if is_a_selection(&source.path) => false,
         (_, Kind::Flag) => is_renamed && !line.trim_start().starts_with("echo "),
         (Role::Config, Kind::Variable) => is_renamed,
         (_, Kind::Variable | Kind::Directory) => false,
@@ -58,11 +58,6 @@ fn is_from_the_project(removal: &Removal, import: &str) -> bool {
 fn is_buried(page: &Source) -> bool {
     page.path.segments().count() > FOUND_DEPTH
         && !page.path.segments().any(|it| is_one_of(it, MANUALS))
-}
-
-/// An entry of these that matches nothing is no error.
-fn only_selects(config: &RepoPath) -> bool {
-    is_one_of(config.file_name(), "labeler.yml labeler.yaml MANIFEST.in")
 }
 
 /// Whether the new name keeps half of the words. Another may just have been written in its place.

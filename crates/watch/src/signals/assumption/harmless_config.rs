@@ -4,7 +4,7 @@ use driveby_core::{ReadError, RepoPath, Tree};
 
 use super::definitions::Kind;
 use super::removal::Removal;
-use crate::signals::role::{Role, is_a_workflow, is_one_of};
+use crate::signals::role::{Role, is_a_selection, is_a_workflow, is_one_of};
 use crate::signals::text::{Source, is_word_char};
 
 /// In a list under such a key, a dead entry does no harm.
@@ -68,14 +68,13 @@ fn is_an_exception(removal: &Removal, config: &Source, offset: usize) -> bool {
 fn only_selects(removal: &Removal, config: &Source, offset: usize) -> bool {
     let line = config.line_around(offset);
     let before = &config.text[line.start..offset];
-    let (name, key) = (config.path.file_name().to_ascii_lowercase(), nearest_key(config, offset));
-    let is_packed_if_there = key.to_ascii_lowercase().contains("include")
-        || key.contains("\"files\"")
-        || name == "manifest.in";
+    let key = nearest_key(config, offset);
+    let is_packed_if_there =
+        key.to_ascii_lowercase().contains("include") || key.contains("\"files\"");
     let is_filter = key.trim().starts_with("paths:")
         || key.trim().starts_with("cache")
         || config.text[offset..line.end].contains('*')
-        || name.starts_with("labeler.");
+        || is_a_selection(&config.path);
     before.contains("hashFiles(")
         || before.rsplit(' ').next().is_some_and(|it| it.contains('^'))
         || removal.is_path() && removal.successor.is_none() && (is_packed_if_there || is_filter)

@@ -1,12 +1,11 @@
 //! Open branches that add uses of what the default branch has removed since they left it. Git
 //! merges such a branch cleanly, and the result is broken.
 
-use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use driveby_core::insight::{Concerns, Confidence, Observation, Severity, Urgency};
 use driveby_core::{CommitId, Digest, ReadError, RepoPath, Tree};
-use driveby_git::{TrialMerge, Walk};
+use driveby_git::Walk;
 use serde::{Deserialize, Serialize};
 
 use super::definitions::Kind;
@@ -60,6 +59,7 @@ struct Cause<'a> {
 
 pub(in crate::signals) fn on_open_branches(
     open: &OpenBranches<'_>,
+    conflicted: &BTreeMap<CommitId, Vec<RepoPath>>,
     cache: &mut Cache,
 ) -> Result<Vec<Observation>, ReadError> {
     let has_moved = cache.default_head.as_ref() != Some(&open.default_head);
@@ -80,10 +80,11 @@ pub(in crate::signals) fn on_open_branches(
         let inputs = [title.as_str(), branch.head.as_str()].into_iter();
         let inputs = inputs.chain(removed.iter().map(|(id, _)| id.as_str()));
         let key = Digest::of_parts(inputs.map(str::as_bytes)).short().to_owned();
+        let conflicted = conflicted.get(&branch.head).map_or(&[][..], Vec::as_slice);
         // What was removed may have come back.
         let answer = match cache.answers.get(&key).filter(|it| it.is_empty() || !has_moved) {
             Some(known) => known.clone(),
-            None => match examine(open, branch, &removed) {
+            None => match examine(open, branch, &removed, conflicted) {
                 Err(_) if lacks_any(open.repo, &[(&branch.work.fork, &branch.head)])? => continue,
                 answer => answer?,
             },
@@ -176,6 +177,7 @@ fn examine(
     open: &OpenBranches<'_>,
     branch: &Branch,
     removed: &[(&CommitId, &Removed)],
+    conflicted: &[RepoPath],
 ) -> Result<Vec<Observation>, ReadError> {
     let (repo, work) = (open.repo, &branch.work);
     let (causes, all): (Vec<_>, Vec<_>) = (removed.iter().rev().enumerate())
@@ -245,10 +247,11 @@ fn examine(
     let (missed, uses): (Vec<_>, Vec<_>) = missed.into_iter().unzip();
     let on_default = Search::everywhere(repo, &default, &missed)?;
     let mut damage: BTreeMap<_, Damage<'_>> = BTreeMap::new();
-    let (mut cited, conflicted) = (Cited::default(), LazyCell::new(|| conflicted(open, branch)));
+    let mut cited = Cited::default();
     for (index, (removal, (cause, uses))) in missed.iter().zip(uses).enumerate() {
         if !on_default.is_alive(index)? && !is_made_at_run_time(removal, &on_default.uses(index)?) {
             for mut found in uses.into_iter().filter(|it| !cited.is_repeat(removal, it)) {
+                // Whoever merges has to go through these files, and sees there what has changed.
                 if is_pressing(&found)
                     && conflicted.iter().any(|it| [&found.path, &removal.from].contains(&it))
                 {
@@ -259,16 +262,6 @@ fn examine(
         }
     }
     Ok(observations(branch, damage))
-}
-
-/// Whoever merges has to go through these files, and sees there what has changed.
-fn conflicted(open: &OpenBranches<'_>, branch: &Branch) -> Vec<RepoPath> {
-    let bench = open.repo.merge_bench(&open.default_head);
-    let tried = bench.and_then(|it| it.merge(&[(&open.default_head, &branch.head)]));
-    match tried.ok().and_then(|mut it| it.pop()) {
-        Some(TrialMerge::Conflicted(files)) => files,
-        _ => Vec::new(),
-    }
 }
 
 fn observations(

@@ -99,6 +99,16 @@ pub(super) fn observe(
     Ok(observations)
 }
 
+/// By head: the files in which each conflicts with the default branch.
+pub(super) fn with_default(
+    open: &OpenBranches<'_>,
+    cache: &mut Cache,
+) -> Result<BTreeMap<CommitId, Vec<RepoPath>>, ReadError> {
+    try_against_default(open, cache)?;
+    let files = |branch| cache.against_default.get(&own_key(branch)).cloned().flatten();
+    Ok(open.branches.iter().filter_map(|it| Some((it.head.clone(), files(it)?))).collect())
+}
+
 /// Its fork moves when the default branch takes in a part of it.
 fn own_key(branch: &Branch) -> String {
     format!("{} {}", branch.head.short(), branch.work.fork.short())
