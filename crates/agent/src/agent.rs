@@ -191,7 +191,12 @@ fn confine(launch: &mut Launch, role: Role) {
     launch.set("DRIVEBY_ROLE", role.name());
     match role {
         Role::Fixer | Role::Investigator | Role::Editor | Role::Researcher => {}
-        Role::Reviewer | Role::Triager | Role::Distiller | Role::Critic | Role::Drafter => {
+        Role::Reviewer
+        | Role::Triager
+        | Role::Distiller
+        | Role::Critic
+        | Role::Drafter
+        | Role::Sceptic => {
             launch.extras.read_only_checkout = true;
             // The code under review may have run here, and left a `git` or a start-up file behind.
             launch.set("HOME", &harness::fresh_directory());

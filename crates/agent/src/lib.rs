@@ -14,6 +14,7 @@ mod improve;
 mod locate;
 mod prompt;
 pub mod retro;
+mod scepticism;
 mod screen;
 mod session;
 mod skill_trial;
@@ -34,6 +35,7 @@ pub use improve::{
 };
 pub use locate::NotInstalled;
 pub use prompt::{EarlierRound, FixBrief, ReviewItem, prompt_digest};
+pub use scepticism::ScepticBrief;
 pub use screen::{screen_claim, screen_story};
 pub use session::{Session, SessionEnd};
 pub use skill_trial::{SkillTrial, TrialEnd, TrialSkill, Tried};

@@ -52,6 +52,7 @@ pub(crate) fn instructions(role: Role) -> &'static str {
         Role::Editor => include_str!("../prompts/editor.md"),
         Role::Critic => include_str!("../prompts/critic.md"),
         Role::Drafter => include_str!("../prompts/drafter.md"),
+        Role::Sceptic => include_str!("../prompts/sceptic.md"),
     }
 }
 

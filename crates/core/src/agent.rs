@@ -22,6 +22,8 @@ pub enum Role {
     Critic,
     /// Drafts the cases by which it is verified.
     Drafter,
+    /// Reads a warning of a watch before it interrupts.
+    Sceptic,
 }
 
 impl Role {
@@ -36,6 +38,7 @@ impl Role {
             Self::Editor => "editor",
             Self::Critic => "critic",
             Self::Drafter => "drafter",
+            Self::Sceptic => "sceptic",
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Checkouts that share nothing with the repository that they came from, or with each other.
 
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use driveby_core::{CommitId, Patch};
+use tempfile::TempDir;
 
 use crate::command::Git;
 use crate::{GitError, NewCommit, Repo, Signature};
@@ -47,6 +49,34 @@ impl Repo {
         pack.wait()?;
         indexed?;
         Ok(Snapshot { git_dir, commit: commit.clone() })
+    }
+
+    /// Only the files, for reading, in the empty directory `dir`. One whose contents a partial clone
+    /// lacks is left out.
+    pub fn export(&self, commit: &CommitId, dir: &Path) -> Result<(), GitError> {
+        let borrower = self.lend_objects(commit)?;
+        let info = borrower.path().join(".git/info");
+        fs::create_dir_all(&info)?;
+        fs::write(info.join("attributes"), NO_CONVERSION)?;
+        git(borrower.path(), "read-tree").args([commit.as_str()]).bytes()?;
+        let mut prefix = std::ffi::OsString::from("--prefix=");
+        prefix.push(std::path::absolute(dir)?.join(""));
+        let files = git(borrower.path(), "checkout-index").args(["--all"]).args([prefix]);
+        files.answer_despite(|it| it.contains("unable to read sha1 file")).map(drop)
+    }
+
+    /// A scratch repository that can read our objects, such as `like`, and has none of our config.
+    pub(crate) fn lend_objects(&self, like: &CommitId) -> Result<TempDir, GitError> {
+        let dir = tempfile::tempdir()?;
+        let options = ["--quiet", "--template=", "--object-format", like.object_format()];
+        git(dir.path(), "init").args(options).bytes()?;
+        let own = dir.path().join(".git");
+        let objects = std::path::absolute(self.git_dir().join("objects"))?;
+        fs::write(own.join("objects/info/alternates"), objects.as_os_str().as_bytes())?;
+        if self.is_shallow() {
+            fs::copy(self.git_dir().join("shallow"), own.join("shallow"))?;
+        }
+        Ok(dir)
     }
 }
 

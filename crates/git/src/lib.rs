@@ -2,6 +2,7 @@
 //! repository's hooks run. Only [`Repo::advance`] and [`Repo::switch_files`] touch a user's working
 //! tree or index.
 
+mod account;
 mod branch_use;
 mod changelog;
 mod checkout;

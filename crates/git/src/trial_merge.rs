@@ -3,7 +3,6 @@
 //! away with it.
 
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 
 use driveby_core::{CommitId, RepoPath, Tree};
 use tempfile::TempDir;
@@ -37,15 +36,8 @@ impl Repo {
     /// Merges follow the top `.gitattributes` of `rules_from`, as far as git has them built in.
     pub fn merge_bench(&self, rules_from: &CommitId) -> Result<MergeBench, GitError> {
         let merges_in_batches = crate::version()? >= BATCH_VERSION;
-        let bench = MergeBench { dir: tempfile::tempdir()?, merges_in_batches };
-        let format = rules_from.object_format();
-        bench.git("init").args(["--quiet", "--template=", "--object-format", format]).bytes()?;
+        let bench = MergeBench { dir: self.lend_objects(rules_from)?, merges_in_batches };
         let own = bench.dir.path().join(".git");
-        let objects = std::path::absolute(self.git_dir().join("objects"))?;
-        fs::write(own.join("objects/info/alternates"), objects.as_os_str().as_bytes())?;
-        if self.is_shallow() {
-            fs::copy(self.git_dir().join("shallow"), own.join("shallow"))?;
-        }
         let attributes = RepoPath::new(".gitattributes").ok();
         let attributes = attributes.map(|path| self.tree(rules_from).read(&path)).transpose();
         if let Some(file) = attributes.map_err(|error| GitError::Unexpected(error.0))?.flatten() {

@@ -9,12 +9,9 @@ use std::error::Error;
 use driveby_core::insight::{Action, Context, Developer, Observation, Reader, decide};
 use driveby_core::{CommitId, ReadError};
 use driveby_git::Repo;
-use driveby_watch::signals::{
-    DIRECT_PUSH_SETTLES, NewCommits, USUAL_SETTLE_SECONDS, may_be_unfinished, those_that_hold,
-};
+use driveby_watch::signals::{NewCommits, USUAL_SETTLE_SECONDS, those_that_hold, time_to_mend};
 
 const SETTLE_SECONDS: i64 = USUAL_SETTLE_SECONDS as i64;
-const DIRECT_PUSH_SECONDS: i64 = DIRECT_PUSH_SETTLES * SETTLE_SECONDS;
 const MOST_AT_ONCE: usize = 20;
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -37,8 +34,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let last = last_within(SETTLE_SECONDS, read + 1).min(read + MOST_AT_ONCE);
         let head = &line[last].1;
         for seen in interruptions(&repo, &line[read].1, head)? {
-            let wait =
-                if may_be_unfinished(&repo, &seen) { DIRECT_PUSH_SECONDS } else { SETTLE_SECONDS };
+            let wait = time_to_mend(&repo, &seen, SETTLE_SECONDS).max(SETTLE_SECONDS);
             let at = &line[last_within(wait, last)].1;
             if let Some(seen) = those_that_hold(&repo, Some(head), at, vec![seen])?.pop()
                 && told.insert(seen.key.clone())

@@ -66,7 +66,7 @@ impl Harness for ClaudeCode {
     fn launch(&self, task: &Task<'_>, model: Option<&str>) -> Launch {
         let tools = match task.role {
             Role::Fixer | Role::Investigator | Role::Editor => "Read,Edit,Write,Bash,Grep,Glob",
-            Role::Reviewer | Role::Critic | Role::Drafter => "Read,Grep,Glob",
+            Role::Reviewer | Role::Critic | Role::Drafter | Role::Sceptic => "Read,Grep,Glob",
             Role::Researcher => "Bash",
             Role::Triager | Role::Distiller => "''",
         };

@@ -135,6 +135,9 @@ impl Render for Explanation {
         }
         let InsightView { action, reason, .. } = &self.insight;
         page.section(format!("For {} it is {action}: {reason}.", self.developer));
+        if let Some(said) = &self.sceptic {
+            page.line(format!("The sceptic: {}", one_line(said)));
+        }
         if self.action_without_feedback != *action {
             page.line(format!("Without feedback it would be {}.", self.action_without_feedback));
         }

@@ -340,7 +340,9 @@ fn a_setting_that_would_have_no_effect_stops_its_role() {
 #[test]
 fn doctor_checks_every_role_that_has_a_table() {
     let world = World::with(&[("README.md", TYPO)]);
-    for role in ["fixer", "reviewer", "triager", "investigator", "distiller", "researcher"] {
+    for role in
+        ["fixer", "reviewer", "triager", "investigator", "distiller", "researcher", "sceptic"]
+    {
         world.configure(&format!("[agents.{role}]\nbackend = 'command'"));
         let fault = format!("the {role} cannot run: it has no command");
         world.plain(&["doctor"]).exits(1).says(&fault);

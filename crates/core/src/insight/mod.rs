@@ -4,6 +4,7 @@ mod context;
 mod evidence;
 mod learning;
 mod observation;
+mod opinion;
 mod policy;
 mod quality;
 mod record;
@@ -16,6 +17,7 @@ pub use context::{
 pub use evidence::{Evidence, Grounds, NoEvidence};
 pub use learning::Reaction;
 pub use observation::{Concerns, Confidence, Observation, Severity, Urgency};
+pub use opinion::{Opinion, Scrutiny};
 pub use policy::{Action, Conditions, Decision, THRESHOLD, Why, decide};
 pub use quality::{Case, PARTIAL_CREDIT, Quality, overlap};
 pub use record::{Insight, Notice, Outlet, Witness};

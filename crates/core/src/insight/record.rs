@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Decision, Developer, Observation, Reaction};
+use super::{Action, Decision, Developer, Observation, Opinion, Reaction};
 use crate::{FindingId, InsightId, RepoId, Timestamp};
 
 const IGNORED_AFTER_SECONDS: i64 = 7 * 24 * 3600;
@@ -34,6 +34,14 @@ pub struct Insight {
     pub finding: Option<FindingId>,
     /// Whether the webhook has had it, which is once for all developers.
     pub posted: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opinion: Option<Opinion>,
+}
+
+impl Insight {
+    pub fn current_opinion(&self) -> Option<&Opinion> {
+        self.opinion.as_ref().filter(|it| it.is_about(&self.seen))
+    }
 }
 
 /// Each says an insight to a developer once.

@@ -4,7 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::context::mentions;
-use super::{Confidence, Context, Developer, Evidence, Observation, Reaction, Severity, Signal};
+use super::{
+    Confidence, Context, Developer, Evidence, Observation, Reaction, Scrutiny, Severity, Signal,
+};
 
 const TRUSTED_PRIOR: f64 = 0.95;
 
@@ -84,13 +86,22 @@ pub struct Reader<'a> {
     pub has_budget_left: bool,
     /// They did not ask, and whoever caused it may still be about to mend it.
     pub is_too_soon: bool,
+    /// What needs no reading by the sceptic counts as upheld.
+    pub scrutiny: Scrutiny,
 }
 
 impl<'a> Reader<'a> {
     /// One who has asked, and has neither given feedback nor spent their budget.
     pub fn fresh(developer: &'a Developer, context: &'a Context) -> Self {
-        let (has_dismissed_it, has_budget_left, is_too_soon) = (false, true, false);
-        Self { developer, context, reactions: &[], has_dismissed_it, has_budget_left, is_too_soon }
+        Self {
+            developer,
+            context,
+            reactions: &[],
+            has_dismissed_it: false,
+            has_budget_left: true,
+            is_too_soon: false,
+            scrutiny: Scrutiny::Upheld,
+        }
     }
 
     fn wrote(&self, seen: &Observation) -> bool {

@@ -179,7 +179,8 @@ fn agents(config: &OperatorConfig) -> Vec<Prerequisite> {
         check("fixer", &fixer, "there is none, so only built-in fixers and `fix` commands run"),
         check("reviewer", &reviewer, "there is none, so proposals are marked unreviewed"),
     ];
-    let others = [Role::Triager, Role::Investigator, Role::Distiller, Role::Researcher];
+    let others =
+        [Role::Triager, Role::Investigator, Role::Distiller, Role::Researcher, Role::Sceptic];
     for role in others.into_iter().filter(|role| config.has(*role)) {
         checks.push(check(role.name(), &config.staff(role), ""));
     }

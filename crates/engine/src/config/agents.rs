@@ -45,6 +45,7 @@ pub(super) struct Agents {
     investigator: RoleTable,
     distiller: RoleTable,
     researcher: RoleTable,
+    sceptic: RoleTable,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -73,6 +74,7 @@ impl Agents {
             Role::Investigator => &self.investigator,
             Role::Distiller => &self.distiller,
             Role::Researcher => &self.researcher,
+            Role::Sceptic => &self.sceptic,
         }
     }
 
@@ -133,7 +135,12 @@ impl Agents {
         match role {
             Role::Fixer | Role::Editor | Role::Drafter if are_open => Some("sonnet".into()),
             Role::Reviewer | Role::Critic if are_open => Some("opus".into()),
-            Role::Triager | Role::Investigator | Role::Distiller | Role::Researcher
+            Role::Sceptic if are_open && is_open(role) => Some("opus".into()),
+            Role::Triager
+            | Role::Investigator
+            | Role::Distiller
+            | Role::Researcher
+            | Role::Sceptic
                 if follows_the_fixer =>
             {
                 self.model(Role::Fixer, for_all)
@@ -154,7 +161,7 @@ impl Agents {
         let (table, name) = (self.table(role), table_name(role));
         let turns = match role {
             Role::Fixer | Role::Editor | Role::Drafter => FIXER_TURNS,
-            Role::Reviewer | Role::Critic | Role::Researcher => REVIEWER_TURNS,
+            Role::Reviewer | Role::Critic | Role::Researcher | Role::Sceptic => REVIEWER_TURNS,
             Role::Triager | Role::Distiller => TRIAGER_TURNS,
             Role::Investigator => INVESTIGATOR_TURNS,
         };
@@ -292,5 +299,6 @@ mod tests {
             assert!(agents.has(role, claude) && !agents.has(role, None));
             assert_eq!(agents.model(role, claude).as_deref(), Some("sonnet"));
         }
+        assert_eq!(agents.model(Role::Sceptic, claude).as_deref(), Some("opus"));
     }
 }

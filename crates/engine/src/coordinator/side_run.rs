@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use driveby_agent::{Session, SessionEnd};
 use driveby_attempt::Interruption;
-use driveby_core::{Actor, Attempt, AttemptId, AttemptStatus, EventKind, Tokens};
+use driveby_core::{Actor, Attempt, AttemptId, AttemptStatus, CommitId, EventKind, RepoId, Tokens};
 use driveby_sandbox::Broker;
 use driveby_store::{Stored, Transaction};
 
@@ -34,6 +34,9 @@ impl Charge {
         }
     }
 }
+
+/// The repository whose budget pays too, and the commit that the work is on.
+type Payer<'a> = Option<(RepoId, &'a CommitId)>;
 
 /// The run that has yet to report, and what this process had spent when it began.
 static UNDER_WAY: Mutex<Option<(Charge, u64)>> = Mutex::new(None);
@@ -66,8 +69,28 @@ impl Engine {
         most: u64,
         run: impl FnOnce(u64) -> Result<Session<T>>,
     ) -> Result<Result<Session<T>, String>> {
+        self.paid_run(None, most, run)
+    }
+
+    /// As [`Self::side_run`], charged to a repository's own budget too.
+    pub(crate) fn side_run_for<T>(
+        &self,
+        repo: RepoId,
+        base: &CommitId,
+        most: u64,
+        run: impl FnOnce(u64) -> Result<Session<T>>,
+    ) -> Result<Result<Session<T>, String>> {
+        self.paid_run(Some((repo, base)), most, run)
+    }
+
+    fn paid_run<T>(
+        &self,
+        payer: Payer<'_>,
+        most: u64,
+        run: impl FnOnce(u64) -> Result<Session<T>>,
+    ) -> Result<Result<Session<T>, String>> {
         let mut noted = under_way();
-        let (charge, tokens) = match self.reserve(None, most)? {
+        let (charge, tokens) = match self.reserve(payer, most)? {
             Ok(reserved) => reserved,
             Err(why) => return Ok(Err(why)),
         };
@@ -99,7 +122,8 @@ impl Engine {
         project: &Project,
         work: impl FnOnce(u64) -> Result<(Tokens, Option<Interruption>)>,
     ) -> Result<Option<Interruption>> {
-        let reserved = self.reserve(Some(project), u64::MAX)?;
+        let repo = self.store()?.write(|store| project.enrol(store, Preference::IfAhead))?;
+        let reserved = self.reserve(Some((repo, project.head())), u64::MAX)?;
         let (charge, tokens) =
             reserved.map_err(|why| Error::new(Code::Fault, why, "try again later"))?;
         let (spent, interrupted) = work(tokens)?;
@@ -108,26 +132,21 @@ impl Engine {
     }
 
     /// Charges all that the work may spend, so that a crash leaves nothing unpaid.
-    fn reserve(
-        &self,
-        project: Option<&Project>,
-        most: u64,
-    ) -> Result<Result<(Charge, u64), String>> {
+    fn reserve(&self, payer: Payer<'_>, most: u64) -> Result<Result<(Charge, u64), String>> {
         let operator = self.config()?;
         self.store()?.write(|store| {
-            let repo = project.map(|it| it.enrol(store, Preference::IfAhead)).transpose()?;
-            let tokens = match allowance(store, operator, repo)? {
+            let tokens = match allowance(store, operator, payer.map(|(repo, _)| repo))? {
                 Ok(left) => left.min(most),
                 Err(why) => return Ok(Err(why)),
             };
-            let Some((project, repo)) = project.zip(repo) else {
+            let Some((repo, base)) = payer else {
                 return Ok(Ok((Charge::Overall(store.begin_side_run(now(), tokens)?), tokens)));
             };
             // Never `Running`, which a coordinator would take for an attempt that has crashed.
             let new = |id| Attempt {
                 id: AttemptId(id),
                 repo,
-                base: project.head().clone(),
+                base: base.clone(),
                 findings: Vec::new(),
                 started_at: now(),
                 tokens,

@@ -157,6 +157,7 @@ mod tests {
                     withdrawn_at: None,
                     finding: None,
                     posted: false,
+                    opinion: None,
                 };
                 enter(store, &project, insight, Glance::Unasked)
             });

@@ -5,26 +5,48 @@ use std::collections::{BTreeMap, BTreeSet};
 use driveby_core::insight::{Insight, Notice, Reaction, Reader, Signal, Why, decide};
 use driveby_core::{InsightId, Timestamp};
 use driveby_store::Transaction;
-use driveby_watch::signals::{DIRECT_PUSH_SETTLES, is_an_oversight, may_be_unfinished};
+use driveby_watch::signals::{MOST_SETTLES, time_to_mend};
 
+use super::sceptic::scrutiny;
 use super::{Person, Round};
 use crate::Result;
 
+#[derive(Default)]
+struct Judged {
+    /// How many have become notifications or questions.
+    raised: u32,
+    /// Those that only the sceptic's verdict keeps from that.
+    awaited: BTreeSet<InsightId>,
+}
+
 impl Round<'_> {
-    pub(super) fn judge(&mut self, audience: &[Person]) -> Result<()> {
-        self.watched.raised = self.store.write(|store| -> Result<u32> {
-            let (insights, mut raised) = (store.standing_insights(self.repo.id)?, 0);
+    /// Gives the insights that await the sceptic.
+    pub(super) fn judge(
+        &mut self,
+        audience: &[Person],
+        has_a_sceptic: bool,
+    ) -> Result<BTreeSet<InsightId>> {
+        let judged = self.store.write(|store| -> Result<Judged> {
+            let (insights, mut all) = (store.standing_insights(self.repo.id)?, Judged::default());
             for person in audience {
-                let theirs = self.judge_for(store, person, &insights)?;
-                raised += if person.developer == self.scene.developer { theirs } else { 0 };
+                let theirs = self.judge_for(store, person, &insights, has_a_sceptic)?;
+                all.raised +=
+                    if person.developer == self.scene.developer { theirs.raised } else { 0 };
+                all.awaited.extend(theirs.awaited);
             }
-            Ok(raised)
+            Ok(all)
         })?;
-        Ok(())
+        self.watched.raised += judged.raised;
+        Ok(judged.awaited)
     }
 
-    /// Gives how many have become notifications or questions.
-    fn judge_for(&self, store: &Transaction<'_>, person: &Person, all: &[Insight]) -> Result<u32> {
+    fn judge_for(
+        &self,
+        store: &Transaction<'_>,
+        person: &Person,
+        all: &[Insight],
+        has_a_sceptic: bool,
+    ) -> Result<Judged> {
         let Person { developer, context, .. } = person;
         let notices = store.standing_notices(self.repo.id, developer)?;
         let mut notices: BTreeMap<_, _> = notices.into_iter().map(|it| (it.insight, it)).collect();
@@ -40,7 +62,7 @@ impl Round<'_> {
             }
         }
         if open.is_empty() {
-            return Ok(0);
+            return Ok(Judged::default());
         }
 
         let settling = self.settling(open.iter().map(|(insight, _)| *insight))?;
@@ -58,6 +80,7 @@ impl Round<'_> {
                     has_dismissed_it,
                     has_budget_left,
                     is_too_soon,
+                    scrutiny: scrutiny(insight, has_a_sceptic),
                 };
                 decide(&insight.seen, insight.first_evidence, &reader)
             };
@@ -93,7 +116,8 @@ impl Round<'_> {
         hopefuls.sort_by(|(a, ..), (b, ..)| a.rank(b));
         let tightened = self.scene.project.config.watch.daily_budget;
         let budget = self.config.daily_budget.min(tightened.unwrap_or(u32::MAX));
-        let (spent, mut raised) = (store.raised_since(developer, self.now.a_day_before())?, 0);
+        let spent = store.raised_since(developer, self.now.a_day_before())?;
+        let (mut raised, mut awaited) = (0, BTreeSet::new());
         for (hopeful, insight, earlier) in hopefuls {
             let notice = if spent + raised < budget {
                 hopeful
@@ -101,32 +125,31 @@ impl Round<'_> {
                 judged(insight, earlier.as_ref(), false)
             };
             raised += u32::from(notice.raised_at().is_some());
+            awaited.extend((notice.decision.why == Why::AwaitsTheSceptic).then_some(insight.id));
             if earlier.as_ref() != Some(&notice) {
                 store.save_notice(&notice)?;
             }
         }
-        Ok(raised)
+        Ok(Judged { raised, awaited })
     }
 
     /// People often finish in their next commit, so `run` holds back what a commit missed until the
-    /// default branch has rested, or the insight has stood, for `settle`.
+    /// default branch has rested, or the insight has stood, for its time to mend.
     fn settling<'a>(&self, open: impl Iterator<Item = &'a Insight>) -> Result<BTreeSet<InsightId>> {
         let (repo, head) = (self.scene.project.repo(), self.scene.project.head());
         let settle = i64::from(self.config.settle.0);
         let is_within = |span, at: Timestamp| (0..span).contains(&self.now.0.saturating_sub(at.0));
-        let longest = settle * DIRECT_PUSH_SETTLES;
-        let young = Vec::from_iter(open.filter(|it| {
-            self.is_scheduled && is_an_oversight(&it.seen) && is_within(longest, it.noticed_at)
-        }));
-        if young.is_empty() {
-            return Ok(BTreeSet::new());
+        let young =
+            open.filter(|it| self.is_scheduled && is_within(settle * MOST_SETTLES, it.noticed_at));
+        let mut waiting = BTreeSet::new();
+        for insight in young {
+            let span = time_to_mend(repo, &insight.seen, settle);
+            if is_within(span, insight.noticed_at) && is_within(span, repo.commit(head)?.committed)
+            {
+                waiting.insert(insight.id);
+            }
         }
-        let last_change = repo.commit(head)?.committed;
-        let waiting = young.into_iter().filter(|it| {
-            let span = if may_be_unfinished(repo, &it.seen) { longest } else { settle };
-            is_within(span, it.noticed_at) && is_within(span, last_change)
-        });
-        Ok(waiting.map(|it| it.id).collect())
+        Ok(waiting)
     }
 
     fn infer(&self, store: &Transaction<'_>, notice: Notice, insight: &Insight) -> Result<()> {

@@ -12,6 +12,7 @@ mod patrols;
 mod plugins;
 mod record;
 mod scene;
+mod sceptic;
 mod schedule;
 mod signals;
 mod telling;
@@ -100,7 +101,7 @@ impl Round<'_> {
     fn run(mut self, forced: &[Patrol]) -> Result<Watched> {
         self.look(forced)?;
         let audience = self.audience()?;
-        self.judge(&audience)?;
+        self.judge_with_the_sceptic(&audience)?;
         self.draft()?;
         self.deliver(&audience)?;
         Ok(self.watched)

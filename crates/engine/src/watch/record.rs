@@ -84,6 +84,7 @@ impl Round<'_> {
                 withdrawn_at: None,
                 finding: None,
                 posted: false,
+                opinion: None,
                 seen,
             },
         };

@@ -102,14 +102,14 @@ impl Round<'_> {
         Digest::of(format!("{head} {day} {:?}", self.scene.branches()).as_bytes())
     }
 
-    fn branch_cache(&self) -> BranchCache {
+    pub(super) fn branch_cache(&self) -> BranchCache {
         let name = self.scene.clone.to_string_lossy();
         // One that an earlier release wrote is only work to be done again.
         let stored = self.store.watch_memory(self.repo.id, MemoryKind::BranchCache, &name);
         stored.ok().flatten().unwrap_or_default()
     }
 
-    fn open_branches(&self, cache: &mut BranchCache) -> Result<OpenBranches<'_>> {
+    pub(super) fn open_branches(&self, cache: &mut BranchCache) -> Result<OpenBranches<'_>> {
         let (project, heads) = (&self.scene.project, self.scene.branches());
         Ok(OpenBranches::read(project.repo(), project.head(), &heads, self.now, cache)?)
     }

@@ -32,6 +32,7 @@ fn raised(store: &Store, repo: RepoId) -> (Insight, Notice) {
         withdrawn_at: None,
         finding: None,
         posted: false,
+        opinion: None,
     };
     let notice = Notice {
         insight: id,

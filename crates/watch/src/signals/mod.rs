@@ -1,6 +1,7 @@
 //! Signals that come from what is going on in a repository. None needs a model or runs its code.
 
 mod assumption;
+mod backstory;
 mod branches;
 mod bug_family;
 mod ci_red;
@@ -15,13 +16,14 @@ mod posture;
 mod purpose;
 mod regulars;
 mod role;
+mod settling;
 mod standing;
 mod text;
 pub(crate) mod wording;
 
 use std::cell::OnceCell;
 
-use driveby_core::insight::{Evidence, Observation, Signal};
+use driveby_core::insight::{Observation, Signal};
 use driveby_core::{CommitId, ReadError, Timestamp};
 use driveby_git::{AuthoredCommit, Repo, TouchedFile, Walk};
 use serde::{Deserialize, Serialize};
@@ -32,6 +34,7 @@ pub use ci_red::{CheckOutcome, CheckRun, CommitChecks, ci_red};
 pub use driveby_core::insight::Invariant;
 pub use plugin::{InvalidPluginOutput, MAX_PLUGIN_BYTES, parse_plugin_output};
 use regulars::Regulars;
+pub use settling::{MOST_SETTLES, USUAL_SETTLE_SECONDS, is_an_oversight, time_to_mend};
 pub use standing::those_that_hold;
 
 use crate::lacking::lacks_contents;
@@ -203,29 +206,4 @@ pub fn is_about_open_branches(observation: &Observation) -> bool {
     observation.signal == Signal::Conflict
         || observation.signal == Signal::BrokenAssumption
             && observation.key.starts_with(assumption::BRANCH_KEY)
-}
-
-/// Whether it is something that a commit on the default branch left undone.
-pub fn is_an_oversight(observation: &Observation) -> bool {
-    matches!(observation.signal, Signal::BugFamily | Signal::BrokenAssumption)
-        && !is_about_open_branches(observation)
-}
-
-/// How long an oversight waits for its author to mend it, unless `watch.settle` says otherwise.
-pub const USUAL_SETTLE_SECONDS: u32 = 3 * 3600;
-/// Who pushes directly often goes on the next day. By default this makes two days.
-pub const DIRECT_PUSH_SETTLES: i64 = 16;
-
-/// Whether it is a use that was left behind by a push to the default branch, which more may follow.
-pub fn may_be_unfinished(repo: &Repo, observation: &Observation) -> bool {
-    let is_a_push = |piece: &Evidence| match piece {
-        Evidence::Commit { commit, .. } => repo
-            .commit(commit)
-            .is_ok_and(|it| landing::was_pushed_directly(&it.parents, &it.message)),
-        _ => false,
-    };
-    observation.signal == Signal::BrokenAssumption
-        && !is_about_open_branches(observation)
-        && !observation.key.starts_with(invariant::KEY)
-        && observation.evidence.iter().any(is_a_push)
 }

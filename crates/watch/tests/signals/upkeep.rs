@@ -118,20 +118,10 @@ fn a_renamed_name_interrupts_a_script_if_the_new_one_is_plainly_its_heir() {
 #[test]
 fn a_large_commit_is_taken_for_a_step_of_a_reorganisation() {
     let names = Vec::from_iter((0..30).map(|n| format!("new/{n}.txt")));
-    let command = "```sh\npython shop/rules.py\n```\n";
-    let cases = [
-        (("README.md", command), 30),
-        (("docs/a.md", IMPORT), 30),
-        (("docs/a.md", command), 10),
-        ((WORKFLOW, "run: python shop/rules.py\n"), 10),
-    ];
-    for (user, most) in cases {
-        let told = [most - 1, most].map(|others| {
-            let added = names[..others].iter().map(|it| (it.as_str(), "new\n"));
-            let change = Vec::from_iter(added.chain(MOVED.iter().copied()));
-            interrupts(&with_user(user), "Move", &change)
-        });
-        assert_eq!(told, [true, false], "{user:?}");
+    for (others, expected) in [(29, true), (30, false)] {
+        let added = names[..others].iter().map(|it| (it.as_str(), "new\n"));
+        let change = Vec::from_iter(added.chain(MOVED.iter().copied()));
+        assert_eq!(interrupts(&with_user(("README.md", IMPORT)), "Move", &change), expected);
     }
 }
 
@@ -282,4 +272,21 @@ fn a_clone_that_is_cut_short_does_not_tell_that_a_file_has_rested() {
     let origin = Project::established(0, &[(GONE, CODE), ("examples/a.py", IMPORT)]);
     origin.pass(120);
     assert!(interrupts(&origin.cloned("--depth=110"), "Move", MOVED));
+}
+
+#[test]
+fn a_path_that_a_link_keeps_working_is_not_gone() {
+    let project = with_user(("README.md", "```sh\npython shop/rules.py\n```\n"));
+    project.git(&["mv", "shop", "store"]);
+    std::os::unix::fs::symlink("store", project.path().join("shop")).unwrap();
+    project.commit("Move", &[]);
+    assert!(!project.commits().broken_assumption(&[]).unwrap().iter().any(notifies));
+}
+
+#[test]
+fn a_file_of_another_kind_and_name_is_not_called_the_successor() {
+    let project = with_user(("README.md", IMPORT));
+    project.commit("Move", &[(GONE, DELETED), ("conf/model.yaml", CODE)]);
+    let found = project.commits().broken_assumption(&[]).unwrap();
+    assert!(found[0].message.contains("removed `shop/rules.py`"), "{found:?}");
 }

@@ -62,3 +62,22 @@ fn a_default_branch_that_turns_red_is_said_once_and_withdrawn_when_green() {
     hosted.gitea.post_status(&head(), "tests", "success");
     assert_eq!((said(&hosted).len(), listed(&hosted, &[]).len()), (0, 0));
 }
+
+#[test]
+fn run_waits_an_hour_after_a_direct_push_that_turned_red_and_not_after_a_pull_request() {
+    for (subject, is_held) in [("Go faster", true), ("Go faster (#12)", false)] {
+        let hosted = Hosted::with(&[("app.py", "one\n")]);
+        let post =
+            |state| hosted.gitea.post_status(&hosted.git(&["rev-parse", "HEAD"]), "tests", state);
+        post("success");
+        said(&hosted);
+        hosted.write("app.py", "two\n");
+        hosted.commit(subject);
+        hosted.push("main");
+        post("failure");
+        hosted.run_once();
+        assert_eq!(listed(&hosted, &[]).is_empty(), is_held, "{subject}");
+        hosted.later("+61m").run_once();
+        assert_eq!(listed(&hosted, &[]).len(), 1, "{subject}");
+    }
+}

@@ -10,6 +10,7 @@ mod outlets;
 mod patrols;
 mod plugins;
 mod policy;
+mod sceptic;
 
 use serde_json::{Value, json};
 

@@ -6,7 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::scores::SHARED;
-use super::{Confidence, Observation, Reader, ReviewStyle, Scores, Severity, Tolerance, Urgency};
+use super::{
+    Confidence, Observation, Reader, ReviewStyle, Scores, Scrutiny, Severity, Tolerance, Urgency,
+};
 
 /// An observation that is worth less is discarded.
 pub const THRESHOLD: f64 = 0.4;
@@ -61,6 +63,8 @@ pub enum Why {
     GraveButNotUrgent,
     OverBudget,
     TooSoon,
+    AwaitsTheSceptic,
+    Doubted,
     Unsure,
     NotTheirs,
     NotCostlySoon,
@@ -85,6 +89,8 @@ impl fmt::Display for Why {
             Self::GraveButNotUrgent => "it is grave and has a next step, but can wait",
             Self::OverBudget => "the daily budget is spent; it is raised when there is room",
             Self::TooSoon => "the next commit may well mend it; it is raised if it still stands",
+            Self::AwaitsTheSceptic => "the sceptic has yet to give its verdict",
+            Self::Doubted => "the sceptic has read it, and takes it for needless",
             Self::Unsure => "the evidence is too weak so far",
             Self::NotTheirs => "it is about other people's branches, or an area known to be flaky",
             Self::NotCostlySoon => "ignoring it costs little within days",
@@ -136,9 +142,12 @@ pub fn decide(seen: &Observation, first_evidence: usize, reader: &Reader<'_>) ->
     let Conditions { grounded, costly_soon, has_next_step, not_obvious, welcome } = conditions;
     let deserves_attention = costly_soon && not_obvious;
     let is_fixable = grounded && seen.is_fixable();
+    let scrutiny = if preferences.always.cover(seen) { Scrutiny::Upheld } else { reader.scrutiny };
     let interrupt = |action, why| match () {
+        () if scrutiny == Scrutiny::Doubted => (Action::Silent, Why::Doubted),
         () if reader.is_too_soon => (Action::Silent, Why::TooSoon),
         () if !reader.has_budget_left => (Action::Silent, Why::OverBudget),
+        () if scrutiny == Scrutiny::Awaited => (Action::Silent, Why::AwaitsTheSceptic),
         () => (action, why),
     };
     let (action, why) = match () {

@@ -32,6 +32,24 @@ fn after(change: impl FnOnce(&mut Observation)) -> (Action, Why) {
 }
 
 #[test]
+fn the_sceptic_can_only_keep_a_warning_back_and_not_one_on_an_always_topic() {
+    let judged = |seen: &Observation, context, scrutiny| {
+        let (developer, context) = ("ann".into(), serde_json::from_value(context).unwrap());
+        let decision = decide(seen, 1, &Reader { scrutiny, ..Reader::fresh(&developer, &context) });
+        (decision.action, decision.why)
+    };
+    let (seen, minor) = (pressing(), Observation { urgency: Urgency::Someday, ..pressing() });
+    assert_eq!(judged(&seen, json!({}), Scrutiny::Doubted), (Action::Silent, Why::Doubted));
+    assert_eq!(judged(&seen, json!({}), Scrutiny::Awaited).1, Why::AwaitsTheSceptic);
+    assert_eq!(
+        judged(&minor, json!({}), Scrutiny::Awaited),
+        judged(&minor, json!({}), Scrutiny::Upheld)
+    );
+    let always = json!({"preferences": {"always": [seen.signal]}});
+    assert_eq!(judged(&seen, always, Scrutiny::Doubted).0, Action::Notify);
+}
+
+#[test]
 fn a_notification_needs_each_of_the_five() {
     assert_eq!(after(|_| {}), (Action::Notify, Why::AllFive));
     assert_eq!(after(|it| it.confidence = Confidence::Possible), (Action::Silent, Why::Unsure));
@@ -107,6 +125,7 @@ fn nothing_holds_back_a_critical_advisory() {
         has_dismissed_it: true,
         has_budget_left: false,
         is_too_soon: true,
+        scrutiny: Scrutiny::Doubted,
     };
     assert_eq!(decide(&seen, 1, &reader).action, Action::Notify);
 }

@@ -78,6 +78,8 @@ pub struct Explanation {
     pub conditions: Conditions,
     pub action_without_feedback: Action,
     pub told: Vec<Outlet>,
+    /// What the sceptic said of it. A model's words are for a person alone.
+    pub sceptic: Option<String>,
 }
 
 impl Command for Explain {
@@ -98,6 +100,8 @@ impl Command for Explain {
             conditions: notice.decision.conditions,
             action_without_feedback: notice.frozen,
             told: notice.told.into_iter().collect(),
+            sceptic: (insight.current_opinion().map(|it| it.reason.clone()))
+                .filter(|_| !caller.in_agent_session),
         })
     }
 }

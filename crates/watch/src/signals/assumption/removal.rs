@@ -137,6 +137,10 @@ fn is_sample(source: &Source, name: &str) -> bool {
     }
 }
 
+fn name_stem(path: &RepoPath) -> Option<&str> {
+    path.file_name().split('.').find(|it| !it.is_empty())
+}
+
 fn paths(change: &Change, after: &dyn Tree) -> Result<Vec<Removal>, ReadError> {
     let (mut files, mut directories) = (Vec::new(), Vec::new());
     let mut seen = BTreeSet::new();
@@ -156,7 +160,12 @@ fn paths(change: &Change, after: &dyn Tree) -> Result<Vec<Removal>, ReadError> {
                 .flat_map(|it| &it.after)
                 .find(|new| path.extension().is_some() && stem(new) == stem(path))
         };
-        let moved_to = file.after.as_ref().or_else(converted).map(RepoPath::as_str);
+        // Git also pairs files that have little but a licence in common.
+        let is_alike = |new: &&RepoPath| {
+            new.extension() == path.extension() || name_stem(new) == name_stem(path)
+        };
+        let moved_to = file.after.as_ref().filter(is_alike).or_else(converted);
+        let moved_to = moved_to.map(RepoPath::as_str);
         files.push(removal(Kind::File, path, moved_to));
         if moved_to.is_none() && is_one_of(path.file_name(), PLACEHOLDERS) {
             continue;

@@ -106,8 +106,11 @@ impl<'a> Search<'a> {
     pub(super) fn is_alive(&self, index: usize) -> Result<bool, ReadError> {
         let removal = &self.removals[index];
         if removal.is_path() {
+            // What lies behind these is not known from the tree.
             for above in std::iter::successors(removal.from.parent(), RepoPath::parent) {
-                if self.tree.entry(&above)? == Some(Entry::File(FileMode::Submodule)) {
+                if let Some(Entry::File(FileMode::Submodule | FileMode::Symlink)) =
+                    self.tree.entry(&above)?
+                {
                     return Ok(true);
                 }
             }

@@ -10,7 +10,7 @@ use driveby_git::Repo;
 use super::definitions::Kind;
 use super::removal::Removal;
 use super::search::Use;
-use super::statement::{from_import, is_an_import};
+use super::statement::from_import;
 use crate::signals::Change;
 use crate::signals::landing::{follows_a_release, was_pushed_directly};
 use crate::signals::past::{Past, is_lately};
@@ -22,8 +22,6 @@ use crate::signals::text::{Source, is_word_char};
 const OVERHAUL_FILES: usize = 100;
 /// A larger commit is mostly one step of a reorganisation, whose author goes on to the rest.
 const FINISHED_FILES: usize = 30;
-/// What a larger commit leaves in a command or in config is mostly out of use, or means another file.
-const SMALL_FILES: usize = 10;
 
 /// Everybody knows that documents and branches have to follow it.
 pub(super) fn is_an_overhaul(change: &Change) -> bool {
@@ -56,7 +54,7 @@ impl<'a> Upkeep<'a> {
         let is_a_draft = || *self.is_a_draft.get_or_init(|| are_documents_a_draft(repo, change));
         let is_kept_up = match &self.past {
             None => !(is_doc && is_an_overhaul(change)),
-            _ if change.files.len() > most_files(found) || !found.plainly_fails => false,
+            _ if change.files.len() > FINISHED_FILES || !found.plainly_fails => false,
             _ if is_doc && is_a_draft() => false,
             _ if is_a_workflow(&found.path) || is_the_top_readme(&found.path) => true,
             _ if is_doc && is_announced(&change.commit.message) => false,
@@ -70,13 +68,6 @@ impl<'a> Upkeep<'a> {
             }),
         };
         is_kept_up && !was_broken_before(repo, change, removal, found).unwrap_or(false)
-    }
-}
-
-fn most_files(found: &Use) -> usize {
-    match is_an_import(&found.text) || is_the_top_readme(&found.path) {
-        true => FINISHED_FILES,
-        false => SMALL_FILES,
     }
 }
 

@@ -1,0 +1,129 @@
+//! A model reads what a commit overlooked, before that interrupts.
+
+use driveby_testkit::{Reply as Says, ScriptedModel};
+
+use super::*;
+use crate::agents::with_model;
+
+const RUN_IT: &str = "Set it up:\n\n```sh\nsh tools/setup.sh\n```\n";
+const CLAUDE: &str = "agent = 'claude-code'\n";
+
+fn verdict(word: &str) -> String {
+    json!({"verdict": word, "reason": "Nobody sets it up\nby hand."}).to_string()
+}
+
+fn answering(answer: &str) -> ScriptedModel {
+    let answer = answer.to_owned();
+    ScriptedModel::start(move |_| Says::text(&answer))
+}
+
+/// Its README still runs a script that has just been moved.
+fn with_an_oversight(config: &str) -> World {
+    let world = World::with(&[("README.md", RUN_IT), ("tools/setup.sh", "echo ready\n")]);
+    world.configure(config);
+    world.git(&["mv", "tools/setup.sh", "tools/prepare.sh"]);
+    world.commit("Give the script a truer name");
+    world
+}
+
+fn explained(repo: &Repo) -> Value {
+    repo.ok(&["insights", "--explain", &id(&repo.ok(&["insights", "--all"])[0])])
+}
+
+#[test]
+fn each_cli_gets_the_warning_with_its_history_and_is_asked_once() {
+    for backend in ["claude-code", "codex"] {
+        let world = with_an_oversight(&format!("agent = '{backend}'"));
+        world.git(&["switch", "-q", "-c", "manual"]);
+        world.commit_files(&[("README.md", "Nothing to set up.\n")]);
+        world.git(&["switch", "-q", "main"]);
+        let model = answering(&verdict("INTERRUPT"));
+        let repo = with_model(&world, &model);
+        assert_eq!((said(&repo).len(), said(&repo).len()), (1, 0));
+        let [request] = &model.requests()[..] else { panic!("{backend} was not asked once") };
+        for part in [
+            "You are the sceptic",
+            "| README.md:4: sh tools/setup.sh",
+            "| Give the script a truer name",
+            "| rename to tools/prepare.sh",
+            "| manual: ",
+        ] {
+            assert!(request.text().contains(part), "{backend}: {part}");
+        }
+    }
+}
+
+#[test]
+fn what_it_doubts_stays_silent_until_another_file_is_cited() {
+    let world = with_an_oversight(CLAUDE);
+    let model = answering(&verdict("QUIET"));
+    let repo = with_model(&world, &model);
+    assert_eq!(said(&repo), NONE);
+    let shown = explained(&repo);
+    assert_eq!(shown["action"], "silent");
+    repo.plain(&["insights", "--explain", &id(&shown)]).says("Nobody sets it up by hand.");
+    assert_eq!(explained(&repo.with_env("CLAUDECODE", "1"))["sceptic"], Value::Null);
+
+    // The verdict holds where no sceptic can run, too.
+    world.commit_files(&[("README.md", &format!("# Shop\n\n{RUN_IT}"))]);
+    assert_eq!((said(&repo), said(&world), model.requests().len()), (vec![], vec![], 1));
+
+    world.git(&["mv", "tools/prepare.sh", "tools/setup.sh"]);
+    world.commit_files(&[("Makefile", "all:\n\tsh tools/setup.sh\n")]);
+    said(&repo);
+    world.git(&["mv", "tools/setup.sh", "tools/prepare.sh"]);
+    world.commit("Rename it after all");
+    assert_eq!(said(&with_model(&world, &answering(&verdict("INTERRUPT")))).len(), 1);
+}
+
+#[test]
+fn it_reads_the_default_branch_and_can_change_nothing() {
+    let look = "test -f tools/prepare.sh && ! test -e private && ! touch README.md 2>/dev/null";
+    let command = format!("{look} && printf %s '{}'", verdict("INTERRUPT"));
+    let world = with_an_oversight(&format!("[agents.sceptic]\ncommand = {}", json!(command)));
+    world.write("private", "not committed\n");
+    assert_eq!(said(&world).len(), 1);
+}
+
+#[test]
+fn an_answer_that_does_not_count_is_a_fault_and_is_paid_for_once_a_day() {
+    let world = with_an_oversight(CLAUDE);
+    let model = answering("It seems fine to me.");
+    let repo = with_model(&world, &model);
+    repo.plain(&["watch"]).exits(1).says("gave no verdict");
+    assert_eq!((said(&repo), model.requests().len()), (vec![], 1));
+    assert!(text(&explained(&repo)["sceptic"]).contains("one JSON object"));
+
+    let command = format!("printf %s '{}'", verdict("INTERRUPT"));
+    world.configure(&format!("[agents.sceptic]\ncommand = {}", json!(command)));
+    assert_eq!((said(&world).len(), said(&world.later("+25h")).len()), (0, 1));
+}
+
+#[test]
+fn it_waits_for_the_budget_and_through_a_pause() {
+    let world = with_an_oversight(&format!("{CLAUDE}[budget]\nrepo_per_day = 0\n"));
+    let model = answering(&verdict("INTERRUPT"));
+    let repo = with_model(&world, &model);
+    repo.plain(&["watch"]).exits(1).says("waits for its budget");
+    world.configure(CLAUDE);
+    repo.ok(&["pause"]);
+    assert_eq!((said(&repo), model.requests().len()), (vec![], 0));
+    repo.ok(&["resume"]);
+    assert_eq!(said(&repo).len(), 1);
+}
+
+#[test]
+fn the_rules_alone_decide_where_it_cannot_run_or_has_no_say() {
+    assert_eq!(said(&with_an_oversight(CLAUDE)).len(), 1, "it has no key");
+
+    let model = answering(&verdict("QUIET"));
+    let off = with_an_oversight(&format!("{CLAUDE}[agents.sceptic]\nbackend = 'none'\n"));
+    assert_eq!(said(&with_model(&off, &model)).len(), 1);
+
+    let invariant = "[[watch.invariants]]\npaths = ['schema.md']\nrule = 'The client follows'\n\
+                     changes_with = ['client.py']\n";
+    let declared = World::with(&[(".driveby.toml", invariant), ("schema.md", "one\n")]);
+    declared.configure(CLAUDE);
+    declared.commit_files(&[("schema.md", "two\n")]);
+    assert_eq!((said(&with_model(&declared, &model)).len(), model.requests().len()), (1, 0));
+}
