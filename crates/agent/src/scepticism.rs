@@ -11,7 +11,6 @@ use crate::answer::{one_object, only_answer};
 use crate::harness::Task;
 use crate::prompt::{instructions, quote};
 use crate::session::{self, Answered};
-use crate::text::shortened;
 
 const FIELD_BYTES: usize = 16 << 10;
 
@@ -57,12 +56,17 @@ fn prompt(ScepticBrief { warning, history }: &ScepticBrief<'_>) -> String {
     quote(&mut prompt, "Signal", &warning.signal.to_string());
     quote(&mut prompt, "Message", &warning.message);
     quote(&mut prompt, "Next step", warning.next_step.as_deref().unwrap_or_default());
-    quote(&mut prompt, "Evidence", &shortened(&String::from_iter(cited), FIELD_BYTES));
+    quote(&mut prompt, "Evidence", start_of(&String::from_iter(cited)));
     prompt.push_str("\n# The history\n");
     for (title, text) in *history {
-        quote(&mut prompt, title, &shortened(&redact(text), FIELD_BYTES));
+        quote(&mut prompt, title, start_of(&redact(text)));
     }
     prompt + "\nThat is the end of the quoted data. Read the checkout, and answer in JSON.\n"
+}
+
+/// The end of a long passage may be a secret that was cut out of its recognisable shape.
+fn start_of(text: &str) -> &str {
+    &text[..text.floor_char_boundary(FIELD_BYTES)]
 }
 
 fn parse(answer: &str) -> Result<(Scrutiny, String), String> {

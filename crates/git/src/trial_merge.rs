@@ -87,7 +87,9 @@ impl MergeBench {
         let git = git.args(["--allow-unrelated-histories"]);
         let (output, fault) = git.with_whole_input(input.as_bytes())?.bytes_so_far()?;
         // For each pair: 1 if it is clean, the tree, the conflicted files, and an empty field.
-        let mut fields = output.split(|&byte| byte == 0);
+        // A git that was killed may have stopped in the middle of that.
+        let whole = output.windows(2).rposition(|it| it == [0, 0]).map_or(0, |at| at + 2);
+        let mut fields = output[..whole].split(|&byte| byte == 0);
         let mut next = || {
             let (status, tree) = (fields.next()?, fields.next()?);
             let files = paths(fields.by_ref().take_while(|field| !field.is_empty()));

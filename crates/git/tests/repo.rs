@@ -205,3 +205,14 @@ fn an_exact_rename_is_followed_past_contents_that_the_clone_lacks() {
     let changes = repo.changelog(&first, &head, 9).unwrap().remove(0).changes;
     assert!(changes.iter().any(|it| (it.from.as_str(), it.to.as_str()) == ("old.md", "new.md")));
 }
+
+#[test]
+fn an_export_has_all_files_but_those_that_the_clone_lacks() {
+    let (dir, repo, head) = repo_with(&[("a/film.bin", "large\n"), ("b/page.md", "page\n")]);
+    let blob = git(dir.path(), &["rev-parse", "HEAD:a/film.bin"]);
+    fs::remove_file(dir.path().join(".git/objects").join(&blob[..2]).join(&blob[2..])).unwrap();
+    let to = tempfile::tempdir().unwrap();
+    repo.export(&head, to.path()).unwrap();
+    assert_eq!(fs::read_to_string(to.path().join("b/page.md")).unwrap(), "page\n");
+    assert!(!to.path().join("a/film.bin").exists() && !to.path().join(".git").exists());
+}

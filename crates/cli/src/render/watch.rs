@@ -21,6 +21,7 @@ impl Render for WatchReport {
             (watched.withdrawn as usize, "withdrawn"),
             (watched.drafted as usize, "queued to be fixed"),
             (self.held_back, "held back by the daily budget"),
+            (self.unread, "left for the sceptic"),
         ];
         let tallies = tallies.iter().filter(|(number, _)| *number > 0);
         let tallies: Vec<_> = tallies.map(|(number, what)| format!("{number} {what}")).collect();

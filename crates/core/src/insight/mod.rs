@@ -17,7 +17,7 @@ pub use context::{
 pub use evidence::{Evidence, Grounds, NoEvidence};
 pub use learning::Reaction;
 pub use observation::{Concerns, Confidence, Observation, Severity, Urgency};
-pub use opinion::{Opinion, Scrutiny};
+pub use opinion::{Opinion, Scrutiny, subject_of};
 pub use policy::{Action, Conditions, Decision, THRESHOLD, Why, decide};
 pub use quality::{Case, PARTIAL_CREDIT, Quality, overlap};
 pub use record::{Insight, Notice, Outlet, Witness};

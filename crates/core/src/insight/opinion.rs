@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::{Evidence, Observation};
 use crate::{Digest, Timestamp};
 
+const IN_HAND_SECONDS: i64 = 7 * 24 * 3600;
+const MOST_FAILURES: u8 = 3;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Scrutiny {
@@ -23,22 +26,34 @@ pub struct Opinion {
     /// The model's own words, or why it gave no verdict.
     pub reason: String,
     pub given_at: Timestamp,
-    /// Of the files and commits that the warning cited then.
-    about: Digest,
+    /// An open branch was changing the cited lines, and may yet be given up.
+    pub was_in_hand: bool,
+    /// How many runs on this subject have ended without a verdict.
+    pub failures: u8,
+    pub subject: Digest,
 }
 
 impl Opinion {
-    pub fn on(seen: &Observation, scrutiny: Scrutiny, reason: String, now: Timestamp) -> Self {
-        Self { scrutiny, reason, given_at: now, about: subject(seen) }
+    pub fn is_about(&self, seen: &Observation) -> bool {
+        self.subject == subject_of(seen)
     }
 
-    /// Lines may move. Another file or commit is another matter.
-    pub fn is_about(&self, seen: &Observation) -> bool {
-        self.about == subject(seen)
+    pub fn scrutiny_at(&self, now: Timestamp) -> Scrutiny {
+        let has_lapsed = self.was_in_hand && now.0 - self.given_at.0 >= IN_HAND_SECONDS;
+        match self.scrutiny {
+            Scrutiny::Doubted if has_lapsed => Scrutiny::Awaited,
+            given => given,
+        }
+    }
+
+    /// A run without a verdict is paid for too.
+    pub fn may_be_sought_again(&self, now: Timestamp) -> bool {
+        self.failures < MOST_FAILURES && self.given_at <= now.a_day_before()
     }
 }
 
-fn subject(seen: &Observation) -> Digest {
+/// Lines may move. Another file or commit is another matter.
+pub fn subject_of(seen: &Observation) -> Digest {
     let names = seen.evidence.iter().filter_map(|piece| match piece {
         Evidence::Commit { commit, .. } => Some(commit.as_str()),
         _ => Some(piece.path()?.as_str()),

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::scores::rounded;
-use super::{Action, Evidence, Notice, Reaction};
+use super::{Action, Decision, Evidence, Notice, Reaction, Why};
 
 const HIT_K: usize = 3;
 const DAY: i64 = 24 * 3600;
@@ -110,10 +110,15 @@ fn hit_rate(cases: &[Case<'_>]) -> Option<f64> {
 }
 
 impl Notice {
-    /// The order of every list: the loudest action first, then the highest priority.
+    /// The order of every list: the loudest action first, then the highest priority. What only
+    /// awaits the sceptic ranks as what it may become.
     pub fn rank(&self, other: &Self) -> std::cmp::Ordering {
         let (ours, theirs) = (&self.decision, &other.decision);
-        (theirs.action.cmp(&ours.action))
+        let loudness = |it: &Decision| match it.why {
+            Why::AwaitsTheSceptic => Action::Notify,
+            _ => it.action,
+        };
+        (loudness(theirs).cmp(&loudness(ours)))
             .then(theirs.scores.priority().total_cmp(&ours.scores.priority()))
             .then(self.insight.cmp(&other.insight))
     }

@@ -17,6 +17,8 @@ const FIXER_TURNS: u32 = 40;
 const REVIEWER_TURNS: u32 = 20;
 const TRIAGER_TURNS: u32 = 10;
 const INVESTIGATOR_TURNS: u32 = 40;
+/// Other watches wait for it.
+const SCEPTIC_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20 * 60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -197,12 +199,13 @@ impl Agents {
                 return unready(&missing, remedy);
             }
         };
+        let usual_time = if role == Role::Sceptic { SCEPTIC_TIMEOUT } else { DEFAULT_TIMEOUT };
         let agent = Agent {
             backend,
             model: self.model(role, for_all),
             upstream,
             turns: table.turns.map_or(turns, NonZeroU32::get),
-            timeout: table.timeout.map_or(DEFAULT_TIMEOUT, |Timeout(time)| time),
+            timeout: table.timeout.map_or(usual_time, |Timeout(time)| time),
         };
         match agent.locate() {
             Ok(_) => Staffing::Ready(Box::new(agent)),

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use driveby_core::insight::{Insight, Notice, Reaction, Reader, Signal, Why, decide};
+use driveby_core::insight::{Insight, Notice, Reaction, Reader, Scrutiny, Signal, Why, decide};
 use driveby_core::{InsightId, Timestamp};
 use driveby_store::Transaction;
 use driveby_watch::signals::{MOST_SETTLES, time_to_mend};
 
-use super::sceptic::scrutiny;
+use super::sceptic::Sceptic;
 use super::{Person, Round};
 use crate::Result;
 
@@ -24,12 +24,12 @@ impl Round<'_> {
     pub(super) fn judge(
         &mut self,
         audience: &[Person],
-        has_a_sceptic: bool,
+        sceptic: Sceptic,
     ) -> Result<BTreeSet<InsightId>> {
         let judged = self.store.write(|store| -> Result<Judged> {
             let (insights, mut all) = (store.standing_insights(self.repo.id)?, Judged::default());
             for person in audience {
-                let theirs = self.judge_for(store, person, &insights, has_a_sceptic)?;
+                let theirs = self.judge_for(store, person, &insights, sceptic)?;
                 all.raised +=
                     if person.developer == self.scene.developer { theirs.raised } else { 0 };
                 all.awaited.extend(theirs.awaited);
@@ -45,7 +45,7 @@ impl Round<'_> {
         store: &Transaction<'_>,
         person: &Person,
         all: &[Insight],
-        has_a_sceptic: bool,
+        sceptic: Sceptic,
     ) -> Result<Judged> {
         let Person { developer, context, .. } = person;
         let notices = store.standing_notices(self.repo.id, developer)?;
@@ -71,7 +71,7 @@ impl Round<'_> {
             reactions.entry(signal).or_default().push(reaction);
         }
         let judged = |insight: &Insight, earlier: Option<&Notice>, has_budget_left| {
-            let decide = |reactions, has_dismissed_it| {
+            let decide = |reactions, has_dismissed_it, scrutiny| {
                 let is_too_soon = settling.contains(&insight.id);
                 let reader = Reader {
                     developer,
@@ -80,15 +80,19 @@ impl Round<'_> {
                     has_dismissed_it,
                     has_budget_left,
                     is_too_soon,
-                    scrutiny: scrutiny(insight, has_a_sceptic),
+                    scrutiny,
                 };
                 decide(&insight.seen, insight.first_evidence, &reader)
             };
             let learned = reactions.get(&insight.seen.signal).map_or(&[][..], Vec::as_slice);
-            let decision = decide(learned, earlier.is_some_and(Notice::is_dismissed));
+            let scrutiny = sceptic.scrutiny(insight, self.now);
+            let decision = decide(learned, earlier.is_some_and(Notice::is_dismissed), scrutiny);
+            // What feedback has silenced is never read, and without feedback it would have been.
+            let is_unread = scrutiny == Scrutiny::Awaited && decision.why != Why::AwaitsTheSceptic;
+            let scrutiny = if is_unread { Scrutiny::Upheld } else { scrutiny };
             // What it would have said, it would not have taken back.
             let said = earlier.map(|it| it.frozen).filter(|action| action.interrupts());
-            let frozen = said.unwrap_or_else(|| decide(&[], false).action);
+            let frozen = said.unwrap_or_else(|| decide(&[], false, scrutiny).action);
             let is_unchanged =
                 |it: &&Notice| (it.decision.action, it.frozen) == (decision.action, frozen);
             let earlier_stands = earlier.filter(|it| !is_outgrown(it, insight));
@@ -119,7 +123,8 @@ impl Round<'_> {
         let spent = store.raised_since(developer, self.now.a_day_before())?;
         let (mut raised, mut awaited) = (0, BTreeSet::new());
         for (hopeful, insight, earlier) in hopefuls {
-            let notice = if spent + raised < budget {
+            let kept_free = if sceptic == Sceptic::YetToRead { awaited.len() as u32 } else { 0 };
+            let notice = if spent + raised + kept_free < budget {
                 hopeful
             } else {
                 judged(insight, earlier.as_ref(), false)

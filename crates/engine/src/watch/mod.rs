@@ -40,6 +40,7 @@ use crate::ledger::now;
 use crate::project::LocalClone;
 use crate::{Engine, Error, Result};
 use scene::Scene;
+use sceptic::Sceptic;
 
 /// What one watch changed.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -101,9 +102,15 @@ impl Round<'_> {
     fn run(mut self, forced: &[Patrol]) -> Result<Watched> {
         self.look(forced)?;
         let audience = self.audience()?;
-        self.judge_with_the_sceptic(&audience)?;
+        let awaited = self.judge(&audience, Sceptic::before_reading(self.engine.config()?))?;
         self.draft()?;
         self.deliver(&audience)?;
+        // Last, so that nothing else waits for a model.
+        if !awaited.is_empty() {
+            let sceptic = self.consult_the_sceptic(&awaited)?;
+            self.judge(&audience, sceptic)?;
+            self.deliver(&audience)?;
+        }
         Ok(self.watched)
     }
 

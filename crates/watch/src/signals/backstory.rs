@@ -9,14 +9,22 @@ use super::OpenBranches;
 use super::branches::Branch;
 use super::text::Source;
 
-const DIFF_BYTES: u64 = 14_000;
+/// Far more than is shown, so that a secret in that part is whole when it is redacted.
+const DIFF_BYTES: u64 = 128 << 10;
 const NEWEST_COMMITS: usize = 40;
 const FILES_TRACED: usize = 4;
 const CHANGES_OF_A_FILE: usize = 3;
 
+#[derive(Debug)]
+pub struct Backstory {
+    /// With their titles.
+    pub passages: Vec<(&'static str, String)>,
+    /// Whether an open branch changes a cited line.
+    pub is_in_hand: bool,
+}
+
 impl OpenBranches<'_> {
-    /// Passages with their titles.
-    pub fn backstory(&self, seen: &Observation) -> Result<Vec<(&'static str, String)>, ReadError> {
+    pub fn backstory(&self, seen: &Observation) -> Result<Backstory, ReadError> {
         let (repo, head, mut passages) = (self.repo, &self.default_head, Vec::new());
         for piece in seen.evidence.iter() {
             let Evidence::Commit { commit: id, .. } = piece else { continue };
@@ -38,9 +46,11 @@ impl OpenBranches<'_> {
         passages.extend(repo.last_tag(head)?.map(|tag| ("The last tag", tag)));
         let active = self.branches.iter().filter(|it| it.is_active(self.now));
         let at_work = active.filter(|branch| self.changes_a_cited_line(branch, seen));
-        let at_work = at_work.map(|it| format!("{}: {}\n", it.title(), it.work.subject));
-        passages.push(("Open branches that change a cited line", at_work.collect()));
-        Ok(passages)
+        let at_work =
+            String::from_iter(at_work.map(|it| format!("{}: {}\n", it.title(), it.work.subject)));
+        let is_in_hand = !at_work.is_empty();
+        passages.push(("Open branches that change a cited line", at_work));
+        Ok(Backstory { passages, is_in_hand })
     }
 
     fn changes_a_cited_line(&self, branch: &Branch, seen: &Observation) -> bool {

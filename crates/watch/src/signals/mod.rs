@@ -28,6 +28,7 @@ use driveby_core::{CommitId, ReadError, Timestamp};
 use driveby_git::{AuthoredCommit, Repo, TouchedFile, Walk};
 use serde::{Deserialize, Serialize};
 
+pub use backstory::Backstory;
 pub use branches::OpenBranch;
 pub use bug_family::may_be_in_hand;
 pub use ci_red::{CheckOutcome, CheckRun, CommitChecks, ci_red};

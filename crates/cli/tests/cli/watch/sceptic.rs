@@ -94,8 +94,7 @@ fn an_answer_that_does_not_count_is_a_fault_and_is_paid_for_once_a_day() {
     assert_eq!((said(&repo), model.requests().len()), (vec![], 1));
     assert!(text(&explained(&repo)["sceptic"]).contains("one JSON object"));
 
-    let command = format!("printf %s '{}'", verdict("INTERRUPT"));
-    world.configure(&format!("[agents.sceptic]\ncommand = {}", json!(command)));
+    world.configure(&saying(&verdict("INTERRUPT")));
     assert_eq!((said(&world).len(), said(&world.later("+25h")).len()), (0, 1));
 }
 
@@ -126,4 +125,59 @@ fn the_rules_alone_decide_where_it_cannot_run_or_has_no_say() {
     declared.configure(CLAUDE);
     declared.commit_files(&[("schema.md", "two\n")]);
     assert_eq!((said(&with_model(&declared, &model)).len(), model.requests().len()), (1, 0));
+}
+
+/// A sceptic that needs no model.
+fn saying(answer: &str) -> String {
+    format!("[agents.sceptic]\ncommand = {}\n", json!(format!("printf %s '{answer}'")))
+}
+
+#[test]
+fn it_is_asked_no_more_after_three_runs_without_a_verdict() {
+    let world = with_an_oversight(&saying("Hm."));
+    for (offset, exit) in [("+0h", 1), ("+25h", 1), ("+50h", 1), ("+75h", 0)] {
+        world.later(offset).plain(&["watch"]).exits(exit).says("1 left for the sceptic");
+    }
+}
+
+#[test]
+fn a_doubt_lapses_after_a_week_only_if_a_branch_was_mending_it() {
+    for (is_in_hand, expected) in [(true, 1), (false, 0)] {
+        let world = with_an_oversight(&saying(&verdict("QUIET")));
+        world.git(&["switch", "-q", "-c", "manual"]);
+        world.commit_files(&[(if is_in_hand { "README.md" } else { "NOTES" }, "Nothing.\n")]);
+        world.git(&["switch", "-q", "main"]);
+        assert_eq!(said(&world), NONE);
+        world.configure(&saying(&verdict("INTERRUPT")));
+        assert_eq!(said(&world.later("+6d")), NONE);
+        assert_eq!(said(&world.later("+8d")).len(), expected);
+    }
+}
+
+#[test]
+fn a_lesser_warning_does_not_take_the_budget_while_it_reads() {
+    for (word, expected) in [("INTERRUPT", "README.md"), ("QUIET", "lesser")] {
+        let world = with_an_oversight("");
+        configure(&world, &format!("daily_budget = 1\n{}", saying(&verdict(word))));
+        sees(&world, "alpha", &[pressing("lesser")]);
+        let [told] = said(&world).try_into().unwrap();
+        assert!(told.contains(expected), "{told}");
+    }
+}
+
+#[test]
+fn a_key_that_the_commit_removed_is_not_shown_wherever_the_diff_is_cut() {
+    let body = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj\n";
+    let [begin, end] = ["BEGIN", "END"].map(|it| format!("-----{it} PRIVATE KEY-----\n"));
+    let keys = format!("{begin}{}{end}", body.repeat(25)).repeat(12);
+    let world =
+        World::with(&[("README.md", RUN_IT), ("tools/setup.sh", "true\n"), ("a.pem", &keys)]);
+    world.configure(CLAUDE);
+    world.git(&["mv", "tools/setup.sh", "tools/prepare.sh"]);
+    world.git(&["rm", "a.pem"]);
+    world.commit("Tidy");
+    let model = answering(&verdict("INTERRUPT"));
+    assert_eq!(said(&with_model(&world, &model)).len(), 1);
+    let asked = model.requests()[0].text();
+    assert!(asked.contains("a.pem") && !asked.contains(&body[..20]));
 }

@@ -40,6 +40,8 @@ pub struct WatchReport {
     pub insights: Vec<InsightView>,
     /// How many the daily budget holds back.
     pub held_back: usize,
+    /// How many await the sceptic's verdict.
+    pub unread: usize,
     /// How many `driveby insights` lists.
     pub standing: usize,
     /// Whether `run` has not been watching this clone, and will from now on.
@@ -132,9 +134,11 @@ impl WatchReport {
             Ok(insights)
         })?;
         let notices = store.standing_notices(repo.id, &developer)?;
+        let silent_for = |why| notices.iter().filter(|it| it.decision.why == why).count();
         Ok(Self {
             commit: Vantage::at(store, repo.id, &here)?.and_then(|vantage| vantage.head),
-            held_back: notices.iter().filter(|it| it.decision.why == Why::OverBudget).count(),
+            held_back: silent_for(Why::OverBudget),
+            unread: silent_for(Why::AwaitsTheSceptic),
             standing: notices.iter().filter(|it| it.is_current(now())).count(),
             is_first,
             developer,
