@@ -115,6 +115,10 @@ impl MergeBench {
         if merge.answer()?.is_some() {
             return Ok(TrialMerge::Clean(self.git("write-tree").text()?));
         }
+        // It also exits so if it could not begin.
+        if !self.dir.path().join(".git/MERGE_HEAD").exists() {
+            return Err(GitError::Unexpected(format!("git did not merge {theirs}")));
+        }
         let stages = self.git("ls-files").args(["--unmerged", "-z"]).bytes()?;
         let stages = stages.split(|&byte| byte == 0);
         let names = stages.filter_map(|stage| stage.splitn(2, |&byte| byte == b'\t').nth(1));
