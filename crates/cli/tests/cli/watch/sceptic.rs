@@ -4,6 +4,7 @@ use driveby_testkit::{Reply as Says, ScriptedModel};
 
 use super::*;
 use crate::agents::with_model;
+use crate::world::{Running, wait_until};
 
 const RUN_IT: &str = "Set it up:\n\n```sh\nsh tools/setup.sh\n```\n";
 const CLAUDE: &str = "agent = 'claude-code'\n";
@@ -17,12 +18,21 @@ fn answering(answer: &str) -> ScriptedModel {
     ScriptedModel::start(move |_| Says::text(&answer))
 }
 
-/// Its README still runs a script that has just been moved.
-fn with_an_oversight(config: &str) -> World {
+fn in_order(config: &str) -> World {
     let world = World::with(&[("README.md", RUN_IT), ("tools/setup.sh", "echo ready\n")]);
     world.configure(config);
-    world.git(&["mv", "tools/setup.sh", "tools/prepare.sh"]);
-    world.commit("Give the script a truer name");
+    world
+}
+
+/// Moves the script that the README runs.
+fn overlook(repo: &Repo) {
+    repo.git(&["mv", "tools/setup.sh", "tools/prepare.sh"]);
+    repo.commit("Give the script a truer name");
+}
+
+fn with_an_oversight(config: &str) -> World {
+    let world = in_order(config);
+    overlook(&world);
     world
 }
 
@@ -180,4 +190,26 @@ fn a_key_that_the_commit_removed_is_not_shown_wherever_the_diff_is_cut() {
     assert_eq!(said(&with_model(&world, &model)).len(), 1);
     let asked = model.requests()[0].text();
     assert!(asked.contains("a.pem") && !asked.contains(&body[..20]));
+}
+
+#[test]
+fn a_shell_without_the_key_leaves_the_reading_to_a_running_engine() {
+    let (world, model) = (in_order(CLAUDE), answering(&verdict("QUIET")));
+    said(&world);
+    overlook(&world);
+    let _engine = Running::start(with_model(&world, &model).driveby(&["run"]));
+    wait_until("the engine sees the commit", || listed(&world, &["--all"]).len() == 1);
+    assert_eq!(said(&world), NONE);
+}
+
+#[test]
+fn a_clone_that_lacks_the_commit_leaves_the_reading_to_one_that_has_it() {
+    let world = in_order(&saying(&verdict("INTERRUPT")));
+    let [ahead, behind] = ["ahead", "behind"].map(|name| world.clone_to(name, &[]));
+    overlook(&ahead);
+    ahead.ok(&["pause"]);
+    assert_eq!(said(&ahead), NONE);
+    ahead.ok(&["resume"]);
+    behind.plain(&["watch"]).exits(0).says("1 left for the sceptic");
+    assert_eq!(said(&ahead).len(), 1);
 }
