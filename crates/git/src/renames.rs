@@ -10,8 +10,8 @@ use crate::{GitError, Repo};
 /// A path renamed more often than this is taken as lost.
 const MAX_RENAMES: usize = 20;
 const RENAMES_ONLY: [&str; 4] = ["-z", "--no-rename-empty", "--diff-filter=R", "--name-status"];
-/// A path that never was takes a walk through all of history. Listing all that was ever removed takes
-/// about as long as this many.
+/// A path that never was takes a walk through all of history. After this many, one walk lists all that
+/// was ever removed.
 const MOST_WALKS_IN_VAIN: usize = 8;
 
 /// What is known of the paths that one commit's history has removed.

@@ -290,3 +290,13 @@ fn a_file_of_another_kind_and_name_is_not_called_the_successor() {
     let found = project.commits().broken_assumption(&[]).unwrap();
     assert!(found[0].message.contains("removed `shop/rules.py`"), "{found:?}");
 }
+
+#[test]
+fn a_file_of_the_same_kind_is_the_successor_under_any_name() {
+    let files =
+        [("README.md", "Edit `conf/config.yml` first.\n"), ("conf/config.yml", "port: 80\n")];
+    let project = Project::with(&files);
+    project.commit("Move", &[("conf/config.yml", DELETED), ("conf/settings.yaml", "port: 80\n")]);
+    let found = project.commits().broken_assumption(&[]).unwrap();
+    assert!(found[0].message.contains("with `conf/settings.yaml`"), "{found:?}");
+}

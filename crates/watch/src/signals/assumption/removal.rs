@@ -137,8 +137,8 @@ fn is_sample(source: &Source, name: &str) -> bool {
     }
 }
 
-fn name_stem(path: &RepoPath) -> Option<&str> {
-    path.file_name().split('.').find(|it| !it.is_empty())
+pub(super) fn name_stem(name: &str) -> Option<&str> {
+    name.split('.').find(|it| !it.is_empty())
 }
 
 fn paths(change: &Change, after: &dyn Tree) -> Result<Vec<Removal>, ReadError> {
@@ -162,7 +162,9 @@ fn paths(change: &Change, after: &dyn Tree) -> Result<Vec<Removal>, ReadError> {
         };
         // Git also pairs files that have little but a licence in common.
         let is_alike = |new: &&RepoPath| {
-            new.extension() == path.extension() || name_stem(new) == name_stem(path)
+            new.extension() == path.extension()
+                || Role::of(new) == Role::of(path)
+                || name_stem(new.file_name()) == name_stem(path.file_name())
         };
         let moved_to = file.after.as_ref().filter(is_alike).or_else(converted);
         let moved_to = moved_to.map(RepoPath::as_str);

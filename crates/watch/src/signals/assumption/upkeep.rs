@@ -8,7 +8,7 @@ use driveby_core::{ReadError, RepoPath, Tree};
 use driveby_git::Repo;
 
 use super::definitions::Kind;
-use super::removal::Removal;
+use super::removal::{Removal, name_stem};
 use super::search::Use;
 use super::statement::from_import;
 use crate::signals::Change;
@@ -121,9 +121,7 @@ fn was_broken_before(
             Some(entry) => {
                 let listed = before.list(Some(&removal.from))?;
                 // A page or a module is often named without its extension.
-                let stem =
-                    |name: &str| name.split('.').find(|it| !it.is_empty()).map(str::to_owned);
-                Ok(!listed.iter().any(|it| stem(&it.name) == stem(entry)))
+                Ok(!listed.iter().any(|it| name_stem(&it.name) == name_stem(entry)))
             }
             None => Ok(false),
         },
