@@ -47,6 +47,9 @@ impl Agent {
 
 fn prompt(ScepticBrief { warning, history }: &ScepticBrief<'_>) -> String {
     let cited = warning.evidence.iter().map(|piece| match piece {
+        Evidence::Line { text, branch: Some(branch), .. } => {
+            format!("{piece} on {branch}: {text}\n")
+        }
         Evidence::Line { text, .. } | Evidence::Diff { diff: text, .. } => {
             format!("{piece}: {text}\n")
         }

@@ -23,17 +23,19 @@ impl Repo {
         Ok(fields.as_chunks().0.iter().map(|[_header, line]| format!("{line}\n")).collect())
     }
 
-    /// The names of the files that differ, and then the diff. It ends after `most_bytes`, or at a file
-    /// that the clone lacks.
+    /// The names of the files that differ, and then the diff: of `paths`, or of all if there are none.
+    /// It ends after `most_bytes`, or at a file that the clone lacks.
     pub fn start_of_diff(
         &self,
         old: &CommitId,
         new: &CommitId,
+        paths: &[&RepoPath],
         most_bytes: u64,
     ) -> Result<String, GitError> {
         let git = self.git("diff-tree").args(["-r", "--find-renames", "--compact-summary", "-p"]);
         let git =
             git.args(["--stat-width=400", "--stat-graph-width=1", old.as_str(), new.as_str()]);
+        let git = git.args(["--"]).args(paths.iter().map(|path| path.as_str()));
         let (mut git, mut start) = (git.spawn_piped()?, Vec::new());
         // Git ends when its output is closed.
         let read = git.stdout.take().map(|it| it.take(most_bytes).read_to_end(&mut start));

@@ -56,6 +56,13 @@ impl Evidence {
         }
     }
 
+    pub fn commit_id(&self) -> Option<&CommitId> {
+        match self {
+            Self::Commit { commit, .. } => Some(commit),
+            _ => None,
+        }
+    }
+
     fn is_blank(&self) -> bool {
         match self {
             Self::Line { line, .. } => *line == 0,

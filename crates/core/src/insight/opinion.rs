@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Evidence, Observation};
-use crate::{Digest, Timestamp};
+use super::{Evidence, Observation, Signal};
+use crate::{CommitId, Digest, RepoPath, Timestamp};
 
 const IN_HAND_SECONDS: i64 = 7 * 24 * 3600;
 const MOST_FAILURES: u8 = 3;
@@ -26,9 +26,9 @@ pub struct Opinion {
     /// The model's own words, or why it gave no verdict.
     pub reason: String,
     pub given_at: Timestamp,
-    /// An open branch was changing the cited lines, and may yet be given up.
+    /// An open branch was at work on the matter, and may yet grow or be given up.
     pub was_in_hand: bool,
-    /// How many runs on this subject have ended without a verdict.
+    /// How many runs in a row have ended without a verdict.
     pub failures: u8,
     pub subject: Digest,
 }
@@ -42,21 +42,22 @@ impl Opinion {
         let has_lapsed = self.was_in_hand && now.0 - self.given_at.0 >= IN_HAND_SECONDS;
         match self.scrutiny {
             Scrutiny::Doubted if has_lapsed => Scrutiny::Awaited,
+            // Whoever can make it fail must not silence a warning by that.
+            Scrutiny::Awaited if self.failures >= MOST_FAILURES => Scrutiny::Upheld,
             given => given,
         }
     }
 
-    /// A run without a verdict is paid for too.
+    /// Each run is paid for, with a verdict or without.
     pub fn may_be_sought_again(&self, now: Timestamp) -> bool {
-        self.failures < MOST_FAILURES && self.given_at <= now.a_day_before()
+        self.given_at <= now.a_day_before()
     }
 }
 
-/// Lines may move. Another file or commit is another matter.
+/// Lines may move, and so may the heads of two branches. Another file or cause is another matter.
 pub fn subject_of(seen: &Observation) -> Digest {
-    let names = seen.evidence.iter().filter_map(|piece| match piece {
-        Evidence::Commit { commit, .. } => Some(commit.as_str()),
-        _ => Some(piece.path()?.as_str()),
-    });
+    let paths = seen.evidence.iter().filter_map(Evidence::path).map(RepoPath::as_str);
+    let commits = seen.evidence.iter().filter_map(Evidence::commit_id).map(CommitId::as_str);
+    let names = paths.chain(commits.filter(|_| seen.signal != Signal::Conflict));
     Digest::of_parts(BTreeSet::from_iter(names).into_iter().map(str::as_bytes))
 }

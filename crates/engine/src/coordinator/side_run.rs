@@ -2,10 +2,12 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use driveby_agent::{Session, SessionEnd};
-use driveby_attempt::Interruption;
-use driveby_core::{Actor, Attempt, AttemptId, AttemptStatus, CommitId, EventKind, RepoId, Tokens};
-use driveby_sandbox::Broker;
+use driveby_agent::{Agent, Session, SessionEnd};
+use driveby_attempt::{Interruption, Staffing};
+use driveby_core::{
+    Actor, Attempt, AttemptId, AttemptStatus, CommitId, EventKind, RepoId, Role, Tokens,
+};
+use driveby_sandbox::{Broker, Sandbox};
 use driveby_store::{Stored, Transaction};
 
 use super::allowance::{allowance, note_the_models_health};
@@ -56,6 +58,18 @@ impl Engine {
         let Some((charge, earlier)) = cut_off else { return Ok(()) };
         let spent = Broker::overall_tokens().saturating_sub(earlier);
         self.store()?.write(|store| charge.correct(store, spent, ""))
+    }
+
+    /// Who plays the role, and where. The inner error is why nobody can here.
+    pub(crate) fn sandboxed(&self, role: Role) -> Result<Result<(Box<Agent>, Sandbox), String>> {
+        let operator = self.config()?;
+        Ok(match operator.staff(role) {
+            Staffing::Ready(agent) => Sandbox::new(operator.sandbox_settings(&self.home))
+                .map(|sandbox| (agent, sandbox))
+                .map_err(|unavailable| format!("there is no sandbox: {unavailable}")),
+            Staffing::Unready { why, .. } => Err(why),
+            Staffing::Nobody => Err(format!("no {} is configured", role.name())),
+        })
     }
 
     /// Why such work cannot start now.

@@ -1,7 +1,6 @@
 //! Asking the distiller about each neighbourhood that recurs, and promoting what it confirms.
 
 use driveby_agent::{Agent, Complaint, DistillerBrief, Group, SessionEnd};
-use driveby_attempt::Staffing;
 use driveby_cluster::{AGENTS_TO_RECUR, Crowd, Outcome, Question};
 use driveby_core::{Actor, AgentRun, Channel, EventKind, LineId, Promotion, RepoId, Role};
 use driveby_sandbox::{Sandbox, Workspace};
@@ -86,16 +85,9 @@ fn question(Room { clustering, planner }: &Room, heard: &HeardLine) -> Option<Qu
 
 /// `None` if it has to be asked again later.
 fn ask(engine: &Engine, question: &Question) -> Result<Option<Answer>> {
-    let operator = engine.config()?;
-    let nobody = |why| Ok(Some(Answer::Nobody(why)));
-    let agent = match operator.staff(Role::Distiller) {
-        Staffing::Ready(agent) => agent,
-        Staffing::Nobody => return nobody("no distiller is configured".into()),
-        Staffing::Unready { why, .. } => return nobody(why),
-    };
-    match Sandbox::new(operator.sandbox_settings(&engine.home)) {
-        Ok(sandbox) => run(engine, &agent, &sandbox, &brief(engine.store()?, question)?),
-        Err(unavailable) => nobody(format!("there is no sandbox: {unavailable}")),
+    match engine.sandboxed(Role::Distiller)? {
+        Ok((agent, sandbox)) => run(engine, &agent, &sandbox, &brief(engine.store()?, question)?),
+        Err(why) => Ok(Some(Answer::Nobody(why))),
     }
 }
 

@@ -31,7 +31,7 @@ impl Round<'_> {
 
     fn due(&self, developer: &Developer, outlet: Outlet) -> Result<Vec<(Insight, Notice)>> {
         let mut due = current(self.store, self.repo.id, developer, self.now)?;
-        due.retain(|(_, notice)| notice.is_due(outlet, self.now));
+        due.retain(|(it, notice)| notice.is_due(outlet, self.now) && self.is_as_it_was_left(it));
         Ok(due)
     }
 

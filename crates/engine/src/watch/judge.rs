@@ -15,7 +15,7 @@ use crate::Result;
 struct Judged {
     /// How many have become notifications or questions.
     raised: u32,
-    /// Those that only the sceptic's verdict keeps from that.
+    /// Those that only the sceptic's verdict keeps from that, and that it can read here and now.
     awaited: BTreeSet<InsightId>,
 }
 
@@ -27,7 +27,9 @@ impl Round<'_> {
         sceptic: Sceptic,
     ) -> Result<BTreeSet<InsightId>> {
         let judged = self.store.write(|store| -> Result<Judged> {
-            let (insights, mut all) = (store.standing_insights(self.repo.id)?, Judged::default());
+            let (mut insights, mut all) =
+                (store.standing_insights(self.repo.id)?, Judged::default());
+            insights.retain(|it| self.is_as_it_was_left(it));
             for person in audience {
                 let theirs = self.judge_for(store, person, &insights, sceptic)?;
                 all.raised +=
@@ -130,7 +132,9 @@ impl Round<'_> {
                 judged(insight, earlier.as_ref(), false)
             };
             raised += u32::from(notice.raised_at().is_some());
-            awaited.extend((notice.decision.why == Why::AwaitsTheSceptic).then_some(insight.id));
+            if notice.decision.why == Why::AwaitsTheSceptic && self.may_have_read(insight) {
+                awaited.insert(insight.id);
+            }
             if earlier.as_ref() != Some(&notice) {
                 store.save_notice(&notice)?;
             }
@@ -146,15 +150,14 @@ impl Round<'_> {
         let is_within = |span, at: Timestamp| (0..span).contains(&self.now.0.saturating_sub(at.0));
         let young =
             open.filter(|it| self.is_scheduled && is_within(settle * MOST_SETTLES, it.noticed_at));
-        let mut waiting = BTreeSet::new();
-        for insight in young {
-            let span = time_to_mend(repo, &insight.seen, settle);
-            if is_within(span, insight.noticed_at) && is_within(span, repo.commit(head)?.committed)
-            {
-                waiting.insert(insight.id);
-            }
+        let spans = young.map(|it| (it, time_to_mend(repo, &it.seen, settle)));
+        let mut waiting =
+            Vec::from_iter(spans.filter(|(it, span)| is_within(*span, it.noticed_at)));
+        if !waiting.is_empty() {
+            let moved_at = repo.commit(head)?.committed;
+            waiting.retain(|(_, span)| is_within(*span, moved_at));
         }
-        Ok(waiting)
+        Ok(waiting.into_iter().map(|(insight, _)| insight.id).collect())
     }
 
     fn infer(&self, store: &Transaction<'_>, notice: Notice, insight: &Insight) -> Result<()> {

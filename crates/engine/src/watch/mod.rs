@@ -19,7 +19,10 @@ mod telling;
 mod vantage;
 mod view;
 
-use driveby_core::{Repository, Timestamp};
+use std::collections::BTreeMap;
+
+use driveby_core::insight::{Insight, Observation};
+use driveby_core::{InsightId, Repository, Timestamp};
 use driveby_store::Store;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -38,9 +41,12 @@ pub(crate) use view::{citations, question};
 use crate::config::{Patrol, WatchTable};
 use crate::ledger::now;
 use crate::project::LocalClone;
+use crate::storage::Lock;
 use crate::{Engine, Error, Result};
 use scene::Scene;
 use sceptic::Sceptic;
+
+const LOCK: &str = "watch";
 
 /// What one watch changed.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -77,6 +83,8 @@ struct Round<'a> {
     now: Timestamp,
     /// Whether `run` began it, and not a person.
     is_scheduled: bool,
+    /// What stood when it gave up the lock, if it has.
+    left: Option<BTreeMap<InsightId, Observation>>,
     watched: Watched,
 }
 
@@ -87,7 +95,7 @@ pub(crate) fn watch(
     guest: Option<Guest>,
     occasion: Occasion<'_>,
 ) -> Result<Watched> {
-    let _lock = engine.lock("watch")?;
+    let lock = engine.lock(LOCK)?;
     let scene = &Scene::of(engine, repo, clone)?.seen_by(guest);
     let (store, config) = (engine.store()?, &engine.config()?.watch);
     let watched = Watched { faults: scene.faults.clone(), ..Watched::default() };
@@ -95,23 +103,35 @@ pub(crate) fn watch(
         Occasion::Schedule => (true, &[][..]),
         Occasion::Request(forced) => (false, forced),
     };
-    Round { engine, store, config, repo, scene, now: now(), is_scheduled, watched }.run(forced)
+    Round { engine, store, config, repo, scene, now: now(), is_scheduled, left: None, watched }
+        .run(lock, forced)
 }
 
 impl Round<'_> {
-    fn run(mut self, forced: &[Patrol]) -> Result<Watched> {
+    fn run(mut self, lock: Lock, forced: &[Patrol]) -> Result<Watched> {
         self.look(forced)?;
         let audience = self.audience()?;
         let awaited = self.judge(&audience, Sceptic::before_reading(self.engine.config()?))?;
         self.draft()?;
         self.deliver(&audience)?;
-        // Last, so that nothing else waits for a model.
-        if !awaited.is_empty() {
-            let sceptic = self.consult_the_sceptic(&awaited)?;
+        if awaited.is_empty() {
+            return Ok(self.watched);
+        }
+        // Last, and without the lock, so that nothing else waits for a model.
+        let standing = self.store.standing_insights(self.repo.id)?;
+        self.left = Some(standing.into_iter().map(|it| (it.id, it.seen)).collect());
+        drop(lock);
+        if let Some(sceptic) = self.consult_the_sceptic(&awaited)? {
+            let _lock = self.engine.lock(LOCK)?;
             self.judge(&audience, sceptic)?;
             self.deliver(&audience)?;
         }
         Ok(self.watched)
+    }
+
+    /// What another watch has noticed or changed meanwhile is of commits that this one does not know.
+    fn is_as_it_was_left(&self, insight: &Insight) -> bool {
+        self.left.as_ref().is_none_or(|left| left.get(&insight.id) == Some(&insight.seen))
     }
 
     /// Every source is called from here, and hands what it saw to [`Round::take_in`].

@@ -1,14 +1,13 @@
 //! Having a model read a warning before it interrupts. The rules compare text, and cannot tell whether
-//! anybody still comes that way.
+//! anybody still comes that way, or whether two branches do one job.
 
 use std::collections::BTreeSet;
 
 use driveby_agent::{Agent, ScepticBrief, SessionEnd};
-use driveby_attempt::Staffing;
-use driveby_core::insight::{Evidence, Insight, Opinion, Scrutiny, subject_of};
+use driveby_core::insight::{Evidence, Insight, Opinion, Scrutiny, Signal, subject_of};
 use driveby_core::{InsightId, Role, Timestamp};
 use driveby_sandbox::{Sandbox, Workspace};
-use driveby_watch::signals::is_an_oversight;
+use driveby_watch::signals::{is_about_open_branches, is_open_to_doubt};
 
 use super::Round;
 use crate::config::OperatorConfig;
@@ -18,7 +17,7 @@ use crate::{Error, Result};
 
 /// A few files read. A run that is killed is charged all of this.
 const TOKENS: u64 = 1_000_000;
-/// Another watch waits for this one's lock.
+/// An engine's next watch waits for them.
 const READINGS_PER_WATCH: usize = 3;
 /// In the same words each time, so that `run` says it once.
 const MODEL_WORK_WAITS: &str = "model work waits for its budget, or after an outage";
@@ -38,7 +37,7 @@ impl Sceptic {
     }
 
     pub(super) fn scrutiny(self, insight: &Insight, now: Timestamp) -> Scrutiny {
-        let has_a_say = self != Self::Absent && is_an_oversight(&insight.seen);
+        let has_a_say = self != Self::Absent && is_open_to_doubt(&insight.seen);
         match insight.current_opinion().map(|it| it.scrutiny_at(now)) {
             None | Some(Scrutiny::Awaited) if has_a_say => Scrutiny::Awaited,
             Some(Scrutiny::Doubted) => Scrutiny::Doubted,
@@ -48,59 +47,68 @@ impl Sceptic {
 }
 
 impl Round<'_> {
-    /// `awaited` is what the policy would otherwise interrupt somebody for.
-    pub(super) fn consult_the_sceptic(&mut self, awaited: &BTreeSet<InsightId>) -> Result<Sceptic> {
+    /// `awaited` is what the policy would otherwise interrupt somebody for. `None` if another watch is
+    /// having it read, and will judge again.
+    pub(super) fn consult_the_sceptic(
+        &mut self,
+        awaited: &BTreeSet<InsightId>,
+    ) -> Result<Option<Sceptic>> {
+        let Some(_lock) = self.engine.try_lock("sceptic")? else { return Ok(None) };
         // A server's threads for requests are few.
         if !self.is_scheduled && self.scene.guest.is_some() {
-            return Ok(Sceptic::HasHadItsTurn);
+            return Ok(Some(Sceptic::HasHadItsTurn));
         }
-        let (agent, sandbox) = match self.sceptic()? {
+        let (agent, sandbox) = match self.engine.sandboxed(Role::Sceptic)? {
             Ok(ready) => ready,
             // The engine may well have the key that this shell lacks.
             Err(_) if !self.is_scheduled && is_running(self.engine)? => {
-                return Ok(Sceptic::HasHadItsTurn);
+                return Ok(Some(Sceptic::HasHadItsTurn));
             }
             Err(why) => {
                 self.engine.notice(&format!("the rules alone decide what interrupts: {why}"));
-                return Ok(Sceptic::Absent);
+                return Ok(Some(Sceptic::Absent));
             }
         };
-        for insight in self.to_be_read(awaited)? {
+        // Another watch may have had some read since they were judged.
+        let mut unread = self.store.standing_insights(self.repo.id)?;
+        unread.retain(|it| {
+            awaited.contains(&it.id) && self.is_as_it_was_left(it) && self.may_have_read(it)
+        });
+        for insight in unread.iter().take(READINGS_PER_WATCH) {
             if self.store.pause()?.is_none() {
-                let read = self.have_read(&insight, &agent, &sandbox);
+                let read = self.have_read(insight, &agent, &sandbox);
                 self.survive(&format!("the sceptic's reading of {}", insight.id), read);
             }
         }
-        Ok(Sceptic::HasHadItsTurn)
+        Ok(Some(Sceptic::HasHadItsTurn))
     }
 
-    /// The inner error is why none can run here.
-    fn sceptic(&self) -> Result<Result<(Box<Agent>, Sandbox), String>> {
-        let operator = self.engine.config()?;
-        Ok(match operator.staff(Role::Sceptic) {
-            Staffing::Ready(agent) => Sandbox::new(operator.sandbox_settings(&self.engine.home))
-                .map(|sandbox| (agent, sandbox))
-                .map_err(|why| format!("the sceptic has no sandbox: {why}")),
-            Staffing::Unready { why, .. } => Err(why),
-            Staffing::Nobody => Err("there is no sceptic".into()),
-        })
+    pub(super) fn may_have_read(&self, insight: &Insight) -> bool {
+        last_opinion(insight).is_none_or(|it| it.may_be_sought_again(self.now))
+            && self.can_show(insight)
     }
 
-    fn to_be_read(&self, awaited: &BTreeSet<InsightId>) -> Result<Vec<Insight>> {
-        let (repo, head) = (self.scene.project.repo(), self.scene.project.head());
-        // A clone that is behind the one that saw it would show the sceptic nothing wrong.
-        let is_here = |piece: &Evidence| match piece {
-            Evidence::Commit { commit, .. } => repo.is_ancestor(commit, head).unwrap_or(false),
-            _ => true,
-        };
-        let is_due = |insight: &Insight| {
-            awaited.contains(&insight.id)
-                && insight.current_opinion().is_none_or(|it| it.may_be_sought_again(self.now))
-                && (insight.witness.clone == self.scene.clone
-                    || insight.seen.evidence.iter().all(is_here))
-        };
-        let standing = self.store.standing_insights(self.repo.id)?.into_iter();
-        Ok(standing.filter(is_due).take(READINGS_PER_WATCH).collect())
+    /// A clone that is behind the one that saw it would show the sceptic nothing wrong.
+    fn can_show(&self, Insight { seen, witness, .. }: &Insight) -> bool {
+        let (project, saw_it) = (&self.scene.project, witness.clone == self.scene.clone);
+        if is_about_open_branches(seen) {
+            // A forge that is down leaves its pull requests out.
+            let open = self.scene.branches();
+            let is_open = |name: &String| open.iter().any(|it| it.name == *name);
+            return saw_it && seen.concerns.branches.iter().all(is_open);
+        }
+        let mut commits = seen.evidence.iter().filter_map(Evidence::commit_id);
+        saw_it || commits.all(|it| project.repo().is_ancestor(it, project.head()).unwrap_or(false))
+    }
+
+    /// Their keys.
+    pub(super) fn doubted_conflicts(&self) -> Result<BTreeSet<String>> {
+        let mut doubted = self.store.standing_insights(self.repo.id)?;
+        doubted.retain(|Insight { seen, opinion, .. }| {
+            seen.signal == Signal::Conflict
+                && opinion.as_ref().is_some_and(|it| it.scrutiny == Scrutiny::Doubted)
+        });
+        Ok(doubted.into_iter().map(|it| it.seen.key).collect())
     }
 
     fn have_read(&self, insight: &Insight, agent: &Agent, sandbox: &Sandbox) -> Result<()> {
@@ -122,12 +130,13 @@ impl Round<'_> {
             SessionEnd::Stopped(why) | SessionEnd::Outage(why) => (Scrutiny::Awaited, why),
         };
         let has_failed = scrutiny == Scrutiny::Awaited;
+        let failed_before = last_opinion(insight).map_or(0, |it| it.failures);
         let opinion = Some(Opinion {
             scrutiny,
             reason,
             given_at: self.now,
             was_in_hand: story.is_in_hand,
-            failures: insight.current_opinion().map_or(0, |it| it.failures) + u8::from(has_failed),
+            failures: if has_failed { failed_before.saturating_add(1) } else { 0 },
             subject: subject_of(warning),
         });
         self.store.write(|store| -> Result<()> {
@@ -136,5 +145,13 @@ impl Round<'_> {
         })?;
         let see = format!("it gave no verdict; see `driveby insights --explain {}`", insight.id);
         if has_failed { Err(Error::fault(see)) } else { Ok(()) }
+    }
+}
+
+/// Each push may cite other files of a branch, and that does not pay for another reading.
+fn last_opinion(insight: &Insight) -> Option<&Opinion> {
+    match is_about_open_branches(&insight.seen) {
+        true => insight.opinion.as_ref(),
+        false => insight.current_opinion(),
     }
 }

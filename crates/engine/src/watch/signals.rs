@@ -1,5 +1,7 @@
 //! Giving the signals whatever has changed since this clone was last watched.
 
+use std::collections::BTreeSet;
+
 use driveby_core::insight::{Context, Evidence, Observation};
 use driveby_core::{CommitId, Digest};
 use driveby_store::MemoryKind;
@@ -41,8 +43,9 @@ impl Round<'_> {
                 vantage.head = Some(head.clone());
             }
         }
-        let branches = Some(self.branches_digest());
-        if vantage.branches != branches && self.take_in(BRANCHES, self.branch_signals())? {
+        let doubted = self.doubted_conflicts()?;
+        let branches = Some(self.branches_digest(&doubted));
+        if vantage.branches != branches && self.take_in(BRANCHES, self.branch_signals(doubted))? {
             vantage.branches = branches.filter(|_| scene.faults.is_empty());
         }
         self.refocus(&mut vantage, &own)?;
@@ -88,18 +91,15 @@ impl Round<'_> {
     }
 
     fn comes_of_our_own_commits(&self, seen: &Observation) -> bool {
-        let commits = seen.evidence.iter().filter_map(|piece| match piece {
-            Evidence::Commit { commit, .. } => Some(self.scene.project.repo().commit(commit)),
-            _ => None,
-        });
-        let mut commits = commits.peekable();
+        let ids = seen.evidence.iter().filter_map(Evidence::commit_id);
+        let mut commits = ids.map(|id| self.scene.project.repo().commit(id)).peekable();
         commits.peek().is_some()
             && commits.all(|commit| commit.is_ok_and(|it| has_a_marker(&it.message)))
     }
 
-    fn branches_digest(&self) -> Digest {
+    fn branches_digest(&self, doubted: &BTreeSet<String>) -> Digest {
         let (head, day) = (self.scene.project.head(), self.now.0 / BRANCHES_KEEP);
-        Digest::of(format!("{head} {day} {:?}", self.scene.branches()).as_bytes())
+        Digest::of(format!("{head} {day} {doubted:?} {:?}", self.scene.branches()).as_bytes())
     }
 
     pub(super) fn branch_cache(&self) -> BranchCache {
@@ -114,7 +114,7 @@ impl Round<'_> {
         Ok(OpenBranches::read(project.repo(), project.head(), &heads, self.now, cache)?)
     }
 
-    fn branch_signals(&self) -> Result<Vec<Observation>> {
+    fn branch_signals(&self, doubted: BTreeSet<String>) -> Result<Vec<Observation>> {
         let scene = self.scene;
         if scene.branches().is_empty() {
             return Ok(Vec::new());
@@ -122,7 +122,7 @@ impl Round<'_> {
         self.engine.step("comparing open branches");
         let (stored, name) = (self.branch_cache(), scene.clone.to_string_lossy());
         let mut cache = stored.clone();
-        let open = self.open_branches(&mut cache)?;
+        let open = self.open_branches(&mut cache)?.despite(doubted);
         let mut seen = [open.conflict(&mut cache)?, open.broken_assumption(&mut cache)?].concat();
         if cache != stored {
             self.store.write(|store| {

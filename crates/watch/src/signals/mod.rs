@@ -22,6 +22,7 @@ mod text;
 pub(crate) mod wording;
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 use driveby_core::insight::{Observation, Signal};
 use driveby_core::{CommitId, ReadError, Timestamp};
@@ -35,7 +36,7 @@ pub use ci_red::{CheckOutcome, CheckRun, CommitChecks, ci_red};
 pub use driveby_core::insight::Invariant;
 pub use plugin::{InvalidPluginOutput, MAX_PLUGIN_BYTES, parse_plugin_output};
 use regulars::Regulars;
-pub use settling::{MOST_SETTLES, USUAL_SETTLE_SECONDS, is_an_oversight, time_to_mend};
+pub use settling::{MOST_SETTLES, USUAL_SETTLE_SECONDS, is_open_to_doubt, time_to_mend};
 pub use standing::those_that_hold;
 
 use crate::lacking::lacks_contents;
@@ -154,6 +155,7 @@ pub struct OpenBranches<'a> {
     now: Timestamp,
     branches: Vec<branches::Branch>,
     regulars: OnceCell<Regulars>,
+    doubted: BTreeSet<String>,
 }
 
 impl<'a> OpenBranches<'a> {
@@ -172,7 +174,13 @@ impl<'a> OpenBranches<'a> {
             now,
             branches,
             regulars: OnceCell::new(),
+            doubted: BTreeSet::new(),
         })
+    }
+
+    /// With the keys of the conflicts that the sceptic has kept silent, which do not count as warnings.
+    pub fn despite(self, doubted: BTreeSet<String>) -> Self {
+        Self { doubted, ..self }
     }
 
     fn regulars(&self) -> Result<&Regulars, ReadError> {

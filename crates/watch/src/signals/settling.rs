@@ -13,25 +13,28 @@ pub const MOST_SETTLES: i64 = 16;
 /// Who pushes directly mostly looks at the run, and mends it in that sitting. By default an hour.
 const RED_WAITS_PER_SETTLE: i64 = 3;
 
+/// Whether only a guess at what people know and do makes it pressing. The other signals tell of what
+/// was declared, has failed, or may be an attack.
+pub fn is_open_to_doubt(seen: &Observation) -> bool {
+    is_an_oversight(seen) || is_about_open_branches(seen)
+}
+
 /// Whether the rules took something that a commit left on the default branch for a mistake.
-pub fn is_an_oversight(seen: &Observation) -> bool {
+fn is_an_oversight(seen: &Observation) -> bool {
     matches!(seen.signal, Signal::BugFamily | Signal::BrokenAssumption)
         && !is_about_open_branches(seen)
         && !breaks_an_invariant(seen)
 }
 
-fn breaks_an_invariant(seen: &Observation) -> bool {
+pub(super) fn breaks_an_invariant(seen: &Observation) -> bool {
     seen.signal == Signal::BrokenAssumption && seen.key.starts_with(invariant::KEY)
 }
 
 /// In seconds, and at most [`MOST_SETTLES`] times `settle`.
 pub fn time_to_mend(repo: &Repo, seen: &Observation, settle: i64) -> i64 {
     let comes_of_direct_pushes = || {
-        seen.evidence.iter().all(|piece| match piece {
-            Evidence::Commit { commit, .. } => {
-                repo.commit(commit).is_ok_and(|it| was_pushed_directly(&it.parents, &it.message))
-            }
-            _ => true,
+        seen.evidence.iter().filter_map(Evidence::commit_id).all(|commit| {
+            repo.commit(commit).is_ok_and(|it| was_pushed_directly(&it.parents, &it.message))
         })
     };
     match seen.signal {

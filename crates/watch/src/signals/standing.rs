@@ -6,6 +6,7 @@ use driveby_core::insight::{Observation, Signal};
 use driveby_core::{CommitId, ReadError, RepoPath};
 use driveby_git::{Repo, TouchedFile};
 
+use super::settling::breaks_an_invariant;
 use super::text::Source;
 use super::{assumption, bug_family, invariant, is_about_open_branches, posture};
 use crate::lockfile::Format;
@@ -15,9 +16,7 @@ fn still_holds(repo: &Repo, head: &CommitId, observation: &Observation) -> Resul
     match observation.signal {
         _ if is_about_open_branches(observation) => Ok(true),
         Signal::BugFamily => bug_family::still_holds(repo, head, observation),
-        Signal::BrokenAssumption if observation.key.starts_with(invariant::KEY) => {
-            invariant::still_holds(repo, head, observation)
-        }
+        _ if breaks_an_invariant(observation) => invariant::still_holds(repo, head, observation),
         Signal::BrokenAssumption => assumption::still_holds(repo, head, observation),
         Signal::DependencyPosture => posture::still_holds(repo, head, observation),
         _ => Ok(true),

@@ -1,4 +1,6 @@
-//! A model reads what a commit overlooked, before that interrupts.
+//! A model reads a warning before it interrupts.
+
+use std::sync::{Mutex, mpsc};
 
 use driveby_testkit::{Reply as Says, ScriptedModel};
 
@@ -143,11 +145,13 @@ fn saying(answer: &str) -> String {
 }
 
 #[test]
-fn it_is_asked_no_more_after_three_runs_without_a_verdict() {
+fn the_rules_alone_decide_after_three_runs_without_a_verdict() {
     let world = with_an_oversight(&saying("Hm."));
-    for (offset, exit) in [("+0h", 1), ("+25h", 1), ("+50h", 1), ("+75h", 0)] {
+    for (offset, exit) in [("+0h", 1), ("+1h", 0), ("+25h", 1)] {
         world.later(offset).plain(&["watch"]).exits(exit).says("1 left for the sceptic");
     }
+    world.later("+50h").plain(&["watch"]).exits(1).says("README.md still uses it");
+    assert_eq!(said(&world.later("+75h")), NONE);
 }
 
 #[test]
@@ -212,4 +216,141 @@ fn a_clone_that_lacks_the_commit_leaves_the_reading_to_one_that_has_it() {
     ahead.ok(&["resume"]);
     behind.plain(&["watch"]).exits(0).says("1 left for the sceptic");
     assert_eq!(said(&ahead).len(), 1);
+}
+
+/// What a watch says, if `meanwhile` happens while the sceptic reads for it and then upholds.
+fn watch_around(world: &World, meanwhile: impl FnOnce(&Repo)) -> Value {
+    let (go_on, held) = mpsc::channel::<()>();
+    let (has_asked, asked) = mpsc::channel();
+    let held = Mutex::new(held);
+    let model = ScriptedModel::start(move |_| {
+        has_asked.send(()).unwrap();
+        held.lock().unwrap().recv().unwrap_err();
+        Says::text(verdict("INTERRUPT"))
+    });
+    let repo = with_model(world, &model);
+    let reading = Running::start(repo.driveby(&["--json", "watch"]));
+    wait_until("the model is asked", || asked.try_recv().is_ok());
+    meanwhile(&repo);
+    drop(go_on);
+    let watched = reading.wait().exits(0).json();
+    assert_eq!(model.requests().len(), 1);
+    watched["insights"].clone()
+}
+
+#[test]
+fn another_watch_neither_waits_for_a_reading_nor_repeats_it() {
+    let world = with_an_oversight("");
+    configure(&world, "[agents.sceptic]\nbackend = 'claude-code'\n");
+    sees(&world, "alpha", &[]);
+    let told = watch_around(&world, |repo| {
+        sees(&world, "alpha", &[pressing("meanwhile")]);
+        assert_eq!(said(repo), ["meanwhile"]);
+    });
+    assert!(text(&told[0]["message"]).contains("README.md"), "{told}");
+}
+
+#[test]
+fn what_has_changed_during_a_reading_is_left_to_a_watch_that_knows_of_it() {
+    let world = with_a_conflict(CLAUDE);
+    let told = watch_around(&world, |repo| {
+        commit_on(repo, "left", &[("app.py", "not pushed\ntwo\nthree\n")]);
+        assert_eq!(said(repo), NONE);
+    });
+    assert_eq!((told, said(&world).len()), (json!([]), 1));
+}
+
+fn commit_on(repo: &Repo, branch: &str, files: &[(&str, &str)]) {
+    repo.git(&["switch", "-q", branch]);
+    repo.commit_files(files);
+    repo.git(&["switch", "-q", "main"]);
+}
+
+fn with_a_conflict(config: &str) -> World {
+    let world = World::with(&[("app.py", "one\ntwo\nthree\n")]);
+    world.configure(config);
+    ["left", "right"].into_iter().for_each(|name| branch_off(&world, name));
+    world
+}
+
+#[test]
+fn for_a_conflict_it_gets_the_commits_and_changes_of_both_branches() {
+    let (world, model) = (with_a_conflict(CLAUDE), answering(&verdict("INTERRUPT")));
+    assert_eq!(said(&with_model(&world, &model)), ["left and right will conflict in app.py"]);
+    let asked = model.requests()[0].text();
+    for name in ["left", "right"] {
+        for part in [
+            format!("| app.py:1 on {name}: {name}"),
+            format!("Work on {name}"),
+            format!("| +{name}"),
+        ] {
+            assert!(asked.contains(&part), "{part}");
+        }
+    }
+}
+
+#[test]
+fn a_doubted_conflict_is_read_again_after_a_week_and_not_after_each_commit() {
+    let world = with_a_conflict(&saying(&verdict("QUIET")));
+    assert_eq!(said(&world), NONE);
+    world.configure(&saying(&verdict("INTERRUPT")));
+    for (offset, expected) in [("+1h", 0), ("+8d", 1)] {
+        let later = world.later(offset);
+        for name in ["left", "right"] {
+            commit_on(&later, name, &[("app.py", &format!("{name} {offset}\ntwo\nthree\n"))]);
+        }
+        assert_eq!(said(&later).len(), expected, "{offset}");
+    }
+}
+
+#[test]
+fn for_a_use_on_a_branch_it_gets_the_removal_and_the_branchs_change_to_that_file() {
+    for (word, expected) in [("INTERRUPT", 1), ("QUIET", 0)] {
+        let world = World::with(&[("tools/setup.sh", "echo ready\n")]);
+        world.configure(CLAUDE);
+        world.git(&["switch", "-q", "-c", "topic"]);
+        world.commit_files(&[("start.sh", "sh tools/setup.sh\n"), ("other.txt", "unrelated\n")]);
+        world.git(&["switch", "-q", "main"]);
+        overlook(&as_developer(&world, "bob@example.com"));
+        let model = answering(&verdict(word));
+        assert_eq!(said(&with_model(&world, &model)).len(), expected);
+        let asked = model.requests()[0].text();
+        for part in ["| rename to tools/prepare.sh", "| +sh tools/setup.sh", "| other.txt"] {
+            assert!(asked.contains(part), "{part}");
+        }
+        assert!(!asked.contains("+unrelated"));
+    }
+}
+
+#[test]
+fn a_clone_that_lacks_the_branches_leaves_the_reading_to_one_that_has_them() {
+    let world = World::with(&[("app.py", "one\ntwo\nthree\n")]);
+    world.configure(&saying(&verdict("INTERRUPT")));
+    let [with, without] = ["with", "without"].map(|name| world.clone_to(name, &[]));
+    ["left", "right"].into_iter().for_each(|name| branch_off(&with, name));
+    with.ok(&["pause"]);
+    assert_eq!(said(&with), NONE);
+    with.ok(&["resume"]);
+    without.plain(&["watch"]).exits(0).says("1 left for the sceptic");
+    assert_eq!(said(&with).len(), 1);
+}
+
+#[test]
+fn a_conflict_that_spreads_to_another_file_is_read_again_after_a_day() {
+    let world = with_a_conflict(&saying(&verdict("QUIET")));
+    assert_eq!(said(&world), NONE);
+    world.configure(&saying(&verdict("INTERRUPT")));
+    for name in ["left", "right"] {
+        commit_on(&world, name, &[("more.py", &format!("{name}\n"))]);
+    }
+    assert_eq!((said(&world).len(), said(&world.later("+25h")).len()), (0, 1));
+}
+
+#[test]
+fn a_doubted_conflict_does_not_count_as_a_warning_of_that_file() {
+    let world = with_a_conflict(&saying(&verdict("QUIET")));
+    assert_eq!(said(&world), NONE);
+    world.configure(&saying(&verdict("INTERRUPT")));
+    branch_off(&world, "third");
+    assert_eq!(said(&world).len(), 1);
 }

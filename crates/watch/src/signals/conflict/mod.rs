@@ -90,7 +90,7 @@ pub(super) fn observe(
         pairs.extend(warning::between(open, [a, b], files, clash)?);
     }
     cache.warnings.forget_closed(|name| all.iter().any(|branch| branch.name == name));
-    cache.warnings.spare_the_warned(&mut pairs);
+    cache.warnings.spare_the_warned(&mut pairs, &open.doubted);
     let mut observations = Vec::from_iter(pairs.into_iter().map(|pair| pair.seen));
     observations.extend(all.iter().filter_map(|branch| {
         let files = cache.against_default.get(&own_key(branch))?.as_ref()?;

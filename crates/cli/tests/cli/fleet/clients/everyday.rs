@@ -143,6 +143,28 @@ fn the_server_watches_for_a_developer_by_the_context_on_their_machine() {
 }
 
 #[test]
+fn a_developers_watch_leaves_the_sceptics_reading_to_the_servers_own() {
+    let verdict = json!({"verdict": "INTERRUPT", "reason": "Everybody sets it up."});
+    let command = json!(format!("printf %s '{verdict}'"));
+    let config =
+        format!("[watch]\nevery = '1h'\nsettle = '0s'\n[agents.sceptic]\ncommand = {command}\n");
+    let files = [("README.md", "```sh\nsh tools/setup.sh\n```\n"), ("tools/setup.sh", "true\n")];
+    let mut team = Team::configured(&config, &files);
+    let laptop = team.laptop("ann", "operator", &[]);
+    laptop.ok(&["watch"]);
+    team.world.git(&["mv", "tools/setup.sh", "tools/prepare.sh"]);
+    team.world.commit("Give the script a truer name");
+    let watched = laptop.ok(&["watch"]);
+    assert_eq!((&watched["insights"], &watched["unread"]), (&json!([]), &json!(1)));
+
+    // It watches as soon as it starts.
+    team.server.restart();
+    wait_until("it is raised", || laptop.ok(&["insights"]) != json!([]));
+    let raised = id(&laptop.ok(&["insights"])[0]);
+    assert_eq!(laptop.ok(&["insights", "--explain", &raised])["sceptic"], verdict["reason"]);
+}
+
+#[test]
 fn an_agent_nominates_over_mcp_and_its_hook_tells_it_of_the_bounce_once() {
     let team = Team::with(&[("a.md", "Fine.\n")]);
     let agent = team.laptop("ci", "nominator", &[]).with_env("CODEX_THREAD_ID", "s1");

@@ -28,8 +28,12 @@ struct Team {
 
 impl Team {
     fn with(files: &[(&str, &str)]) -> Self {
+        Self::configured("", files)
+    }
+
+    fn configured(config: &str, files: &[(&str, &str)]) -> Self {
         let world = World::with(&[("empty.txt", "\n")]);
-        world.configure(CONFIG);
+        world.configure(&format!("{CONFIG}{config}"));
         write(&world.home().join("signals.json"), b"[]");
         enrol(&world, APP);
         world.commit_files(files);
