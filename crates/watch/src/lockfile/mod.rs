@@ -43,6 +43,8 @@ pub struct Package {
     /// Where its entry starts, from 1.
     pub line: u32,
     pub source: Source,
+    /// The address of its Python index, where the lockfile tells. One host may keep several.
+    pub index: Option<String>,
     pub checksums: Vec<Checksum>,
     /// `None` if this lockfile does not record install scripts.
     pub has_install_script: Option<bool>,
@@ -113,6 +115,7 @@ impl Package {
             version: version.into(),
             line,
             source: Source::Default,
+            index: None,
             checksums: Vec::new(),
             has_install_script: None,
             is_auxiliary: false,

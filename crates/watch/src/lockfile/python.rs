@@ -55,6 +55,7 @@ pub(super) fn read_toml(text: &str) -> Result<Vec<Package>, InvalidLockfile> {
         });
         Package {
             source: source.as_ref().map_or(Source::Default, toml_source),
+            index: source.as_ref().and_then(toml_index).map(Into::into),
             checksums: checksums.collect(),
             ..package(name.get_ref(), version, lines.at(name.span().start))
         }
@@ -62,11 +63,16 @@ pub(super) fn read_toml(text: &str) -> Result<Vec<Package>, InvalidLockfile> {
     Ok(packages.collect())
 }
 
+fn toml_index(source: &toml::Value) -> Option<&str> {
+    let field = |name: &str| source.get(name).and_then(toml::Value::as_str);
+    field("registry").or(field("url").filter(|_| field("type") == Some("legacy")))
+}
+
 fn toml_source(source: &toml::Value) -> Source {
     let field = |name: &str| source.get(name).and_then(toml::Value::as_str);
-    match (field("type"), field("url"), field("registry"), field("git")) {
+    match (field("type"), field("url"), toml_index(source), field("git")) {
         (Some("git"), Some(url), ..) | (.., Some(url)) => Source::git(url),
-        (Some("legacy"), Some(url), ..) | (_, _, Some(url), _) => Source::registry(url),
+        (_, _, Some(url), _) => Source::registry(url),
         (Some("url") | None, Some(url), ..) => Source::archive(url),
         _ => Source::Local,
     }
@@ -92,6 +98,7 @@ pub(super) fn read_pipenv(text: &str) -> Result<Vec<Package>, InvalidLockfile> {
                 (_, file) if file.is_some() || entry["path"].is_string() => Source::Local,
                 _ => index(&entry["index"]).map_or(Source::Default, Source::registry),
             },
+            index: index(&entry["index"]).map(Into::into),
             checksums: hashes.filter_map(Checksum::of_python).collect(),
             ..package(name, version, lines.take(name))
         }
@@ -116,7 +123,8 @@ pub(super) fn read_requirements(text: &str) -> Vec<Package> {
     let lines = logical_lines(text);
     // An extra index may serve any package, so it counts as the source of all.
     let indexes = lines.iter().filter_map(|(_, line)| index_option.captures(line));
-    let index = indexes.map(|found| Source::registry(&found[1])).max().unwrap_or(Source::Default);
+    let address = indexes.map(|found| found[1].to_owned()).max_by_key(|it| Source::registry(it));
+    let index = address.as_deref().map_or(Source::Default, Source::registry);
     let packages = lines.iter().filter_map(|(number, line)| {
         let (name, version, source) = if let Some(found) = pinned.captures(line) {
             (found.get(1)?.as_str(), found.get(2)?.as_str(), index.clone())
@@ -131,7 +139,12 @@ pub(super) fn read_requirements(text: &str) -> Vec<Package> {
             (name, "", url_source(url))
         };
         let checksums = hash.captures_iter(line).filter_map(|it| Checksum::of_python(&it[1]));
-        Some(Package { source, checksums: checksums.collect(), ..package(name, version, *number) })
+        Some(Package {
+            source,
+            index: address.clone(),
+            checksums: checksums.collect(),
+            ..package(name, version, *number)
+        })
     });
     packages.collect()
 }

@@ -404,3 +404,56 @@ fn another_version_of_the_lockfile_that_the_clone_lacks_is_no_fault() {
     assert!(project.holds(&found[0]) && project.goes_on_holding(&found[0]));
     assert_eq!(project.commits().dependency_posture().unwrap(), found);
 }
+
+#[test]
+fn a_makers_other_index_has_other_builds_but_its_releases_never_change() {
+    let uv = |index: &str, hash: &str| {
+        format!(
+            "[[package]]\nname = 'pad'\nversion = '1.0'\nsource.registry = 'https://{index}'\n\
+             wheels = [{{url = 'https://{index}/pad.whl', hash = 'sha256:{hash}'}}]\n"
+        )
+    };
+    let poetry = |index: &str, hash: &str| {
+        format!(
+            "[[package]]\nname = 'pad'\nversion = '1.0'\n\
+             source = {{type = 'legacy', url = 'https://{index}'}}\n\
+             files = [{{file = 'pad.whl', hash = 'sha256:{hash}'}}]\n"
+        )
+    };
+    let pipenv = |index: &str, hash: &str| {
+        let meta = json!({"sources": [{"name": "own", "url": format!("https://{index}")}]});
+        let pad = json!({"version": "==1.0", "index": "own", "hashes": [format!("sha256:{hash}")]});
+        json!({"_meta": meta, "default": {"pad": pad}}).to_string()
+    };
+    let pinned = |index: &str, hash: &str| {
+        format!("--index-url https://{index}\npad==1.0 --hash=sha256:{hash}\n")
+    };
+    let (cpu, trial) = ("download.pytorch.org/whl/cpu", "download.pytorch.org/whl/test/cpu");
+    for (was, now, expected) in [
+        ("pypi.org/simple", cpu, false),
+        (trial, cpu, false),
+        (trial, trial, false),
+        (cpu, cpu, true),
+        (cpu, "pypi.org/simple", true),
+        ("pypi.org/simple", "mirrors.aliyun.com/pypi/simple", true),
+        ("py.example/test", "py.example/test", true),
+        ("py.example/test", "py.example/cpu", true),
+    ] {
+        type Writer = fn(&str, &str) -> String;
+        let formats: [(_, Writer); 4] = [
+            ("uv.lock", uv),
+            ("poetry.lock", poetry),
+            ("Pipfile.lock", pipenv),
+            ("requirements.txt", pinned),
+        ];
+        for (name, lock) in formats {
+            let found = seen(name, &lock(was, "aa"), &lock(now, "bb"));
+            assert_eq!(found.iter().any(notifies), expected, "{name} {was} {now}");
+        }
+    }
+    for (index, expected) in [(trial, false), (cpu, true)] {
+        let lock = |hash| poetry(&format!("{index}/pad.whl"), hash).replace("legacy", "url");
+        let found = seen("poetry.lock", &lock("aa"), &lock("bb"));
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{index}");
+    }
+}

@@ -1,15 +1,19 @@
 //! What a registry's host tells of who fills it.
 
-use crate::lockfile::Source;
+use crate::lockfile::{Package, Source};
+use crate::signals::role::is_one_of;
 
 const SHARED: &str = "github.com githubusercontent.com gitlab.com codeberg.org dev.azure.com \
     pkg.dev fury.io cloudsmith.io packagecloud.io anaconda.org s3.amazonaws.com storage.googleapis.com";
 
-/// Public mirrors, and the indexes that the makers of common packages keep for their own builds.
-const WELL_KNOWN: &str = "registry.npmmirror.com registry.npm.taobao.org mirrors.tencent.com \
+const MIRRORS: &str = "registry.npmmirror.com registry.npm.taobao.org mirrors.tencent.com \
     mirrors.cloud.tencent.com mirrors.aliyun.com mirrors.huaweicloud.com repo.huaweicloud.com \
-    pypi.tuna.tsinghua.edu.cn mirrors.tuna.tsinghua.edu.cn mirrors.ustc.edu.cn \
-    download.pytorch.org pypi.nvidia.com pypi.ngc.nvidia.com pip.repos.neuron.amazonaws.com";
+    pypi.tuna.tsinghua.edu.cn mirrors.tuna.tsinghua.edu.cn mirrors.ustc.edu.cn";
+
+/// Where the makers of common packages keep builds of their own.
+const MAKERS: &str =
+    "download.pytorch.org pypi.nvidia.com pypi.ngc.nvidia.com pip.repos.neuron.amazonaws.com";
+const CHANNELS_OF_CANDIDATES: &str = "test nightly";
 
 /// Anyone can have a registry there.
 pub(super) fn is_shared(source: &Source) -> bool {
@@ -19,5 +23,24 @@ pub(super) fn is_shared(source: &Source) -> bool {
 
 /// Nobody has to ask who controls it.
 pub(super) fn is_well_known(source: &Source) -> bool {
-    matches!(source, Source::Registry(host) if WELL_KNOWN.split(' ').any(|it| it == host))
+    is_a_makers(source) || matches!(source, Source::Registry(host) if is_one_of(host, MIRRORS))
+}
+
+pub(super) fn is_a_makers(source: &Source) -> bool {
+    matches!(source, Source::Registry(host) if is_one_of(host, MAKERS))
+}
+
+/// A maker builds what is not yet released again and again, under one version.
+pub(super) fn is_a_candidate(package: &Package) -> bool {
+    let address = match &package.source {
+        Source::Archive(address) => Some(address.as_str()),
+        source => package
+            .index
+            .as_deref()
+            .filter(|_| is_a_makers(source))
+            .and_then(|it| Some(it.split_once("://")?.1)),
+    };
+    address.and_then(|it| it.split_once('/')).is_some_and(|(host, path)| {
+        is_one_of(host, MAKERS) && path.split('/').any(|it| is_one_of(it, CHANNELS_OF_CANDIDATES))
+    })
 }

@@ -99,16 +99,18 @@ fn other_checksum(
         return None;
     }
     let same = earlier.iter().filter(|it| it.version == package.version);
-    // A Python index that was trusted already may have builds of its own. A new one could be a
-    // mirror that serves something else, and the public one could have a stranger's package.
+    // A maker's Python index, or one that was trusted already, may have builds of its own. Another could
+    // be a mirror that serves something else, and the public one could have a stranger's package.
+    let is_a_makers = hosts::is_a_makers(&package.source);
     let has_own_builds = package.ecosystem == Ecosystem::Python
         && matches!(package.source, Source::Registry(_))
-        && known.contains(&package.source);
+        && (is_a_makers || known.contains(&package.source));
     // An archive from another address is another file, whatever version it claims.
     let same = same.filter(|it| match (&it.source, &package.source) {
         (Source::Git(_) | Source::Local, _) => false,
         (Source::Archive(_), _) | (_, Source::Archive(_)) => it.source == package.source,
-        _ => it.source == package.source || !has_own_builds && !is_kept(it, all),
+        _ if it.source == package.source => !is_a_makers || it.index == package.index,
+        _ => !has_own_builds && !is_kept(it, all),
     });
     let old: Vec<_> = same.flat_map(|it| &it.checksums).collect();
     let is_comparable = |a: &Checksum, b: &Checksum| a.algorithm == b.algorithm && a.file == b.file;
@@ -123,7 +125,7 @@ fn other_checksum(
     };
     package.checksums.iter().any(|new| is_unknown(new) && is_replacement(new)).then(|| {
         (
-            Severity::Critical,
+            if hosts::is_a_candidate(package) { Severity::Medium } else { Severity::Critical },
             format!("has another checksum for the same version, {}", package.version),
         )
     })
