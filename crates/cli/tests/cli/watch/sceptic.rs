@@ -348,9 +348,15 @@ fn a_conflict_that_spreads_to_another_file_is_read_again_after_a_day() {
 
 #[test]
 fn a_doubted_conflict_does_not_count_as_a_warning_of_that_file() {
-    let world = with_a_conflict(&saying(&verdict("QUIET")));
-    assert_eq!(said(&world), NONE);
-    world.configure(&saying(&verdict("INTERRUPT")));
-    branch_off(&world, "third");
-    assert_eq!(said(&world).len(), 1);
+    for is_given_up in [false, true] {
+        let world = with_a_conflict(&saying(&verdict("QUIET")));
+        assert_eq!(said(&world), NONE);
+        if is_given_up {
+            world.git(&["branch", "-D", "right"]);
+            assert_eq!(said(&world), NONE);
+        }
+        world.configure(&saying(&verdict("INTERRUPT")));
+        branch_off(&world, "third");
+        assert_eq!(said(&world).len(), 1, "{is_given_up}");
+    }
 }

@@ -50,12 +50,13 @@ impl Warnings {
     /// Makes a minor matter of each pair that would tell its people nothing new. Nobody has heard
     /// of the warnings whose keys are `unsaid`.
     pub(super) fn spare_the_warned(&mut self, pairs: &mut [Pair<'_>], unsaid: &BTreeSet<String>) {
+        self.0.retain(|key, _| !unsaid.contains(key));
         let mut pressing =
             Vec::from_iter(pairs.iter_mut().filter(|it| it.seen.urgency >= Urgency::Days));
         // Only those can be told in a comment.
         pressing.sort_by_key(|pair| pair.seen.concerns.pulls.len() < 2);
-        for pair in pressing {
-            if self.0.contains_key(&pair.seen.key) || self.is_news(pair, unsaid) {
+        for pair in pressing.into_iter().filter(|it| !unsaid.contains(&it.seen.key)) {
+            if self.0.contains_key(&pair.seen.key) || self.is_news(pair) {
                 let warning = Warning {
                     branches: pair.both.map(|it| it.name.clone()),
                     starters: pair.both.map(|it| it.work.starter.clone()),
@@ -68,12 +69,8 @@ impl Warnings {
         }
     }
 
-    fn is_news(
-        &self,
-        Pair { seen, both: [a, b], is_among_outsiders }: &Pair<'_>,
-        unsaid: &BTreeSet<String>,
-    ) -> bool {
-        let all = || self.0.iter().filter(|(key, _)| !unsaid.contains(*key)).map(|(_, it)| it);
+    fn is_news(&self, Pair { seen, both: [a, b], is_among_outsiders }: &Pair<'_>) -> bool {
+        let all = || self.0.values();
         let is_untold = |one: &Branch| !all().any(|it| it.has_told(one, &seen.concerns.paths));
         // It is for whoever came later to give way.
         let must_hear =
