@@ -43,7 +43,7 @@ pub struct Package {
     /// Where its entry starts, from 1.
     pub line: u32,
     pub source: Source,
-    /// The address of its Python index, where the lockfile tells. One host may keep several.
+    /// The address of its Python index, if it can come from nowhere else. One host may keep several.
     pub index: Option<String>,
     pub checksums: Vec<Checksum>,
     /// `None` if this lockfile does not record install scripts.

@@ -53,14 +53,28 @@ pub(super) fn read_toml(text: &str) -> Result<Vec<Package>, InvalidLockfile> {
             let file = file.as_deref().and_then(|url| url.rsplit('/').next()).map(Into::into);
             Some(Checksum { file, ..Checksum::of_python(hash.as_deref()?)? })
         });
+        // uv fetches each file from its own address, whichever index is named.
+        let serves_all = |index: &&str| {
+            let mut files = files.iter().chain(sdist).filter_map(|it| it.file.as_deref());
+            files.all(|file| {
+                !file.contains('/') || owner(file).is_some_and(|it| Some(it) == owner(index))
+            })
+        };
         Package {
             source: source.as_ref().map_or(Source::Default, toml_source),
-            index: source.as_ref().and_then(toml_index).map(Into::into),
+            index: source.as_ref().and_then(toml_index).filter(serves_all).map(Into::into),
             checksums: checksums.collect(),
             ..package(name.get_ref(), version, lines.at(name.span().start))
         }
     });
     Ok(packages.collect())
+}
+
+/// The `pytorch.org` of `https://download.pytorch.org/whl`, whose files may be on a sibling host.
+fn owner(url: &str) -> Option<&str> {
+    let host = url.strip_prefix("https://")?.split('/').next()?;
+    let is_plain = host.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c));
+    Some(host.split_once('.').filter(|_| is_plain)?.1)
 }
 
 fn toml_index(source: &toml::Value) -> Option<&str> {
@@ -125,6 +139,9 @@ pub(super) fn read_requirements(text: &str) -> Vec<Package> {
     let indexes = lines.iter().filter_map(|(_, line)| index_option.captures(line));
     let address = indexes.map(|found| found[1].to_owned()).max_by_key(|it| Source::registry(it));
     let index = address.as_deref().map_or(Source::Default, Source::registry);
+    let options = Vec::from_iter(lines.iter().filter(|(_, line)| index_option.is_match(line)));
+    let address =
+        address.filter(|_| matches!(options[..], [(_, only)] if !only.starts_with("--extra")));
     let packages = lines.iter().filter_map(|(number, line)| {
         let (name, version, source) = if let Some(found) = pinned.captures(line) {
             (found.get(1)?.as_str(), found.get(2)?.as_str(), index.clone())

@@ -451,6 +451,21 @@ fn a_makers_other_index_has_other_builds_but_its_releases_never_change() {
             assert_eq!(found.iter().any(notifies), expected, "{name} {was} {now}");
         }
     }
+    for (host, expected) in [
+        ("download-r2.pytorch.org", false),
+        ("other.example", true),
+        ("other.example\\@download.pytorch.org", true),
+    ] {
+        let after = uv(cpu, "bb").replace(&format!("{cpu}/pad"), &format!("{host}/pad"));
+        let found = seen("uv.lock", &uv("pypi.org/simple", "aa"), &after);
+        assert_eq!(found.iter().any(notifies), expected, "{host}");
+    }
+    // An extra index may well not have the package.
+    for (was, now) in [("pypi.org/simple", cpu), (trial, cpu), (trial, trial)] {
+        let lock = |index, hash| pinned(index, hash).replace("--index", "--extra-index");
+        let found = seen("requirements.txt", &lock(was, "aa"), &lock(now, "bb"));
+        assert!(found.iter().any(notifies), "{was} {now}");
+    }
     for (index, expected) in [(trial, false), (cpu, true)] {
         let lock = |hash| poetry(&format!("{index}/pad.whl"), hash).replace("legacy", "url");
         let found = seen("poetry.lock", &lock("aa"), &lock("bb"));

@@ -101,7 +101,7 @@ fn other_checksum(
     let same = earlier.iter().filter(|it| it.version == package.version);
     // A maker's Python index, or one that was trusted already, may have builds of its own. Another could
     // be a mirror that serves something else, and the public one could have a stranger's package.
-    let is_a_makers = hosts::is_a_makers(&package.source);
+    let is_a_makers = package.index.is_some() && hosts::is_a_makers(&package.source);
     let has_own_builds = package.ecosystem == Ecosystem::Python
         && matches!(package.source, Source::Registry(_))
         && (is_a_makers || known.contains(&package.source));
