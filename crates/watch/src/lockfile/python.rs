@@ -135,13 +135,13 @@ pub(super) fn read_requirements(text: &str) -> Vec<Package> {
     let url_source =
         |url: &str| if url.starts_with("git+") { Source::git(url) } else { Source::archive(url) };
     let lines = logical_lines(text);
+    let options = Vec::from_iter(lines.iter().filter_map(|(_, line)| index_option.captures(line)));
     // An extra index may serve any package, so it counts as the source of all.
-    let indexes = lines.iter().filter_map(|(_, line)| index_option.captures(line));
-    let address = indexes.map(|found| found[1].to_owned()).max_by_key(|it| Source::registry(it));
-    let index = address.as_deref().map_or(Source::Default, Source::registry);
-    let options = Vec::from_iter(lines.iter().filter(|(_, line)| index_option.is_match(line)));
-    let address =
-        address.filter(|_| matches!(options[..], [(_, only)] if !only.starts_with("--extra")));
+    let index = options.iter().map(|it| Source::registry(&it[1])).max().unwrap_or(Source::Default);
+    let address = match &options[..] {
+        [only] if !only[0].starts_with("--extra") => Some(only[1].to_owned()),
+        _ => None,
+    };
     let packages = lines.iter().filter_map(|(number, line)| {
         let (name, version, source) = if let Some(found) = pinned.captures(line) {
             (found.get(1)?.as_str(), found.get(2)?.as_str(), index.clone())
