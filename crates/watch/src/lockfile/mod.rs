@@ -7,11 +7,12 @@ mod python;
 mod source;
 mod yarn;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use driveby_core::{Document, RepoPath};
 
 pub(crate) use python::normal_name as python_name;
+pub(crate) use source::place;
 pub use source::{Checksum, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,6 +46,9 @@ pub struct Package {
     pub source: Source,
     /// The address of its Python index, if it can come from nowhere else. One host may keep several.
     pub index: Option<String>,
+    /// Where else it is fetched from: the hosts of its files, or a further index. What a requirements
+    /// file says of all its packages is kept with the first.
+    pub other_sources: BTreeSet<Source>,
     pub checksums: Vec<Checksum>,
     /// `None` if this lockfile does not record install scripts.
     pub has_install_script: Option<bool>,
@@ -116,6 +120,7 @@ impl Package {
             line,
             source: Source::Default,
             index: None,
+            other_sources: BTreeSet::new(),
             checksums: Vec::new(),
             has_install_script: None,
             is_auxiliary: false,

@@ -1,6 +1,7 @@
 //! `poetry.lock`, `uv.lock`, `Pipfile.lock` and pinned requirements.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -54,15 +55,18 @@ pub(super) fn read_toml(text: &str) -> Result<Vec<Package>, InvalidLockfile> {
             Some(Checksum { file, ..Checksum::of_python(hash.as_deref()?)? })
         });
         // uv fetches each file from its own address, whichever index is named.
+        let addresses = files.iter().chain(sdist).filter_map(|it| it.file.as_deref());
+        let addresses = Vec::from_iter(addresses.filter(|it| it.contains('/')));
         let serves_all = |index: &&str| {
-            let mut files = files.iter().chain(sdist).filter_map(|it| it.file.as_deref());
-            files.all(|file| {
-                !file.contains('/') || owner(file).is_some_and(|it| Some(it) == owner(index))
-            })
+            addresses.iter().all(|file| owner(file).is_some_and(|it| Some(it) == owner(index)))
         };
+        let index = source.as_ref().and_then(toml_index);
+        let source = source.as_ref().map_or(Source::Default, toml_source);
+        let hosts = addresses.iter().filter(|_| index.is_some()).map(|it| Source::of_file(it));
         Package {
-            source: source.as_ref().map_or(Source::Default, toml_source),
-            index: source.as_ref().and_then(toml_index).filter(serves_all).map(Into::into),
+            other_sources: hosts.filter(|it| it.is_elsewhere() && *it != source).collect(),
+            source,
+            index: index.filter(serves_all).map(Into::into),
             checksums: checksums.collect(),
             ..package(name.get_ref(), version, lines.at(name.span().start))
         }
@@ -121,27 +125,31 @@ pub(super) fn read_pipenv(text: &str) -> Result<Vec<Package>, InvalidLockfile> {
 }
 
 pub(super) fn read_requirements(text: &str) -> Vec<Package> {
-    static PATTERNS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
+    static PATTERNS: LazyLock<[Regex; 6]> = LazyLock::new(|| {
         [
             r"^([A-Za-z0-9][[:word:].-]*)\s*(?:\[[^\]]*\])?\s*===?\s*([[:word:].!+-]+)\s*(?:$|;|--)",
             r"^([A-Za-z0-9][[:word:].-]*)\s*(?:\[[^\]]*\])?\s*@\s*(\S+)",
             r"^(?:-e\s+|--editable[=\s]+)?([a-z+]+://\S+)",
             r"^(?:-i\s*|--(?:extra-)?index-url[=\s]+)(\S+)",
+            r"^(?:-f\s*|--find-links[=\s]+)(\S+)",
             r"--hash[=\s]+(\S+)",
         ]
         .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
     });
-    let [pinned, named_url, bare_url, index_option, hash] = &*PATTERNS;
+    let [pinned, named_url, bare_url, index_option, links_option, hash] = &*PATTERNS;
     let url_source =
         |url: &str| if url.starts_with("git+") { Source::git(url) } else { Source::archive(url) };
     let lines = logical_lines(text);
     let options = Vec::from_iter(lines.iter().filter_map(|(_, line)| index_option.captures(line)));
     // An extra index may serve any package, so it counts as the source of all.
     let index = options.iter().map(|it| Source::registry(&it[1])).max().unwrap_or(Source::Default);
-    let address = match &options[..] {
-        [only] if !only[0].starts_with("--extra") => Some(only[1].to_owned()),
+    let links = Vec::from_iter(lines.iter().filter_map(|(_, line)| links_option.captures(line)));
+    let address = match (&options[..], &links[..]) {
+        ([only], []) if !only[0].starts_with("--extra") => Some(only[1].to_owned()),
         _ => None,
     };
+    let all = options.iter().chain(&links).map(|it| Source::registry(&it[1]));
+    let mut others = BTreeSet::from_iter(all.filter(|it| it.is_elsewhere() && *it != index));
     let packages = lines.iter().filter_map(|(number, line)| {
         let (name, version, source) = if let Some(found) = pinned.captures(line) {
             (found.get(1)?.as_str(), found.get(2)?.as_str(), index.clone())
@@ -157,6 +165,7 @@ pub(super) fn read_requirements(text: &str) -> Vec<Package> {
         };
         let checksums = hash.captures_iter(line).filter_map(|it| Checksum::of_python(&it[1]));
         Some(Package {
+            other_sources: if source == index { take(&mut others) } else { BTreeSet::new() },
             source,
             index: address.clone(),
             checksums: checksums.collect(),

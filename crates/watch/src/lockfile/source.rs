@@ -3,8 +3,17 @@
 use std::fmt;
 
 /// The domains of the registries that the package managers use unless told otherwise.
-const DEFAULT_DOMAINS: [&str; 6] =
-    ["crates.io", "npmjs.org", "npmjs.com", "yarnpkg.com", "pypi.org", "pypi.python.org"];
+const DEFAULT_DOMAINS: [&str; 7] = [
+    "crates.io",
+    "npmjs.org",
+    "npmjs.com",
+    "yarnpkg.com",
+    "pypi.org",
+    "pypi.python.org",
+    "files.pythonhosted.org",
+];
+/// A registry of its own, where anybody may have taken a package's name.
+const TEST_INDEX: &str = "test.pypi.org";
 const CARGO_INDEX: &str = "github.com/rust-lang/crates.io-index";
 
 /// A place is a host and a path, without scheme, credentials or revision.
@@ -27,9 +36,9 @@ impl Source {
         let is_within = |domain: &&str| {
             host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
         };
-        if place == CARGO_INDEX || DEFAULT_DOMAINS.iter().any(is_within) {
+        if place == CARGO_INDEX || host != TEST_INDEX && DEFAULT_DOMAINS.iter().any(is_within) {
             Self::Default
-        } else if !url.contains("://") || url.contains("file://") {
+        } else if url.split_once("://").is_none_or(|(scheme, _)| scheme.ends_with("file")) {
             Self::Local
         } else if host == "github.com" {
             // Anybody can keep an index there.
@@ -37,6 +46,21 @@ impl Source {
         } else {
             Self::Registry(host.into())
         }
+    }
+
+    /// Whoever serves the file. On a forge that is a repository, whichever release it is of.
+    pub(super) fn of_file(url: &str) -> Self {
+        match Self::registry(url) {
+            // Dots could lead out of it again.
+            Self::Registry(place) if !place.replace("%2e", ".").contains("..") => {
+                Self::Registry(Vec::from_iter(place.split('/').take(3)).join("/"))
+            }
+            other => other,
+        }
+    }
+
+    pub(super) fn is_elsewhere(&self) -> bool {
+        !matches!(self, Self::Default | Self::Local)
     }
 
     pub(super) fn git(url: &str) -> Self {
@@ -82,8 +106,10 @@ impl fmt::Display for Source {
     }
 }
 
-fn place(url: &str) -> String {
-    let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
+pub(crate) fn place(url: &str) -> String {
+    // To those who fetch it a backslash ends the host, so what follows is no name and password.
+    let url = url.replace('\\', "/");
+    let rest = url.split_once("://").map_or(&*url, |(_, rest)| rest);
     let rest = rest.split(['?', '#']).next().unwrap_or_default();
     let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
     let host = authority.rsplit('@').next().unwrap_or_default();

@@ -472,3 +472,73 @@ fn a_makers_other_index_has_other_builds_but_its_releases_never_change() {
         assert_eq!(Vec::from_iter(found.iter().map(notifies)), [expected], "{index}");
     }
 }
+
+#[test]
+fn each_index_of_a_requirements_file_is_judged_by_itself() {
+    let before = "--extra-index-url https://m.example/simple\npad==1.0\n";
+    for option in ["--extra-index-url ", "--find-links=", "-f "] {
+        for host in ["a.example", "z.example", "test.pypi.org"] {
+            let added = format!("{option}https://{host}/simple\n");
+            let project = Project::with(&[("requirements.txt", before)]);
+            project.commit("Update", &[("requirements.txt", &format!("{added}{before}"))]);
+            let found = project.commits().dependency_posture().unwrap();
+            assert_eq!(notified_lines(&found), ["requirements.txt:3"], "{added}");
+            assert!(found[0].message.ends_with(&format!("looked for in the registry at {host}")));
+            project.commit("Add", &[("requirements.txt", &format!("ink==1\n{added}{before}"))]);
+            assert!(project.holds(&found[0]), "{added}");
+            project.commit("Undo", &[("requirements.txt", before)]);
+            assert!(!project.holds(&found[0]), "{added}");
+            let alone = format!("{added}pad==1.0\n");
+            assert_eq!(seen("requirements.txt", &format!("{added}{before}"), &alone), []);
+        }
+    }
+    assert_eq!(seen("requirements.txt", before, &format!("-f ./wheels\n{before}")), []);
+}
+
+#[test]
+fn a_file_on_another_host_than_its_index_is_a_new_source() {
+    let lock = |index: &str, version: &str, host: &str| {
+        format!(
+            "[[package]]\nname = 'pad'\nversion = '{version}'\nsource.registry = 'https://{index}'\n\
+             wheels = [{{url = 'https://{host}/{version}/pad.whl', hash = 'sha256:aa'}}]\n"
+        )
+    };
+    let (public, files) = ("pypi.org/simple", "files.pythonhosted.org");
+    let (own, maker) = ("py.example/simple", "download.pytorch.org/whl");
+    let (anns, bobs) =
+        ("github.com/ann/pad/releases/download", "github.com/bob/pad/releases/download");
+    let cases: [(_, _, _, &[bool]); 10] = [
+        (public, files, files, &[]),
+        (public, files, "other.example", &[true]),
+        (public, files, "files.pythonhosted.org.example", &[true]),
+        (public, files, "mirrors.aliyun.com", &[false]),
+        (own, "py.example", files, &[]),
+        (own, "cdn.example", "cdn.example", &[]),
+        (own, anns, anns, &[]),
+        (own, anns, bobs, &[true]),
+        (maker, "download.pytorch.org", "download-r2.pytorch.org", &[]),
+        (maker, "download.pytorch.org", "other.example", &[true]),
+    ];
+    for (index, was, now, expected) in cases {
+        let found = seen("uv.lock", &lock(index, "1", was), &lock(index, "2", now));
+        assert_eq!(Vec::from_iter(found.iter().map(notifies)), expected, "{index} {now}");
+    }
+    let found = seen("uv.lock", &lock(public, "1", files), &lock(public, "1", "other.example"));
+    let story = "has a file from the registry at other.example, but names the public registry";
+    assert!(found[0].message.ends_with(story), "{found:?}");
+}
+
+#[test]
+fn an_address_is_taken_for_the_host_that_would_be_asked() {
+    for url in [
+        "https://other.example\\@registry.npmjs.org/pad/-/pad-1.0.1.tgz",
+        "https://other.example/pad/-/pad-1.0.1.tgz?file://",
+    ] {
+        let after = npm(&json!({ "version": "1.0.1", "resolved": url }));
+        let found = seen("package-lock.json", &npm(&json!({})), &after);
+        assert!(
+            found.iter().any(|it| notifies(it) && it.message.contains("at other.example")),
+            "{url}"
+        );
+    }
+}

@@ -1,6 +1,6 @@
 //! What a registry's host tells of who fills it.
 
-use crate::lockfile::{Package, Source};
+use crate::lockfile::{Package, Source, place};
 use crate::signals::role::is_one_of;
 
 const SHARED: &str = "github.com githubusercontent.com gitlab.com codeberg.org dev.azure.com \
@@ -26,21 +26,22 @@ pub(super) fn is_well_known(source: &Source) -> bool {
     is_a_makers(source) || matches!(source, Source::Registry(host) if is_one_of(host, MIRRORS))
 }
 
-pub(super) fn is_a_makers(source: &Source) -> bool {
+/// All its files are on that maker's own hosts.
+pub(super) fn is_from_a_maker(package: &Package) -> bool {
+    package.index.is_some() && is_a_makers(&package.source)
+}
+
+fn is_a_makers(source: &Source) -> bool {
     matches!(source, Source::Registry(host) if is_one_of(host, MAKERS))
 }
 
 /// A maker builds what is not yet released again and again, under one version.
 pub(super) fn is_a_candidate(package: &Package) -> bool {
     let address = match &package.source {
-        Source::Archive(address) => Some(address.as_str()),
-        source => package
-            .index
-            .as_deref()
-            .filter(|_| is_a_makers(source))
-            .and_then(|it| Some(it.split_once("://")?.1)),
+        Source::Archive(address) => Some(address.clone()),
+        source => package.index.as_deref().filter(|_| is_a_makers(source)).map(place),
     };
-    address.and_then(|it| it.split_once('/')).is_some_and(|(host, path)| {
+    address.as_deref().and_then(|it| it.split_once('/')).is_some_and(|(host, path)| {
         is_one_of(host, MAKERS) && path.split('/').any(|it| is_one_of(it, CHANNELS_OF_CANDIDATES))
     })
 }

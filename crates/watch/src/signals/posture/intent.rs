@@ -22,11 +22,12 @@ pub(super) fn explains(
     package: &Package,
     [old, now]: [&[Package]; 2],
 ) -> Result<bool, ReadError> {
-    if comes_with_a_choice(repo, change, shift.kind, package) && !replaces_one(package, old, now) {
+    let source = shift.source_of(package);
+    if comes_with_a_choice(repo, change, shift.kind, source) && !replaces_one(package, old, now) {
         return Ok(true);
     }
     match shift.kind {
-        Kind::Source => is_asked_for(repo, change, &shift.path, package),
+        Kind::Source => is_asked_for(repo, change, &shift.path, source),
         Kind::Checksum => is_aliased(repo, change, package),
         Kind::InstallScript | Kind::Licence => Ok(false),
     }
@@ -34,8 +35,8 @@ pub(super) fn explains(
 
 /// Whoever changes a manifest chooses what comes with it. Only another registry or an archive is
 /// more than they asked for.
-fn comes_with_a_choice(repo: &Repo, change: &Change, kind: Kind, package: &Package) -> bool {
-    (kind == Kind::InstallScript || matches!(package.source, Source::Git(_)))
+fn comes_with_a_choice(repo: &Repo, change: &Change, kind: Kind, source: &Source) -> bool {
+    (kind == Kind::InstallScript || matches!(source, Source::Git(_)))
         && (changed_manifests(change).next().is_some() || moves_a_submodule(repo, change))
 }
 
@@ -80,13 +81,12 @@ fn is_asked_for(
     repo: &Repo,
     change: &Change,
     lockfile: &RepoPath,
-    package: &Package,
+    source: &Source,
 ) -> Result<bool, ReadError> {
-    let (Source::Git(place) | Source::Archive(place) | Source::Registry(place)) = &package.source
-    else {
+    let (Source::Git(place) | Source::Archive(place) | Source::Registry(place)) = source else {
         return Ok(false);
     };
-    let is_a_registry = matches!(package.source, Source::Registry(_));
+    let is_a_registry = matches!(source, Source::Registry(_));
     let is_reviewed = !was_pushed_directly(&change.commit.parents, &change.commit.message);
     let tree = repo.tree(&change.commit.id);
     let changed: Vec<_> = changed_manifests(change).collect();
@@ -118,7 +118,7 @@ fn is_asked_for(
         // A homepage on a forge does not ask for its registries.
         let may_be_it = |rest: &str| {
             let path = rest.split(['"', '\'', ' ', '\n']).next().unwrap_or_default();
-            !hosts::is_shared(&package.source) || INDEX_WORDS.iter().any(|it| path.contains(it))
+            !hosts::is_shared(source) || INDEX_WORDS.iter().any(|it| path.contains(it))
         };
         text.split(&format!("//{place}")).skip(1).any(|rest| !goes_on(rest) && may_be_it(rest))
             || short.is_some_and(|it| changed.contains(&&manifest.path) && text.contains(it))

@@ -40,7 +40,19 @@ pub(super) struct Shift {
 
 impl Shift {
     pub(super) fn find_in<'a>(&self, packages: &'a [Package]) -> Option<&'a Package> {
-        packages.iter().find(|it| it.name == self.name && state(self.kind, it) == self.state)
+        let is_it = |it: &&Package| it.name == self.name && state(self.kind, it) == self.state;
+        let has_the_source = |it: &&Package| self.other_source_of(it).is_some();
+        packages.iter().find(is_it).or_else(|| packages.iter().find(has_the_source))
+    }
+
+    /// The source that it is about, of those that the package has.
+    pub(super) fn source_of<'a>(&self, package: &'a Package) -> &'a Source {
+        self.other_source_of(package).unwrap_or(&package.source)
+    }
+
+    fn other_source_of<'a>(&self, package: &'a Package) -> Option<&'a Source> {
+        let is_it = |it: &&Source| self.kind == Kind::Source && it.to_string() == self.state;
+        package.other_sources.iter().find(is_it)
     }
 }
 
@@ -62,6 +74,8 @@ pub(super) fn shifts(path: &RepoPath, old: &[Package], new: &[Package]) -> Vec<S
         by_name.entry(&package.name).or_default().push(package);
     }
     let known_sources: BTreeSet<_> = old.iter().map(|package| &package.source).collect();
+    let mut in_use = known_sources.clone();
+    in_use.extend(old.iter().flat_map(|package| &package.other_sources));
     // A newer format may be the first to record scripts.
     let recorded_scripts = old.iter().all(|package| package.has_install_script.is_some());
     let mut shifts: Vec<Shift> = Vec::new();
@@ -69,7 +83,7 @@ pub(super) fn shifts(path: &RepoPath, old: &[Package], new: &[Package]) -> Vec<S
         let earlier = by_name.get(package.name.as_str()).map_or(&[][..], Vec::as_slice);
         let found = [
             (Kind::Checksum, other_checksum(package, earlier, new, &known_sources)),
-            (Kind::Source, new_source(path, package, earlier, new, &known_sources)),
+            (Kind::Source, new_source(path, package, earlier, new, &in_use)),
             (Kind::InstallScript, new_script(package, earlier, new).filter(|_| recorded_scripts)),
             (Kind::Licence, other_licence(package, earlier)),
         ];
@@ -85,7 +99,44 @@ pub(super) fn shifts(path: &RepoPath, old: &[Package], new: &[Package]) -> Vec<S
             }
         }
     }
+    shifts.extend(new_other_sources(path, new, &in_use));
     shifts
+}
+
+/// One for each, under the first package that has it.
+fn new_other_sources(path: &RepoPath, all: &[Package], known: &BTreeSet<&Source>) -> Vec<Shift> {
+    let are_indexes = Format::of(path) == Some(Format::Requirements);
+    // A new index is judged by itself, wherever it keeps its files.
+    let is_accounted_for = |it: &Package| {
+        let is_a_stranger =
+            matches!(it.source, Source::Registry(_)) && !hosts::is_well_known(&it.source);
+        is_a_stranger && !known.contains(&it.source) || hosts::is_from_a_maker(it)
+    };
+    let (mut told, mut shifts) = (known.clone(), Vec::new());
+    for package in all.iter().filter(|it| are_indexes || !is_accounted_for(it)) {
+        for source in package.other_sources.iter().filter(|it| told.insert(it)) {
+            shifts.push(Shift {
+                kind: Kind::Source,
+                severity: severity_of_a_new(source),
+                path: path.clone(),
+                name: package.name.clone(),
+                state: source.to_string(),
+                story: match are_indexes {
+                    true => looked_for_in(source),
+                    false => format!("has a file from {source}, but names {}", package.source),
+                },
+            });
+        }
+    }
+    shifts
+}
+
+fn severity_of_a_new(source: &Source) -> Severity {
+    if hosts::is_well_known(source) { Severity::Medium } else { Severity::High }
+}
+
+fn looked_for_in(index: &Source) -> String {
+    format!("is now looked for in {index}")
 }
 
 fn other_checksum(
@@ -101,7 +152,7 @@ fn other_checksum(
     let same = earlier.iter().filter(|it| it.version == package.version);
     // A maker's Python index, or one that was trusted already, may have builds of its own. Another could
     // be a mirror that serves something else, and the public one could have a stranger's package.
-    let is_a_makers = package.index.is_some() && hosts::is_a_makers(&package.source);
+    let is_a_makers = hosts::is_from_a_maker(package);
     let has_own_builds = package.ecosystem == Ecosystem::Python
         && matches!(package.source, Source::Registry(_))
         && (is_a_makers || known.contains(&package.source));
@@ -150,16 +201,14 @@ fn new_source(
     // Its extra index is asked for every package, and may well not have this one.
     let is_only_asked =
         Format::of(path) == Some(Format::Requirements) && matches!(source, Source::Registry(_));
-    let severity = if hosts::is_well_known(source) { Severity::Medium } else { Severity::High };
+    let severity = severity_of_a_new(source);
     match (earlier.first().map(|it| &it.source), source) {
         // A name that was private and is now public is how dependency confusion looks.
         (Some(old @ Source::Registry(_)), Source::Default) if is_known => {
             Some((Severity::Medium, format!("now comes from {source}, not from {old}")))
         }
         (_, Source::Default) => None,
-        _ if is_only_asked => {
-            (!is_known).then(|| (severity, format!("is now looked for in {source}")))
-        }
+        _ if is_only_asked => (!is_known).then(|| (severity, looked_for_in(source))),
         (Some(old), _) => {
             // Whoever installs through a mirror leaves its address on all that they touch.
             let is_a_known_mirror = is_known
