@@ -57,8 +57,12 @@ impl Evidence {
     }
 
     pub fn commit_id(&self) -> Option<&CommitId> {
+        self.commit_and_subject().map(|(commit, _)| commit)
+    }
+
+    pub fn commit_and_subject(&self) -> Option<(&CommitId, &str)> {
         match self {
-            Self::Commit { commit, .. } => Some(commit),
+            Self::Commit { commit, subject } => Some((commit, subject)),
             _ => None,
         }
     }

@@ -8,10 +8,10 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use driveby_attempt::{Spec, TrialResult, try_check};
-use driveby_core::insight::Signal;
+use driveby_core::insight::{Confidence, Observation, Signal};
 use driveby_core::{CommitId, Digest, Patch, Timestamp};
 use driveby_store::MemoryKind;
-use driveby_watch::signals::{MAX_PLUGIN_BYTES, parse_plugin_output};
+use driveby_watch::signals::{MAX_PLUGIN_BYTES, is_borne_out, parse_plugin_output};
 use rustix::process::{Pid, Signal as Kill, kill_process_group};
 use serde::{Deserialize, Serialize};
 
@@ -81,11 +81,26 @@ impl Round<'_> {
             Owner::Repository => self.run_confined(plugin),
         };
         let seen = output.and_then(|output| parse_plugin_output(signal, &output).map_err(failed));
+        let seen = seen.map(|all| all.into_iter().map(|it| self.borne_out(it)).collect());
         let was_read = self.take_in(Source { name: &name, reach: Reach::Repository }, seen)?;
         let last = LastRun { at: self.now, command, on: was_read.then(|| head.clone()) };
         Ok(self
             .store
             .write(|store| store.remember(self.repo.id, MemoryKind::PluginRun, &name, &last))?)
+    }
+
+    /// Another clone may yet have what this one lacks, so it is kept, but cannot interrupt.
+    fn borne_out(&self, seen: Observation) -> Observation {
+        let project = &self.scene.project;
+        let mut named = self.scene.branches();
+        named.retain(|it| seen.concerns.branches.contains(&it.name));
+        let heads = [project.head()].into_iter().chain(named.iter().map(|it| &it.head));
+        if is_borne_out(project.repo(), &Vec::from_iter(heads), &seen) {
+            return seen;
+        }
+        let message = format!("{} (this clone has no line or commit that it cites)", seen.message);
+        let confidence = seen.confidence.min(Confidence::Possible);
+        Observation { message, confidence, next_step: None, question: None, ..seen }
     }
 
     fn run_confined(&self, plugin: &Plugin) -> Result<Vec<u8>> {

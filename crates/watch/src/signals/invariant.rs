@@ -5,14 +5,16 @@ use std::collections::BTreeSet;
 use driveby_core::insight::{
     Concerns, Confidence, Evidence, Invariant, Observation, Severity, Signal, Urgency,
 };
-use driveby_core::{CommitId, Digest, Globs, ReadError, RepoPath};
-use driveby_git::Repo;
+use driveby_core::{CommitId, Digest, Globs, ReadError, RepoPath, Tree};
+use driveby_git::{Repo, Walk};
 use serde::{Deserialize, Serialize};
 
 use super::wording::list;
 use super::{Change, NewCommits};
 
 pub(super) const KEY: &str = "invariant ";
+/// A file that returns to how it was within so many commits is no news.
+const LOOK_BACK: usize = 100;
 
 #[derive(Serialize, Deserialize)]
 struct Memo {
@@ -21,28 +23,81 @@ struct Memo {
     changes_with: Globs,
 }
 
-pub(super) fn observe(new: &NewCommits<'_>, invariants: &[Invariant]) -> Vec<Observation> {
+pub(super) fn observe(
+    new: &NewCommits<'_>,
+    invariants: &[Invariant],
+) -> Result<Vec<Observation>, ReadError> {
     let changes: Vec<_> = new.mainline().collect();
-    let mut observations = Vec::new();
-    for invariant in invariants {
+    let is_touched =
+        |it: &&Invariant| changes.iter().any(|new| touched(new, &it.paths).count() > 0);
+    let (mut observations, mut earlier) = (Vec::new(), None);
+    for invariant in invariants.iter().filter(is_touched) {
+        // What the clone lacks excuses nothing.
+        let earlier = earlier.get_or_insert_with(|| lead_up(new, changes[0]).unwrap_or_default());
+        let all = Vec::from_iter(earlier.iter().chain(changes.iter().copied()));
         // A change is answered by one to its companions, be that in a later commit.
-        let answered =
-            changes.iter().rposition(|it| touched(it, &invariant.changes_with).count() > 0);
-        let open = changes[answered.map_or(0, |index| index + 1)..].iter().copied();
-        let open: Vec<_> = open.filter(|it| touched(it, &invariant.paths).count() > 0).collect();
-        observations.extend(observation(invariant, &open));
+        let answered = all.iter().rposition(|it| touched(it, &invariant.changes_with).count() > 0);
+        let open = &all[answered.map_or(0, |index| index + 1)..];
+        let fresh = &open[open.len().saturating_sub(changes.len())..];
+        let paths = BTreeSet::from_iter(fresh.iter().flat_map(|it| touched(it, &invariant.paths)));
+        let (mut changed, mut causes) = (BTreeSet::new(), BTreeSet::new());
+        for path in paths {
+            for cause in lasting_changes(new.repo, path, open)? {
+                if fresh.iter().any(|it| it.commit.id == *cause) {
+                    changed.insert(path.clone());
+                    causes.insert(cause);
+                }
+            }
+        }
+        let causes = fresh.iter().copied().filter(|it| causes.contains(&it.commit.id));
+        observations.extend(observation(invariant, &Vec::from_iter(causes), changed));
     }
-    observations
+    Ok(observations)
+}
+
+/// The default branch's changes before `first`, oldest first.
+fn lead_up(new: &NewCommits<'_>, first: &Change) -> Result<Vec<Change>, ReadError> {
+    let (repo, head) = (new.repo, &first.parent);
+    let Some(since) = repo.first_parents(head, LOOK_BACK + 1)?.pop() else { return Ok(Vec::new()) };
+    let commits = repo.authored_commits(head, &since, Walk::FirstParents, LOOK_BACK)?;
+    Ok(NewCommits::of(repo, head, commits)?.changes)
+}
+
+/// Leaves out those that were undone, and those that undid them.
+fn lasting_changes<'a>(
+    repo: &Repo,
+    path: &RepoPath,
+    changes: &[&'a Change],
+) -> Result<Vec<&'a CommitId>, ReadError> {
+    let version = |commit: &CommitId| -> Result<_, ReadError> {
+        let tree = repo.tree(commit);
+        Ok((tree.object_name(path)?, tree.entry(path)?))
+    };
+    // Each with the version that it replaced.
+    let mut lasting = Vec::new();
+    for change in
+        changes.iter().filter(|it| it.files.iter().any(|it| it.paths().any(|it| it == path)))
+    {
+        lasting.push((version(&change.parent)?, &change.commit.id));
+        let written = version(&change.commit.id)?;
+        if let Some(undone) = lasting.iter().position(|(replaced, _)| *replaced == written) {
+            lasting.truncate(undone);
+        }
+    }
+    Ok(lasting.into_iter().map(|(_, commit)| commit).collect())
 }
 
 fn touched<'a>(change: &'a Change, globs: &'a Globs) -> impl Iterator<Item = &'a RepoPath> {
     change.files.iter().flat_map(|file| file.paths()).filter(|path| globs.matches(path))
 }
 
-fn observation(invariant: &Invariant, changes: &[&Change]) -> Option<Observation> {
-    let Invariant { paths, rule, changes_with } = invariant;
+fn observation(
+    invariant: &Invariant,
+    changes: &[&Change],
+    changed: BTreeSet<RepoPath>,
+) -> Option<Observation> {
+    let Invariant { rule, changes_with, .. } = invariant;
     let (first, rule) = (changes.first()?, rule.trim());
-    let changed: BTreeSet<_> = changes.iter().flat_map(|it| touched(it, paths)).cloned().collect();
     let (commits, files) = (list(changes.iter().map(|it| it.commit.id.short())), list(&changed));
     let companions = list(changes_with.patterns());
     let (message, next_step, confidence) = if changes_with.is_empty() {

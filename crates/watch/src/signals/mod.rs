@@ -19,6 +19,7 @@ mod role;
 mod settling;
 mod standing;
 mod text;
+mod trail;
 pub(crate) mod wording;
 
 use std::cell::OnceCell;
@@ -37,7 +38,7 @@ pub use driveby_core::insight::Invariant;
 pub use plugin::{InvalidPluginOutput, MAX_PLUGIN_BYTES, parse_plugin_output};
 use regulars::Regulars;
 pub use settling::{MOST_SETTLES, USUAL_SETTLE_SECONDS, is_open_to_doubt, time_to_mend};
-pub use standing::those_that_hold;
+pub use standing::{is_borne_out, those_that_hold};
 
 use crate::lacking::lacks_contents;
 
@@ -103,7 +104,7 @@ impl<'a> NewCommits<'a> {
         invariants: &[Invariant],
     ) -> Result<Vec<Observation>, ReadError> {
         let mut observations = self.as_far_as_present(assumption::on_default_branch)?;
-        observations.extend(invariant::observe(self, invariants));
+        observations.extend(invariant::observe(self, invariants)?);
         Ok(observations)
     }
 

@@ -1,9 +1,9 @@
-//! Whether what was seen in earlier commits is still so.
+//! Whether what was seen earlier, or by others, is so.
 
 use std::collections::BTreeSet;
 
-use driveby_core::insight::{Observation, Signal};
-use driveby_core::{CommitId, ReadError, RepoPath};
+use driveby_core::insight::{Evidence, Observation, Signal};
+use driveby_core::{CommitId, ReadError, RepoPath, Tree};
 use driveby_git::{Repo, TouchedFile};
 
 use super::settling::breaks_an_invariant;
@@ -11,20 +11,26 @@ use super::text::Source;
 use super::{assumption, bug_family, invariant, is_about_open_branches, posture};
 use crate::lockfile::Format;
 
-/// Whether what [`super::NewCommits`] saw is still true at `head`. True for any other observation.
-fn still_holds(repo: &Repo, head: &CommitId, observation: &Observation) -> Result<bool, ReadError> {
-    match observation.signal {
-        _ if is_about_open_branches(observation) => Ok(true),
-        Signal::BugFamily => bug_family::still_holds(repo, head, observation),
-        _ if breaks_an_invariant(observation) => invariant::still_holds(repo, head, observation),
-        Signal::BrokenAssumption => assumption::still_holds(repo, head, observation),
-        Signal::DependencyPosture => posture::still_holds(repo, head, observation),
-        _ => Ok(true),
+/// What is left at `head` of what [`super::NewCommits`] saw. Any other observation stays as it is.
+fn remainder(
+    repo: &Repo,
+    head: &CommitId,
+    seen: Observation,
+) -> Result<Option<Observation>, ReadError> {
+    match seen.signal {
+        _ if is_about_open_branches(&seen) => Ok(Some(seen)),
+        Signal::BugFamily => bug_family::remainder(repo, head, seen),
+        _ if breaks_an_invariant(&seen) => {
+            Ok(invariant::still_holds(repo, head, &seen)?.then_some(seen))
+        }
+        Signal::BrokenAssumption => assumption::remainder(repo, head, seen),
+        Signal::DependencyPosture => posture::remainder(repo, head, seen),
+        _ => Ok(Some(seen)),
     }
 }
 
-/// Those of `earlier` that are true at `head`. If all were true at `since`, only those are searched
-/// for again that the files changed since then can bear on.
+/// Those of `earlier` that are true at `head`, each under its key and citing what stands there. If all
+/// were true at `since`, only those are searched for again that the files changed since can bear on.
 pub fn those_that_hold(
     repo: &Repo,
     since: Option<&CommitId>,
@@ -36,12 +42,29 @@ pub fn those_that_hold(
     let changed = since.and_then(|since| Changed::read(repo, since, head).ok());
     let mut standing = Vec::new();
     for seen in earlier {
-        if changed.as_ref().is_some_and(|it| !it.bears_on(&seen)) || still_holds(repo, head, &seen)?
-        {
-            standing.push(seen);
+        match &changed {
+            Some(changed) if !changed.bears_on(&seen) => standing.push(seen),
+            _ => standing.extend(remainder(repo, head, seen)?),
         }
     }
     Ok(standing)
+}
+
+/// Whether some of its evidence is in one of these commits, or is of a kind that git cannot tell of.
+pub fn is_borne_out(repo: &Repo, heads: &[&CommitId], seen: &Observation) -> bool {
+    let has_line = |head: &CommitId, path: &RepoPath, line: u32| match repo.tree(head).read(path) {
+        Ok(file) => file.is_some_and(|it| {
+            line as usize <= it.bytes.split_inclusive(|byte| *byte == b'\n').count()
+        }),
+        Err(_) => true,
+    };
+    seen.evidence.iter().any(|piece| match piece {
+        Evidence::Line { path, line, .. } => heads.iter().any(|it| has_line(it, path, *line)),
+        Evidence::Commit { commit, .. } => {
+            !matches!(repo.resolve_quickly(commit.as_str()), Ok(None))
+        }
+        Evidence::Ci { .. } | Evidence::Log { .. } | Evidence::Diff { .. } => true,
+    })
 }
 
 struct Changed {

@@ -503,3 +503,32 @@ fn a_use_that_the_default_branch_has_as_well_is_told_only_once() {
     assert_eq!(project.open(&heads, NOW, &mut cache).broken_assumption(&mut cache).unwrap(), []);
     assert_eq!(notified_lines(&broken(&project)), ["scripts/a.py:1"]);
 }
+
+#[test]
+fn a_rebase_does_not_end_the_warning_of_a_branch_but_mending_the_use_does() {
+    let project = Project::with(&[("app/rules.py", OLD)]);
+    let mut cache = BranchCache::default();
+    let mut run =
+        |branch| project.open(&[branch], NOW, &mut cache).broken_assumption(&mut cache).unwrap();
+    let work = |text| project.branch("uses", "main", &[("app/new.py", text)]);
+    let before = work("rules = load_rules(2)\n");
+    project.commit("Rename", &[("app/rules.py", NEW)]);
+    let (warned, rebased) = (run(before), run(work("rules = load_rules(2)\n")));
+    assert_eq!(notified_lines(&rebased), ["app/new.py:1"]);
+    assert_eq!(rebased[0].key, warned[0].key);
+    assert_eq!(run(work("rules = read_rules(2)\n")), []);
+}
+
+#[test]
+fn a_return_to_an_earlier_version_breaks_an_invariant_only_if_the_companion_has_moved_on() {
+    let globs = |glob: &str| Globs::new(vec![glob.into()]).unwrap();
+    let (paths, changes_with) = (globs("schema.sql"), globs("model.py"));
+    let invariants = [Invariant { paths, rule: "They mirror each other".into(), changes_with }];
+    for (model, expected) in [("1\n", 0), ("2\n", 1)] {
+        let project = Project::with(&[("schema.sql", "1\n"), ("model.py", "1\n")]);
+        project.commit("Add a column", &[("schema.sql", "2\n"), ("model.py", model)]);
+        let project = project.watched_from_here();
+        project.commit("Undo", &[("schema.sql", "1\n")]);
+        assert_eq!(project.commits().broken_assumption(&invariants).unwrap().len(), expected);
+    }
+}

@@ -362,3 +362,22 @@ fn a_fix_that_was_redone_and_a_copy_that_was_put_aside_do_not_interrupt() {
         .map(|path| (path, SIBLING));
     assert_eq!(after_fix("Fix unsafe parsing", &aside).commits().bug_family().unwrap(), []);
 }
+
+#[test]
+fn a_line_under_a_test_of_its_own_values_needs_no_guard() {
+    let before = "const name = user.profile.name;\n";
+    let cases = [
+        ("", "", 1),
+        ("", "if (!user.profile) return;\n", 0),
+        ("", "if (user.profile) {\n", 0),
+        ("", "if (user.isAdmin) {\n", 1),
+        ("", "if (!user.profile) return;\n}\nfunction greet(user) {\n", 1),
+        ("if (user) {\n", "if (user) {\n", 1),
+    ];
+    for (above_fix, above_other, expected) in cases {
+        let [fixed, other] = [above_fix, above_other].map(|it| format!("{it}{before}"));
+        let project = Project::with(&[("a.js", &fixed), ("b.js", &other)]);
+        project.commit("Fix a crash", &[("a.js", &fixed.replace(".name", "?.name"))]);
+        assert_eq!(project.commits().bug_family().unwrap().len(), expected, "{other}");
+    }
+}

@@ -282,3 +282,46 @@ fn flags_that_a_library_derives_from_now_on_are_not_gone() {
     assert!(told(&before, &[("cli.py", "derive(main)\n")]).is_empty());
     assert_eq!(told(&before, &[("cli.py", "add_argument('--ten')\n")]), [true]);
 }
+
+#[test]
+fn a_flag_or_variable_that_a_library_makes_of_a_field_is_not_gone() {
+    let flag = ("parser.add_argument(\"--dry-run\")\n", "Run `tool --dry-run`.\n");
+    let variable = ("url = os.environ[\"SHOP_DB_URL\"]\n", "Set `SHOP_DB_URL`.\n");
+    let settings =
+        "class Settings(BaseSettings):\n    model_config = Config(env_prefix=\"SHOP_\")\n";
+    let cases = [
+        (flag, "import typer\ndef main(path: str, dry_run: bool = False):\n".into(), false),
+        (flag, "import typer\ndef main(path: str, test_run: bool = False):\n".into(), true),
+        (flag, "def main(path: str, dry_run: bool = False):\n".into(), true),
+        (variable, format!("{settings}    db_url: str\n"), false),
+        (variable, format!("{settings}    database: str\n"), true),
+        (variable, format!("{}    db_url: str\n", settings.replace("SHOP_", "APP_")), true),
+    ];
+    for ((before, readme), after, is_gone) in cases {
+        let found = told(&[("tool.py", before), ("README.md", readme)], &[("tool.py", &after)]);
+        assert_eq!(found, if is_gone { vec![true] } else { vec![] }, "{after}");
+    }
+}
+
+#[test]
+fn typescript_imports_a_module_by_the_name_that_it_is_compiled_to() {
+    let code = "export const limit = 1;\n";
+    let change = [("scripts/util.js", DELETED), ("scripts/util.ts", code)];
+    for (user, expected) in [("scripts/run.ts", vec![]), ("scripts/run.js", vec![true])] {
+        let before = [("scripts/util.js", code), (user, "import { limit } from './util.js';\n")];
+        assert_eq!(told(&before, &change), expected, "{user}");
+    }
+}
+
+#[test]
+fn an_entry_point_needs_its_module() {
+    let code = "def main():\n    return 0\n";
+    let change = [("shop/cli.py", DELETED), ("shop/commands.py", code)];
+    for (user, expected) in [
+        (("pyproject.toml", "[project.scripts]\nshop = \"shop.cli:main\"\n"), vec![true]),
+        (("scripts/serve.sh", "uvicorn shop.cli:app\n"), vec![true]),
+        (("scripts/serve.sh", "curl shop.cli:8080\n"), vec![]),
+    ] {
+        assert_eq!(told(&[("shop/cli.py", code), user], &change), expected, "{user:?}");
+    }
+}

@@ -11,4 +11,5 @@ mod mentions;
 mod plugin;
 mod posture;
 pub(crate) mod project;
+mod remainder;
 mod upkeep;

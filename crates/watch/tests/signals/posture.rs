@@ -542,3 +542,12 @@ fn an_address_is_taken_for_the_host_that_would_be_asked() {
         );
     }
 }
+
+#[test]
+fn a_weaker_checksum_for_the_same_version_is_logged_without_interrupting() {
+    let strong = npm(&json!({ "integrity": "sha512-Stronger==" }));
+    let found = seen("package-lock.json", &strong, &npm(&json!({})));
+    assert_eq!(Vec::from_iter(found.iter().map(notifies)), [false]);
+    assert!(found[0].message.contains("only a weaker checksum"), "{found:?}");
+    assert_eq!(seen("package-lock.json", &strong, &npm(&json!({ "version": "1.0.1" }))), []);
+}

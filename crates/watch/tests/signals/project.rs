@@ -157,17 +157,21 @@ impl Project {
     }
 
     pub(crate) fn holds(&self, observation: &Observation) -> bool {
-        self.holds_since(None, observation)
+        self.remainder_since(None, observation).is_some()
     }
 
     /// For one that held before the last commit.
     pub(crate) fn goes_on_holding(&self, observation: &Observation) -> bool {
-        self.holds_since(self.repo.resolve("main~").unwrap().as_ref(), observation)
+        self.remainder(observation).is_some()
     }
 
-    fn holds_since(&self, since: Option<&CommitId>, observation: &Observation) -> bool {
-        let earlier = vec![observation.clone()];
-        !those_that_hold(&self.repo, since, &self.head(), earlier).unwrap().is_empty()
+    /// What the last commit has left of it.
+    pub(crate) fn remainder(&self, observation: &Observation) -> Option<Observation> {
+        self.remainder_since(self.repo.resolve("main~").unwrap().as_ref(), observation)
+    }
+
+    fn remainder_since(&self, since: Option<&CommitId>, seen: &Observation) -> Option<Observation> {
+        those_that_hold(&self.repo, since, &self.head(), vec![seen.clone()]).unwrap().pop()
     }
 }
 

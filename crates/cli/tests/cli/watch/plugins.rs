@@ -44,7 +44,7 @@ fn a_secret_in_its_text_is_never_stored() {
 
 #[test]
 fn a_repositorys_own_runs_in_the_sandbox_once_for_each_commit() {
-    let world = World::with(&[("signals.json", &pressing("a").to_string())]);
+    let world = World::with(&[("app.py", "one\n"), ("signals.json", &pressing("a").to_string())]);
     let escape = world.outside("user/escaped");
     let run = format!("echo warning >&2; touch {}; cat signals.json", escape.display());
     world.commit_files(&[(".driveby.toml", &format!("[watch.plugins.own]\nrun = '{run}'\n"))]);
@@ -55,4 +55,27 @@ fn a_repositorys_own_runs_in_the_sandbox_once_for_each_commit() {
     world.commit_files(&[("signals.json", "")]);
     world.plain(&["watch"]).exits(1).says("no sandbox");
     assert_eq!(listed(&world, &[]), ["notify a"]);
+}
+
+#[test]
+fn what_cites_nothing_that_exists_cannot_interrupt_until_it_does() {
+    let world = watched("");
+    let citing = |key, evidence: Value| with(pressing(key), "evidence", evidence);
+    let line = |path, line| json!({"kind": "line", "path": path, "line": line});
+    let log = json!({"kind": "log", "excerpt": "KeyError: 0"});
+    let signals = [
+        citing("file", json!([line("cart.py", 1)])),
+        citing("line", json!([line("app.py", 4)])),
+        citing("commit", json!([{"kind": "commit", "commit": "1".repeat(40)}])),
+        citing("logged", json!([line("cart.py", 1), log])),
+    ];
+    sees(&world, "alpha", &signals);
+    assert_eq!(said(&world), ["logged"]);
+    let all = listed(&world, &["--all"]);
+    for key in ["file", "line", "commit"] {
+        let silent = format!("silent {key} (this clone has no line or commit that it cites)");
+        assert!(all.contains(&silent), "{all:?}");
+    }
+    world.commit_files(&[("cart.py", "one\n")]);
+    assert_eq!(said(&world), ["file"]);
 }

@@ -1,6 +1,7 @@
 //! `broken-assumption`: a commit took away something that others still count on.
 
 mod definitions;
+mod derived;
 mod failure;
 mod harmless;
 mod harmless_config;
@@ -21,13 +22,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use driveby_core::insight::{
     Concerns, Confidence, Evidence, Observation, Severity, Signal, Urgency,
 };
-use driveby_core::{CommitId, ReadError, RepoPath, Tree};
+use driveby_core::{CommitId, ReadError, RepoPath};
 use driveby_git::{GitTree, Repo};
 
 use super::role::Role;
 use super::text::Source;
 use super::wording::list;
-use super::{Change, NewCommits};
+use super::{Change, NewCommits, trail};
 use definitions::Kind;
 pub(super) use on_branches::{BRANCH_KEY, Cache, on_open_branches};
 use removal::{Removal, removals};
@@ -94,27 +95,37 @@ pub(super) fn on_default_branch(new: &NewCommits<'_>) -> Result<Vec<Observation>
     Ok(observations.collect())
 }
 
-pub(super) fn still_holds(
+pub(super) fn remainder(
     repo: &Repo,
     head: &CommitId,
-    observation: &Observation,
-) -> Result<bool, ReadError> {
-    let (removals, head) = (remembered(observation), repo.tree(head));
+    seen: Observation,
+) -> Result<Option<Observation>, ReadError> {
+    let (removals, head) = (remembered(&seen), repo.tree(head));
     let search = Search::everywhere(repo, &head, &removals)?;
-    let cited = BTreeSet::from_iter(observation.evidence.iter().filter_map(Evidence::path));
-    // Other files were found not to matter, unless the use has moved or was one too many to cite.
-    let may_be_elsewhere = observation.evidence.len() > MAX_CITED
-        || cited.iter().any(|path| matches!(head.entry(path), Ok(None)));
-    let is_as_strong = |found: &Use| {
-        observation.urgency < Urgency::Days
-            || is_pressing(found) && (may_be_elsewhere || cited.contains(&found.path))
-    };
-    for index in 0..removals.len() {
-        if current_uses(&search, index)?.iter().any(is_as_strong) {
-            return Ok(true);
-        }
+    let (mut uses, mut cited) = (Vec::new(), Cited::default());
+    for (index, removal) in removals.iter().enumerate() {
+        let mut found = current_uses(&search, index)?;
+        found.retain(|it| seen.urgency < Urgency::Days || is_pressing(it));
+        found.retain(|it| !cited.is_repeat(removal, it));
+        uses.extend(found.into_iter().map(|it| (removal, it)));
     }
-    Ok(false)
+    // Of more than can be cited, it is not known which mattered.
+    if seen.evidence.len() <= MAX_CITED {
+        let mut places = BTreeSet::new();
+        let lines = uses.iter().filter(|(_, it)| places.insert((&it.path, it.line)));
+        let left = trail::follow(repo, &seen, lines.map(|(_, it)| it.evidence(None)).collect());
+        uses.retain(|(_, it)| left.contains(&it.evidence(None)));
+    }
+    let mut damage = Damage::default();
+    uses.into_iter().for_each(|(removal, found)| damage.add(removal, found));
+    let cause = seen.evidence.iter().find_map(Evidence::commit_and_subject);
+    let now = cause.and_then(|cause| damage.observation(seen.key.clone(), cause, None));
+    Ok(now.map(|Observation { message, next_step, evidence, .. }| {
+        match evidence == seen.evidence {
+            true => seen,
+            false => Observation { message, next_step, evidence, ..seen },
+        }
+    }))
 }
 
 /// A file that has none of these has no bearing on it.

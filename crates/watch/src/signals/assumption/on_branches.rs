@@ -31,6 +31,10 @@ pub(in crate::signals) struct Cache {
     default_head: Option<CommitId>,
     /// By fork point: the default branch's commits since then.
     since: BTreeMap<String, Vec<CommitId>>,
+    /// By branch: the commits that it was last found to be at odds with. A rebase puts them behind its
+    /// fork point, and mends nothing.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    at_odds: BTreeMap<String, Vec<CommitId>>,
     /// By commit of the default branch.
     commits: BTreeMap<String, Removed>,
     /// By a digest of all that an answer depends on.
@@ -64,19 +68,21 @@ pub(in crate::signals) fn on_open_branches(
 ) -> Result<Vec<Observation>, ReadError> {
     let has_moved = cache.default_head.as_ref() != Some(&open.default_head);
     learn_removals(open, has_moved, cache)?;
-    let mut answers = BTreeMap::new();
+    let (mut answers, mut at_odds) = (BTreeMap::new(), BTreeMap::new());
     let mut told: Vec<(&Branch, Observation)> = Vec::new();
     let mut branches: Vec<_> = open.branches.iter().collect();
     // The lowest branch of a stack speaks for those above it.
     branches.sort_by_key(|branch| branch.work.commits);
     for branch in branches {
-        let since = cache.since.get(branch.work.fork.as_str()).into_iter().flatten();
+        let title = branch.title();
+        let since = cache.since.get(branch.work.fork.as_str()).map_or(&[][..], Vec::as_slice);
+        let passed = cache.at_odds.get(&branch.name).into_iter().flatten();
+        let since = since.iter().chain(passed.filter(|id| !since.contains(id)));
         let removed = since.filter_map(|id| Some((id, cache.commits.get(id.as_str())?)));
         let removed: Vec<_> = removed.filter(|(_, it)| !it.removals.is_empty()).collect();
         if removed.is_empty() {
             continue;
         }
-        let title = branch.title();
         let inputs = [title.as_str(), branch.head.as_str()].into_iter();
         let inputs = inputs.chain(removed.iter().map(|(id, _)| id.as_str()));
         let key = Digest::of_parts(inputs.map(str::as_bytes)).short().to_owned();
@@ -97,9 +103,16 @@ pub(in crate::signals) fn on_open_branches(
                 told.push((branch, found.clone()));
             }
         }
+        let is_cited = |id: &&CommitId| {
+            answer.iter().flat_map(|it| it.evidence.iter()).any(|it| it.commit_id() == Some(id))
+        };
+        for cause in removed.iter().map(|(id, _)| *id).filter(is_cited) {
+            let causes: &mut Vec<_> = at_odds.entry(branch.name.clone()).or_default();
+            causes.extend((!causes.contains(cause)).then(|| cause.clone()));
+        }
         answers.insert(key, answer);
     }
-    cache.answers = answers;
+    (cache.answers, cache.at_odds) = (answers, at_odds);
     cache.default_head = Some(open.default_head.clone());
     // Time and the regulars change while an answer stays, so they are no part of it.
     for (branch, seen) in told.iter_mut().filter(|(_, it)| it.urgency >= Urgency::Days) {
@@ -147,7 +160,8 @@ fn learn_removals(
         }
         since.insert(fork.to_string(), gained);
     }
-    let needed: BTreeSet<_> = since.values().flatten().map(CommitId::as_str).collect();
+    let needed = since.values().chain(cache.at_odds.values()).flatten();
+    let needed = BTreeSet::from_iter(needed.map(CommitId::as_str));
     cache.commits.retain(|id, _| needed.contains(id.as_str()));
     cache.since = since;
     Ok(())

@@ -45,7 +45,7 @@ pub(super) fn confidence(
         _ => return super::module_use::confidence(removal, source, (line, token), tree),
     };
     let is_within = removal.kind == Kind::Directory && rest.starts_with('/');
-    if !rest.is_empty() && !is_within {
+    if !rest.is_empty() && !is_within || is_compiled_from_its_twin(removal, source, tree)? {
         return Ok(None);
     }
     if written.starts_with("//") {
@@ -107,6 +107,29 @@ pub(super) fn confidence(
         && !is_found_after_cd(removal, source, (line, relative), tree)?
         && !has_namesake(removal, relative, tree)?;
     Ok(Some(if is_sure { Confidence::Likely } else { Confidence::Possible }))
+}
+
+/// TypeScript imports `util.ts` by the name that it will have, `util.js`.
+fn is_compiled_from_its_twin(
+    removal: &Removal,
+    source: &Source,
+    tree: &dyn Tree,
+) -> Result<bool, ReadError> {
+    let (stem, twins) = match removal.name.rsplit_once('.') {
+        _ if !matches!(source.path.extension(), Some("ts" | "tsx" | "mts" | "cts")) => {
+            return Ok(false);
+        }
+        Some((stem, "js" | "jsx")) => (stem, "ts tsx"),
+        Some((stem, "mjs")) => (stem, "mts"),
+        Some((stem, "cjs")) => (stem, "cts"),
+        _ => return Ok(false),
+    };
+    for twin in twins.split(' ').filter_map(|it| RepoPath::resolve(None, &format!("{stem}.{it}"))) {
+        if tree.entry(&twin)?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Whether the page has last changed to the directory from which `relative` leads to the new place.

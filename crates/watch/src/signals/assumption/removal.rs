@@ -7,6 +7,7 @@ use driveby_git::Repo;
 use serde::{Deserialize, Serialize};
 
 use super::definitions::{Kind, definitions};
+use super::derived;
 use crate::signals::Change;
 use crate::signals::role::{Role, is_one_of};
 use crate::signals::text::{Source, hunks, is_word_char};
@@ -57,6 +58,7 @@ pub(super) fn removals(repo: &Repo, change: &Change) -> Result<Vec<Removal>, Rea
     let (old_tree, new_tree) = (repo.tree(&change.parent), repo.tree(&change.commit.id));
     let mut removals = paths(change, &new_tree)?;
     let (mut defined, mut prefixes) = (BTreeSet::new(), BTreeSet::new());
+    let mut written = Vec::new();
     let defines = |path: &RepoPath| matches!(Role::of(path), Role::Code | Role::Script);
     for file in change.files.iter().filter(|it| it.paths().any(defines)).take(MAX_FILES) {
         let read = |tree, path: &Option<RepoPath>| match path {
@@ -114,7 +116,9 @@ pub(super) fn removals(repo: &Repo, change: &Change) -> Result<Vec<Removal>, Rea
             let own = removals.split_off(first);
             removals.extend(own.into_iter().filter(|it| !is_a_flag(it)));
         }
+        written.extend(new.filter(derived::has_a_maker));
     }
+    removals.retain(|it| !written.iter().any(|source| derived::is_made_by(source, it)));
     // `getenv("APP_HOME")` became `setting("HOME")`, which adds `"APP_"`.
     let lost_its_prefix = |name: &str| {
         name.match_indices('_').map(|(at, _)| name.split_at(at + 1)).any(|(prefix, end)| {

@@ -13,6 +13,7 @@ use super::removal::Removal;
 use super::{failure, harmless, harmless_config, name_use, path_use, reader};
 use crate::signals::role::{Role, is_compiled, is_one_of, language};
 use crate::signals::text::{Source, is_word_char};
+use crate::signals::trail::CITED_BYTES;
 use crate::signals::wording::clipped;
 
 const MAX_LINE_BYTES: usize = 2000;
@@ -45,7 +46,7 @@ pub(super) struct Use {
 
 impl Use {
     pub(super) fn evidence(&self, branch: Option<&str>) -> Evidence {
-        let (path, text) = (self.path.clone(), clipped(&self.text, 300));
+        let (path, text) = (self.path.clone(), clipped(&self.text, CITED_BYTES));
         Evidence::Line { path, line: self.line, text, branch: branch.map(Into::into) }
     }
 }

@@ -31,7 +31,15 @@ pub(super) fn loads(line: &str, module: &str) -> bool {
     // `from setuptools` does not import `setup`.
     let is_it =
         |named: &str| named.strip_prefix(module).is_some_and(|it| !it.starts_with(is_word_char));
+    // As in `tool = "shop.cli:main"` and `uvicorn shop.web:app`.
+    let is_an_entry_point = || {
+        let object = line.split_once(&format!("{module}:")).map(|(_, object)| object);
+        module.split('.').count() > 1
+            && module.split('.').all(|it| !it.is_empty() && it.chars().all(is_word_char))
+            && object.is_some_and(|it| it.starts_with(|c: char| c.is_alphabetic() || c == '_'))
+    };
     bare(line).strip_prefix("import ").is_some_and(is_it)
+        || is_an_entry_point()
         || from_import(line).is_some_and(|(named, _)| is_it(named))
         || [" -m ", "automodule:: "].into_iter().any(leads)
         || ["from ", "import ", "import(", "require(", "require_relative "]

@@ -1,6 +1,5 @@
 //! Code that was copied with its bug: most of a fix would apply to it line for line.
 
-use driveby_core::RepoPath;
 use driveby_core::insight::{Confidence, Evidence};
 use driveby_git::AuthoredCommit;
 use serde::{Deserialize, Serialize};
@@ -23,17 +22,21 @@ const CONVINCING_IF_GRAVE: usize = 50;
 #[derive(Serialize, Deserialize)]
 pub(super) struct Memo {
     pub passage: Passage,
-    copied_to: Vec<RepoPath>,
 }
 
 impl Memo {
-    /// In a file that was cited, or in any once those are gone.
-    pub(super) fn stands_in(&self, sources: &[Source]) -> bool {
-        let is_cited = |source: &&Source| self.copied_to.contains(&source.path);
-        let have_moved = !sources.iter().any(|it| is_cited(&it));
-        let mut files = sources.iter().filter(|it| have_moved || is_cited(it));
-        files.any(|source| !self.passage.likes_in(source).is_empty())
+    pub(super) fn suspects_in(&self, sources: &[Source]) -> Vec<Evidence> {
+        sources.iter().flat_map(|source| cited(source, &self.passage.likes_in(source))).collect()
     }
+}
+
+fn cited(source: &Source, likes: &[Likeness]) -> Vec<Evidence> {
+    let lines = source.lines();
+    let cite = |like: &Likeness| {
+        let number = u32::try_from(like.line + 1).ok()?;
+        Some(Evidence::line(source.path.clone(), number, lines.get(like.line)?))
+    };
+    likes.iter().filter_map(cite).collect()
 }
 
 pub(super) fn needles(fix: &Fix) -> impl Iterator<Item = &str> {
@@ -115,19 +118,14 @@ pub(super) fn family(commit: &AuthoredCommit, fix: &Fix, sources: &[Source]) -> 
     let (part, _) = copies.first()?.heart()?;
     let mut lines = Vec::new();
     for copy in &copies {
-        for like in &copy.heart()?.1 {
-            let (number, text) =
-                (u32::try_from(like.line + 1).ok()?, copy.source.lines()[like.line]);
-            lines.push(Evidence::line(copy.source.path.clone(), number, text.trim()));
-        }
+        lines.extend(cited(copy.source, &copy.heart()?.1));
     }
-    let copied_to = copies.iter().map(|copy| copy.source.path.clone()).collect();
     Some(Family {
         key: format!("copy {}", part.passage.identity().short()),
         story: format!("{short} fixed {}:{}, and a copy of that code", part.path, part.line),
         confidence: if is_convincing { Confidence::Likely } else { Confidence::Possible },
         lines,
         diff: Evidence::Diff { path: part.path.clone(), diff: clipped(&part.diff, 1500) },
-        memo: super::Memo::Copies(Memo { passage: part.passage.clone(), copied_to }),
+        memo: super::Memo::Copies(Memo { passage: part.passage.clone() }),
     })
 }

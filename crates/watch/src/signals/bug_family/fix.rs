@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use driveby_core::{ReadError, RepoPath, Tree};
 use driveby_git::Repo;
 
+use super::guard;
 use super::passage::Passage;
 use super::pattern::Pattern;
 use super::tokens::{is_name, likeness, tokens};
@@ -183,7 +184,9 @@ pub(super) fn read(repo: &Repo, change: &Change) -> Result<Option<Fix>, ReadErro
                 let Some((_, to)) = best.filter(|(likeness, _)| *likeness >= LEAST_LIKENESS) else {
                     continue;
                 };
-                let Some(pattern) = Pattern::of(&old_code[at], &new_code[to]) else { continue };
+                let Some(mut pattern) = Pattern::of(&old_code[at], &new_code[to]) else { continue };
+                // If a test did not save the line that was fixed, it saves no other.
+                pattern.yields_to_a_guard &= !guard::covers(&old_code, at);
                 let (before, after) = (old_text[at].trim().into(), new_text[to].trim().into());
                 let neighbours = neighbours(&old_code, at);
                 let (path, line) = (path.clone(), to + 1);

@@ -6,9 +6,9 @@ use driveby_git::AuthoredCommit;
 use serde::{Deserialize, Serialize};
 
 use super::fix::{self, Edit, Fix};
-use super::pattern::{Closeness, Pattern};
+use super::pattern::{Closeness, Pattern, shape};
 use super::tokens::{self, tokens};
-use super::{Family, is_suspect, weight};
+use super::{Family, guard, is_suspect, weight};
 use crate::signals::role::language;
 use crate::signals::text::Source;
 use crate::signals::wording::clipped;
@@ -26,6 +26,8 @@ pub(super) struct Site {
     pub neighbours: Vec<Vec<String>>,
     /// Its file has every name that the fix needed and did not bring along.
     pub has_means: bool,
+    /// It is no suspect, but still shows how common the pattern is.
+    is_guarded: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,22 +36,26 @@ pub(super) struct Memo {
     fixed_in: RepoPath,
 }
 
+impl Site {
+    fn evidence(&self) -> Evidence {
+        Evidence::line(self.path.clone(), self.line, &self.text)
+    }
+}
+
 impl Memo {
-    /// Whether a line that was cited still stands, in whichever file.
-    pub(super) fn stands_in(&self, sources: &[Source], cited: &[Evidence]) -> bool {
-        let is_cited = |site: &Site| {
-            cited.iter().any(|it| match it {
-                Evidence::Line { path, text, .. } => {
-                    let has_moved = || sources.iter().all(|source| source.path != *path);
-                    *path == site.path && tokens(text) == tokens(&site.text)
-                        || site.path != self.fixed_in
-                            && site.path.file_name() == path.file_name()
-                            && has_moved()
-                }
-                _ => false,
-            })
-        };
-        sites(&self.pattern, &self.fixed_in, sources).iter().any(is_cited)
+    pub(super) fn suspects_in(&self, sources: &[Source]) -> Vec<Evidence> {
+        let sites = sites(&self.pattern, &self.fixed_in, sources);
+        sites.iter().filter(|it| !it.is_guarded).map(Site::evidence).collect()
+    }
+}
+
+/// Whether two lines differ at most in their variables. Any other edit may be a fix of its own.
+pub(super) fn are_alike(one: &Evidence, other: &Evidence) -> bool {
+    match (one, other) {
+        (Evidence::Line { text: one, .. }, Evidence::Line { text: other, .. }) => {
+            shape(&tokens(one)) == shape(&tokens(other)) || *one == driveby_spool::redact(other)
+        }
+        _ => false,
     }
 }
 
@@ -88,6 +94,7 @@ fn sites(pattern: &Pattern, fixed_in: &RepoPath, sources: &[Source]) -> Vec<Site
                     .inserted
                     .iter()
                     .all(|it| !tokens::is_name(it) || source.text.contains(it)),
+                is_guarded: pattern.yields_to_a_guard && guard::covers(&code, index - first),
             });
             if sites.len() > MAX_SITES * 4 {
                 return sites;
@@ -123,14 +130,14 @@ fn weighed(
         |site: &Site| commit.message.contains(site.path.as_str()) && site.path != edit.path;
     sites.retain(|site| !is_seen(site) && !is_named(site));
     let as_close = |site: &Site| sites.iter().filter(|it| it.closeness >= site.closeness).count();
-    let weighed: Vec<_> = (sites.iter().filter(|site| as_close(site) <= MAX_SITES))
+    let weighed: Vec<_> = (sites.iter().filter(|it| !it.is_guarded && as_close(it) <= MAX_SITES))
         .map(|site| (weight::of(&commit.message, fix, edit, site, as_close(site)), site))
         .collect();
     let most = weighed.iter().map(|(weight, _)| *weight).max()?;
     let confidence = weight::confidence(most)?;
     let cited =
         weighed.iter().filter(|(weight, _)| weight::confidence(*weight) == Some(confidence));
-    let lines = cited.map(|(_, site)| Evidence::line(site.path.clone(), site.line, &site.text));
+    let lines = cited.map(|(_, site)| site.evidence());
     let (short, before) = (commit.id.short(), clipped(&edit.before, 120));
     let diff = format!("-{}\n+{}\n", edit.before, edit.after);
     let memo = Memo { pattern: edit.pattern.clone(), fixed_in: edit.path.clone() };

@@ -2,6 +2,7 @@
 
 mod copies;
 mod fix;
+mod guard;
 mod kinship;
 mod lines;
 mod nature;
@@ -11,7 +12,7 @@ mod tokens;
 mod weight;
 
 use driveby_core::insight::{
-    Concerns, Confidence, Evidence, Observation, Severity, Signal, Urgency,
+    Concerns, Confidence, Evidence, Grounds, Observation, Severity, Signal, Urgency,
 };
 use driveby_core::{CommitId, ReadError};
 use driveby_git::{AuthoredCommit, GitTree, Repo};
@@ -20,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use super::role::{Role, is_shelved};
 use super::text::Source;
 use super::wording::list;
-use super::{NewCommits, OpenBranches};
+use super::{NewCommits, OpenBranches, trail};
 use fix::Fix;
 
 /// What has stood for longer beside its fix, as on the way to a release, can stand some days more.
@@ -83,6 +84,22 @@ enum Memo {
     Copies(copies::Memo),
 }
 
+impl Memo {
+    fn needle(&self) -> Option<&str> {
+        match self {
+            Self::Lines(memo) => memo.pattern.needle(),
+            Self::Copies(memo) => memo.passage.needle(),
+        }
+    }
+
+    fn suspects_in(&self, sources: &[Source]) -> Vec<Evidence> {
+        match self {
+            Self::Lines(memo) => memo.suspects_in(sources),
+            Self::Copies(memo) => memo.suspects_in(sources),
+        }
+    }
+}
+
 pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadError> {
     let head = new.repo.tree(&new.head);
     let mut observations: Vec<Observation> = Vec::new();
@@ -121,10 +138,11 @@ pub(super) fn defer_if_in_hand(
         }
         let places = seen.evidence.iter().filter(|it| matches!(it, Evidence::Line { .. }));
         let places: Vec<_> = places.filter_map(Evidence::path).cloned().collect();
+        let Some(memo) = remembered(seen) else { continue };
         for branch in open.branches.iter().filter(|it| it.is_active(open.now)) {
             if places.iter().all(|path| branch.work.files.changed.contains(path))
-                && still_holds(open.repo, &branch.work.fork, seen)?
-                && !still_holds(open.repo, &branch.head, seen)?
+                && !places_at(open.repo, &branch.work.fork, &memo, seen)?.is_empty()
+                && places_at(open.repo, &branch.head, &memo, seen)?.is_empty()
             {
                 let remark = format!("; {} changes that", branch.title());
                 seen.message += &remark;
@@ -150,27 +168,64 @@ fn remembered(seen: &Observation) -> Option<Memo> {
 
 /// A file that lacks it has no bearing on the family.
 pub(super) fn needle(seen: &Observation) -> Option<String> {
-    match remembered(seen)? {
-        Memo::Lines(memo) => memo.pattern.needle().map(Into::into),
-        Memo::Copies(memo) => memo.passage.needle().map(Into::into),
-    }
+    remembered(seen)?.needle().map(Into::into)
 }
 
-pub(super) fn still_holds(
+pub(super) fn remainder(
     repo: &Repo,
     head: &CommitId,
-    observation: &Observation,
+    seen: Observation,
+) -> Result<Option<Observation>, ReadError> {
+    let Some(memo) = remembered(&seen) else { return Ok(Some(seen)) };
+    let lines = places_at(repo, head, &memo, &seen)?;
+    // What the clone no longer has tells nothing of the fix.
+    if lines.is_empty() || is_taken_back(repo, head, &memo, &seen).unwrap_or(false) {
+        return Ok(None);
+    }
+    let (cited, others): (Vec<_>, Vec<_>) =
+        seen.evidence.iter().partition(|it| matches!(it, Evidence::Line { .. }));
+    let (was, is) = (list(cited), list(&lines));
+    let reworded = |text: &str| match text.rsplit_once(&was) {
+        Some((before, after)) => format!("{before}{is}{after}"),
+        None => text.into(),
+    };
+    let (message, next_step) = (reworded(&seen.message), seen.next_step.as_deref().map(reworded));
+    let evidence = Grounds::new(lines.into_iter().chain(others.into_iter().cloned())).ok();
+    Ok(evidence.map(|evidence| Observation { message, next_step, evidence, ..seen }))
+}
+
+/// Where the lines that it cites stand in that commit.
+fn places_at(
+    repo: &Repo,
+    commit: &CommitId,
+    memo: &Memo,
+    seen: &Observation,
+) -> Result<Vec<Evidence>, ReadError> {
+    let sources = candidates(repo, &repo.tree(commit), memo.needle())?;
+    let mut suspects = memo.suspects_in(&sources);
+    if let Memo::Lines(_) = memo {
+        suspects.retain(|it| seen.evidence.iter().any(|cited| lines::are_alike(cited, it)));
+    }
+    Ok(trail::follow(repo, seen, suspects))
+}
+
+/// Whether the fixed file has lost what the fix wrote, and has the old code again.
+fn is_taken_back(
+    repo: &Repo,
+    head: &CommitId,
+    memo: &Memo,
+    seen: &Observation,
 ) -> Result<bool, ReadError> {
-    let head = repo.tree(head);
-    Ok(match remembered(observation) {
-        Some(Memo::Lines(memo)) => {
-            memo.stands_in(&candidates(repo, &head, memo.pattern.needle())?, &observation.evidence)
-        }
-        Some(Memo::Copies(memo)) => {
-            memo.stands_in(&candidates(repo, &head, memo.passage.needle())?)
-        }
-        None => true,
-    })
+    let [.., Evidence::Commit { commit, .. }, Evidence::Diff { path, diff }] = &seen.evidence[..]
+    else {
+        return Ok(false);
+    };
+    let Some(now) = Source::read(&repo.tree(head), path)? else { return Ok(false) };
+    if diff.lines().filter_map(|it| it.strip_prefix('+')).any(|it| !now.has_line(it.trim())) {
+        let fixed = Vec::from_iter(Source::read(&repo.tree(commit), path)?);
+        return Ok(memo.suspects_in(&[now]).len() > memo.suspects_in(&fixed).len());
+    }
+    Ok(false)
 }
 
 fn candidates<'a>(

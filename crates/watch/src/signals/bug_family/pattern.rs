@@ -45,6 +45,9 @@ pub(super) struct Pattern {
     is_self_contained: bool,
     #[serde(default)]
     adds_a_call: bool,
+    /// The fix allows for a value that a test above the line could have ruled out.
+    #[serde(default)]
+    pub yields_to_a_guard: bool,
 }
 
 impl Pattern {
@@ -82,6 +85,7 @@ impl Pattern {
                 .all(|name| is_called(new, name) || is_keyword(name));
         let pattern = Self {
             is_self_contained,
+            yields_to_a_guard: inserted.iter().any(|it| is_one_of(it, "? if && and || or get")),
             adds_a_call: inserted.iter().any(|it| is_name(it) && is_called(new, it)),
             line: old.into(),
             expression: span.map(piece).collect(),
@@ -219,6 +223,11 @@ impl Pattern {
         let mut marks = new().filter(|it| is_name(it) || !has_names && is_string(it)).peekable();
         marks.peek().is_some() && marks.all(|mark| code.contains(mark))
     }
+}
+
+/// The line with a gap for each variable.
+pub(super) fn shape(line: &[String]) -> Vec<Option<&String>> {
+    (0..line.len()).map(|at| (!is_variable(line, at)).then(|| &line[at])).collect()
 }
 
 /// A name that is neither called, nor a member, nor a type or constant, nor a keyword argument.

@@ -54,33 +54,44 @@ pub(super) fn observe(new: &NewCommits<'_>) -> Result<Vec<Observation>, ReadErro
                     if intent::explains(new.repo, change, &shift, package, [&old, &now])? {
                         shift.severity = shift.severity.min(Severity::Medium);
                     }
-                    let text = format!("{} {}", package.name, package.version);
-                    let line = Evidence::line(path.clone(), package.line, &text);
+                    let line = cited(path, package);
                     let is_grave = shift.severity >= Severity::High;
                     groups.entry((shift.kind, is_grave)).or_default().push((shift, line));
                 }
             }
         }
-        observations.extend(groups.values().filter_map(|group| observation(change, group)));
+        let (commit, author) = (&change.commit, [change.commit.author_email.clone()]);
+        let cause = (&commit.id, commit.subject());
+        observations.extend(groups.values().filter_map(|it| observation(cause, &author, it)));
     }
     Ok(observations)
 }
 
-pub(super) fn still_holds(
+pub(super) fn remainder(
     repo: &Repo,
     head: &CommitId,
-    observation: &Observation,
-) -> Result<bool, ReadError> {
-    let shifts = observation.memo.iter().filter_map(|memo| serde_json::from_str(memo).ok());
-    let shifts: Vec<Shift> = shifts.collect();
-    for path in shifts.iter().map(|shift| &shift.path).collect::<BTreeSet<_>>() {
-        // A lockfile that cannot be read tells nothing.
-        let Some(all) = packages(repo, head, path)? else { return Ok(true) };
-        if shifts.iter().any(|shift| shift.path == *path && shift.find_in(&all).is_some()) {
-            return Ok(true);
+    seen: Observation,
+) -> Result<Option<Observation>, ReadError> {
+    let (mut at_head, mut left) = (BTreeMap::new(), Vec::new());
+    for shift in seen.memo.iter().filter_map(|memo| serde_json::from_str::<Shift>(memo).ok()) {
+        if !at_head.contains_key(&shift.path) {
+            // A lockfile that cannot be read tells nothing.
+            let Some(all) = packages(repo, head, &shift.path)? else { return Ok(Some(seen)) };
+            at_head.insert(shift.path.clone(), all);
         }
+        let line = shift.find_in(&at_head[&shift.path]).map(|it| cited(&shift.path, it));
+        left.extend(line.map(|line| (shift, line)));
     }
-    Ok(false)
+    let cause = seen.evidence.iter().find_map(Evidence::commit_and_subject);
+    let Some(now) = cause.and_then(|cause| observation(cause, &seen.concerns.authors, &left))
+    else {
+        return Ok(None);
+    };
+    Ok(Some(Observation { key: seen.key, memo: seen.memo, ..now }))
+}
+
+fn cited(lockfile: &RepoPath, package: &Package) -> Evidence {
+    Evidence::line(lockfile.clone(), package.line, &format!("{} {}", package.name, package.version))
 }
 
 /// Whether it only goes back to how things were: to the first checksum that recent history has for
@@ -128,8 +139,12 @@ fn packages(
     Ok(format.and_then(|format| format.read(&file.bytes).ok()))
 }
 
-fn observation(change: &Change, group: &[(Shift, Evidence)]) -> Option<Observation> {
-    let (first, commit) = (&group.first()?.0, &change.commit);
+fn observation(
+    (commit, subject): (&CommitId, &str),
+    authors: &[String],
+    group: &[(Shift, Evidence)],
+) -> Option<Observation> {
+    let first = &group.first()?.0;
     let names: BTreeSet<_> = group.iter().map(|(shift, _)| shift.name.clone()).collect();
     let mut message = format!("In {}, {} {}", first.path, first.name, first.story);
     if names.len() > 1 {
@@ -146,7 +161,7 @@ fn observation(change: &Change, group: &[(Shift, Evidence)]) -> Option<Observati
         Kind::Licence => "Check that you can use it under the new licence, or keep the old version",
     };
     let lines = group.iter().take(15).map(|(_, line)| line.clone());
-    let evidence = lines.chain([Evidence::commit(commit.id.clone(), commit.subject())]);
+    let evidence = lines.chain([Evidence::commit(commit.clone(), subject)]);
     let key = format!("{:?} {} {}", first.kind, first.name, first.state);
     let severity = group.iter().map(|(shift, _)| shift.severity).max()?;
     Some(Observation {
@@ -160,7 +175,7 @@ fn observation(change: &Change, group: &[(Shift, Evidence)]) -> Option<Observati
         },
         memo: group.iter().take(50).filter_map(|(it, _)| serde_json::to_string(it).ok()).collect(),
         concerns: Concerns {
-            authors: vec![commit.author_email.clone()],
+            authors: authors.into(),
             dependencies: names.into_iter().take(50).collect(),
             ..Concerns::default()
         },

@@ -174,12 +174,20 @@ fn other_checksum(
         let mut rivals = old.iter().filter(|old| is_comparable(old, new));
         rivals.any(|old| package.checksums.iter().all(|it| it.digest != old.digest))
     };
-    package.checksums.iter().any(|new| is_unknown(new) && is_replacement(new)).then(|| {
-        (
-            if hosts::is_a_candidate(package) { Severity::Medium } else { Severity::Critical },
-            format!("has another checksum for the same version, {}", package.version),
-        )
-    })
+    let version = &package.version;
+    if package.checksums.iter().any(|new| is_unknown(new) && is_replacement(new)) {
+        let severity =
+            if hosts::is_a_candidate(package) { Severity::Medium } else { Severity::Critical };
+        return Some((severity, format!("has another checksum for the same version, {version}")));
+    }
+    // It cannot be compared with the old one. But a mirror or an older npm does this all the time.
+    let is_weak = |it: &Checksum| ["sha1", "md5"].iter().any(|weak| it.algorithm.starts_with(weak));
+    let is_weakened = !old.is_empty()
+        && !old.iter().any(|it| is_weak(it))
+        && !package.checksums.is_empty()
+        && package.checksums.iter().all(is_weak);
+    let story = format!("has only a weaker checksum for the same version, {version}");
+    is_weakened.then_some((Severity::Medium, story))
 }
 
 fn new_source(
