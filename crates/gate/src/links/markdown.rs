@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd, TextMergeWithOffset};
 
 use super::{Link, LinkKind, html};
 
@@ -104,6 +104,24 @@ pub(super) fn links(text: &str) -> Vec<Link> {
         }
     }
     links
+}
+
+pub(super) fn prose(text: &str) -> Vec<Range<usize>> {
+    let offset = front_matter(text).len();
+    // For each element that is open, whether its text is code or only labels a link.
+    let (mut open, mut spans) = (Vec::new(), Vec::new());
+    for (event, span) in TextMergeWithOffset::new(parser(&text[offset..]).into_offset_iter()) {
+        match event {
+            Event::Start(Tag::Link { link_type, .. }) => open.push(link_type != LinkType::Autolink),
+            Event::Start(tag) => open.push(matches!(tag, Tag::CodeBlock(_) | Tag::Image { .. })),
+            Event::End(_) => drop(open.pop()),
+            Event::Text(_) if !open.contains(&true) => {
+                spans.push(span.start + offset..span.end + offset);
+            }
+            _ => {}
+        }
+    }
+    spans
 }
 
 /// The destination that the parser accepted at or after `at`, without its angle brackets.

@@ -72,6 +72,15 @@ pub fn find(path: &RepoPath, text: &str) -> Vec<Link> {
     links
 }
 
+/// The running text outside code, in which a reader's browser makes a link of any address.
+pub fn prose(path: &RepoPath, text: &str) -> Vec<Range<usize>> {
+    match Format::of(path) {
+        Some(Format::Markdown) => markdown::prose(text),
+        Some(Format::Rst) => rst::prose(text),
+        None => Vec::new(),
+    }
+}
+
 /// Up to three names that resemble `wanted`, best first. They are hints for a person, never a fix.
 fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     let stem = |name: &str| name.strip_suffix(".md").unwrap_or(name).to_lowercase();

@@ -18,8 +18,16 @@ const PROSE_DIRECTIVES: &[&str] = &[
     "warning",
 ];
 
-pub(super) fn links(text: &str) -> Vec<Link> {
-    let mut targets = Vec::new();
+/// A piece of a document that is not code, and where it starts.
+enum Piece<'a> {
+    /// A line after its `.. `.
+    Markup(usize, &'a str),
+    /// What a line has between inline literals, which may run over several lines.
+    Prose(usize, &'a str),
+}
+
+fn pieces(text: &str) -> Vec<Piece<'_>> {
+    let mut pieces = Vec::new();
     // Lines that are indented deeper than this are in a literal block, a directive or a comment.
     let mut opaque_below = None;
     let mut in_doctest = false;
@@ -28,7 +36,7 @@ pub(super) fn links(text: &str) -> Vec<Link> {
     for raw in text.split_inclusive('\n') {
         let line = raw.trim();
         let indent = raw.len() - raw.trim_start().len();
-        let start = end + indent;
+        let mut start = end + indent;
         end += raw.len();
         if line.is_empty() {
             (in_doctest, in_literal) = (false, false);
@@ -38,22 +46,43 @@ pub(super) fn links(text: &str) -> Vec<Link> {
         if in_doctest || opaque_below.is_some_and(|depth| indent > depth) {
             continue;
         }
-        let found = match line.strip_prefix(".. ").or((line == "..").then_some("")) {
-            Some(markup) => {
-                let name = markup.split_once("::").map(|(name, _)| name.trim());
-                let is_prose = name.is_some_and(|name| PROSE_DIRECTIVES.contains(&name));
-                opaque_below = (!is_prose).then_some(indent);
-                explicit_target(markup)
-                    .map(|target| line.len() - target.len()..line.len())
-                    .into_iter()
-                    .collect()
+        if let Some(markup) = line.strip_prefix(".. ").or((line == "..").then_some("")) {
+            let name = markup.split_once("::").map(|(name, _)| name.trim());
+            let is_prose = name.is_some_and(|name| PROSE_DIRECTIVES.contains(&name));
+            opaque_below = (!is_prose).then_some(indent);
+            pieces.push(Piece::Markup(start + line.len() - markup.len(), markup));
+            continue;
+        }
+        opaque_below = line.ends_with("::").then_some(indent);
+        for (index, piece) in line.split("``").enumerate() {
+            in_literal ^= index > 0;
+            pieces.extend((!in_literal).then_some(Piece::Prose(start, piece)));
+            start += piece.len() + 2;
+        }
+    }
+    pieces
+}
+
+pub(super) fn prose(text: &str) -> Vec<Range<usize>> {
+    let span = |piece| match piece {
+        Piece::Prose(start, words) => Some(start..start + words.len()),
+        Piece::Markup(..) => None,
+    };
+    pieces(text).into_iter().filter_map(span).collect()
+}
+
+pub(super) fn links(text: &str) -> Vec<Link> {
+    let mut targets = Vec::new();
+    for piece in pieces(text) {
+        match piece {
+            Piece::Markup(start, markup) => {
+                let end = start + markup.len();
+                targets.extend(explicit_target(markup).map(|target| end - target.len()..end));
             }
-            None => {
-                opaque_below = line.ends_with("::").then_some(indent);
-                embedded_targets(line, &mut in_literal)
-            }
-        };
-        targets.extend(found.into_iter().map(|at| start + at.start..start + at.end));
+            Piece::Prose(start, words) => targets.extend(
+                embedded_targets(words).into_iter().map(|at| start + at.start..start + at.end),
+            ),
+        }
     }
     // A trailing underscore names another target, not a file.
     targets.retain(|at| {
@@ -72,22 +101,17 @@ fn explicit_target(markup: &str) -> Option<&str> {
     matches!(directive.rsplit(' ').next()?, "image" | "figure").then(|| target.trim_start())
 }
 
-/// Each `` `text <target>`_ `` outside inline literals, which may run over several lines.
-fn embedded_targets(line: &str, in_literal: &mut bool) -> Vec<Range<usize>> {
+/// Each `` `text <target>`_ ``.
+fn embedded_targets(words: &str) -> Vec<Range<usize>> {
     let mut targets = Vec::new();
-    let mut start = 0;
-    for (index, piece) in line.split("``").enumerate() {
-        *in_literal ^= index > 0;
-        let mut done = 0;
-        for (end, _) in piece.match_indices(">`_").filter(|_| !*in_literal) {
-            if let Some(open) = piece[done..end].rfind('<').map(|at| done + at)
-                && (open == 0 || piece[..open].ends_with([' ', '`']))
-            {
-                targets.push(start + open + 1..start + end);
-            }
-            done = end;
+    let mut done = 0;
+    for (end, _) in words.match_indices(">`_") {
+        if let Some(open) = words[done..end].rfind('<').map(|at| done + at)
+            && (open == 0 || words[..open].ends_with([' ', '`']))
+        {
+            targets.push(open + 1..end);
         }
-        start += piece.len() + 2;
+        done = end;
     }
     targets
 }

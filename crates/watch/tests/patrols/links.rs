@@ -91,3 +91,19 @@ fn examples_templates_and_credentials_are_never_sent() {
     web.run(&Vec::from_iter(urls.split_whitespace()), &LinkRules { ignore: &ignore, ..RULES });
     assert_eq!(web.asked.take(), ["http://a.lan/%C3%A9?a&b"]);
 }
+
+#[test]
+fn an_address_counts_in_running_text_but_not_in_code_or_as_a_label() {
+    let markdown = "See http://a.lan/bare_one_, (http://a.lan/round) or <http://a.lan/angled>.\r\n\r\n\
+                    [http://a.lan/label](http://a.lan/target) `http://a.lan/code`\r\n\r\n\
+                    http://a.lan/<name>/x http://a.lan/{id} http://a.lan/more...\r\n\r\n\
+                    ```\r\nhttp://a.lan/block\r\n```\r\n";
+    let rst = "See http://a.lan/plain. And `it <http://a.lan/named>`_, ``http://a.lan/code``::\n\n  \
+               http://a.lan/block\n";
+    let (web, tree) = (Scripted::default(), MemoryTree::of(&[("a.md", markdown), ("b.rst", rst)]));
+    external_links(&tree, &web, &RULES, &mut Rota::default()).unwrap();
+    let mut asked = web.asked.take();
+    asked.sort();
+    let expected = ["angled", "bare_one_", "named", "plain", "round", "target"];
+    assert_eq!(asked, expected.map(|it| format!("http://a.lan/{it}")));
+}

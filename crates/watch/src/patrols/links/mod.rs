@@ -5,13 +5,15 @@ mod visit;
 mod web;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use driveby_core::insight::{Confidence, Evidence, Observation, Severity, Signal, Urgency};
-use driveby_core::{Document, ReadError, Tree};
+use driveby_core::{Document, ReadError, RepoPath, Tree};
 use driveby_gate::files::{Origin, is_generated, origin};
 use driveby_gate::links;
+use linkify::{LinkFinder, LinkKind};
 use serde::{Deserialize, Serialize};
 
 use super::{Rota, quoted};
@@ -97,10 +99,10 @@ fn cited_urls(tree: &dyn Tree) -> Result<BTreeMap<Url, Vec<Evidence>>, ReadError
             return;
         }
         let (lines, mut index, mut counted) = (Vec::from_iter(text.lines()), 0, 0);
-        for link in links::find(path, &text) {
-            index += text[counted..link.target.start].matches('\n').count();
-            counted = link.target.start;
-            if let Some(url) = Url::in_markup(&text[link.target]) {
+        for target in targets(path, &text) {
+            index += text[counted..target.start].matches('\n').count();
+            counted = target.start;
+            if let Some(url) = Url::in_markup(&text[target]) {
                 let line = quoted(lines.get(index).unwrap_or(&""));
                 let mut found = found.lock().unwrap_or_else(PoisonError::into_inner);
                 found.push((url, path.clone(), index as u32 + 1, line));
@@ -115,4 +117,24 @@ fn cited_urls(tree: &dyn Tree) -> Result<BTreeMap<Url, Vec<Evidence>>, ReadError
         cited.entry(url).or_default().push(Evidence::line(path, line, &text));
     }
     Ok(cited)
+}
+
+/// Those of its links, and the addresses that stand bare in its text, in order.
+fn targets(path: &RepoPath, text: &str) -> Vec<Range<usize>> {
+    let mut targets = Vec::from_iter(links::find(path, text).into_iter().map(|link| link.target));
+    let mut finder = LinkFinder::new();
+    finder.kinds(&[LinkKind::Url]);
+    for span in links::prose(path, text) {
+        let bare = finder.links(&text[span.clone()]);
+        let bare = bare.map(|link| span.start + link.start()..span.start + link.end());
+        targets.extend(bare.filter(|it| !is_a_placeholder(&text[it.end..])));
+    }
+    targets.sort_by_key(|target| target.start);
+    targets
+}
+
+/// Whether the address before this goes on with something for the reader to fill in.
+fn is_a_placeholder(rest: &str) -> bool {
+    ["<", "\\<", "{", "$", "...", "…"].iter().any(|it| rest.starts_with(it))
+        && !["</", "<br"].iter().any(|it| rest.starts_with(it))
 }
