@@ -169,3 +169,12 @@ fn a_run_past_the_limit_keeps_its_most_severe_results() {
     assert_eq!(messages(&seen[..2]), ["lint R: last", "lint R: n0"]);
     assert_eq!(messages(&seen[19_999..]), ["lint R: n19998"]);
 }
+
+#[test]
+fn a_line_that_the_file_never_had_is_not_taken_for_its_last() {
+    for (line, expected) in [(1, Some(1)), (2, Some(1)), (3, None), (999, None)] {
+        let seen = results(json!({}), json!([result(json!({"uri": "a.py"}), line)])).remove(0);
+        assert_eq!(seen.check.is_some(), expected.is_some());
+        assert_eq!(seen.location.map(|at| at.line), expected, "{line}");
+    }
+}

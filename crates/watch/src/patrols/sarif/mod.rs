@@ -161,7 +161,10 @@ impl Reader<'_> {
             self.files.insert(path.clone(), moved);
         }
         let Some(Moved { file, lines }) = &self.files[path] else { return Ok(Located::Gone) };
-        // A result about the whole file has no line, and one about its end may be past the last.
+        // A result about the whole file has no line, and one about its end may be just past the last.
+        if line.is_some_and(|line| line as usize > lines.len() + 1) {
+            return Ok(Located::Nowhere);
+        }
         let today = match line.map(|line| lines.get(line as usize - 1).or(lines.last())) {
             Some(Some(Some(today))) => *today,
             Some(Some(None)) => return Ok(Located::Gone),
@@ -175,6 +178,6 @@ enum Located {
     At(Box<Location>),
     /// The line has been changed or removed since.
     Gone,
-    /// The file is not text.
+    /// The file is not text, or never had that line.
     Nowhere,
 }
