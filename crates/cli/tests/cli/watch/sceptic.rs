@@ -21,7 +21,8 @@ fn answering(answer: &str) -> ScriptedModel {
 }
 
 fn in_order(config: &str) -> World {
-    let world = World::with(&[("README.md", RUN_IT), ("tools/setup.sh", "echo ready\n")]);
+    let script = ("tools/setup.sh", "echo ready\n");
+    let world = World::with(&[("README.md", RUN_IT), script, ("app.py", "one\n")]);
     world.configure(config);
     world
 }

@@ -140,9 +140,15 @@ pub(super) fn defer_if_in_hand(
         let places: Vec<_> = places.filter_map(Evidence::path).cloned().collect();
         let Some(memo) = remembered(seen) else { continue };
         for branch in open.branches.iter().filter(|it| it.is_active(open.now)) {
-            if places.iter().all(|path| branch.work.files.changed.contains(path))
-                && !places_at(open.repo, &branch.work.fork, &memo, seen)?.is_empty()
-                && places_at(open.repo, &branch.head, &memo, seen)?.is_empty()
+            let changed = &branch.work.files.changed;
+            // A branch from before the fix has the fixed line's bug too, which is none of its doing.
+            let stands_at = |commit| -> Result<bool, ReadError> {
+                let lines = places_at(open.repo, commit, &memo, seen)?;
+                Ok(lines.iter().filter_map(Evidence::path).any(|path| changed.contains(path)))
+            };
+            if places.iter().all(|path| changed.contains(path))
+                && stands_at(&branch.work.fork)?
+                && !stands_at(&branch.head)?
             {
                 let remark = format!("; {} changes that", branch.title());
                 seen.message += &remark;
