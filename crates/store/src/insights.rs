@@ -32,6 +32,12 @@ fn identity(seen: &Observation) -> Value {
     Digest::of_parts([&signal, &seen.key].map(String::as_bytes)).as_str().into()
 }
 
+/// Clocks differ a little. But one that was far ahead must not spend the budget of all the days until then.
+fn within_a_day(now: Timestamp) -> [Value; 2] {
+    let day = now.0 - now.a_day_before().0;
+    [(now.0 - day).into(), now.0.saturating_add(day).into()]
+}
+
 impl Store {
     pub fn insight(&self, id: InsightId) -> Result<Option<Insight>> {
         Ok(self.bodies("SELECT body FROM insights WHERE id = $1", &[id.0.into()])?.pop())
@@ -52,11 +58,12 @@ impl Store {
         self.bodies(sql, &[repo.0.into()])
     }
 
-    /// How many findings were drafted from insights after `since`.
-    pub fn drafted_since(&self, repo: RepoId, since: Timestamp) -> Result<u32> {
+    /// How many findings were drafted from insights within a day of `now`.
+    pub fn drafted_around(&self, repo: RepoId, now: Timestamp) -> Result<u32> {
         let sql = "SELECT count(*) FROM insights JOIN findings ON findings.id = finding
-                   WHERE insights.repo = $1 AND noticed_at > $2";
-        self.number(sql, &[repo.0.into(), since.0.into()]).map(count)
+                   WHERE insights.repo = $1 AND noticed_at > $2 AND noticed_at < $3";
+        let [since, until] = within_a_day(now);
+        self.number(sql, &[repo.0.into(), since, until]).map(count)
     }
 
     pub fn notice(&self, insight: InsightId, developer: &Developer) -> Result<Option<Notice>> {
@@ -85,10 +92,12 @@ impl Store {
         Ok(!self.connection.query(&sql, &[now.0.into()])?.is_empty())
     }
 
-    /// In all repositories.
-    pub fn raised_since(&self, developer: &Developer, since: Timestamp) -> Result<u32> {
-        let sql = "SELECT count(*) FROM notices WHERE developer = $1 AND raised_at > $2";
-        self.number(sql, &[developer.as_str().into(), since.0.into()]).map(count)
+    /// Within a day of `now`, in all repositories.
+    pub fn raised_around(&self, developer: &Developer, now: Timestamp) -> Result<u32> {
+        let sql = "SELECT count(*) FROM notices
+                   WHERE developer = $1 AND raised_at > $2 AND raised_at < $3";
+        let [since, until] = within_a_day(now);
+        self.number(sql, &[developer.as_str().into(), since, until]).map(count)
     }
 
     /// In all repositories, oldest first.
@@ -143,6 +152,12 @@ impl Transaction<'_> {
             json(insight)?,
         ];
         self.execute(sql, &row)
+    }
+
+    /// Keeps it for the record, and frees its signal and key for another.
+    pub fn supersede_insight(&self, id: InsightId) -> Result<()> {
+        let sql = "UPDATE insights SET identity = $2 WHERE id = $1";
+        self.execute(sql, &[id.0.into(), format!("superseded {id}").as_str().into()])
     }
 
     pub fn save_notice(&self, notice: &Notice) -> Result<()> {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Decision, Developer, Observation, Opinion, Reaction};
+use super::{Action, Decision, Developer, Observation, Opinion, Reaction, Signal, Why};
 use crate::{FindingId, InsightId, RepoId, Timestamp};
 
 const IGNORED_AFTER_SECONDS: i64 = 7 * 24 * 3600;
@@ -42,6 +42,13 @@ impl Insight {
     pub fn current_opinion(&self) -> Option<&Opinion> {
         self.opinion.as_ref().filter(|it| it.is_about(&self.seen))
     }
+
+    /// Whether to see this now is news, and not the same insight coming and going. These two take a
+    /// new commit to come back, and must not be missed.
+    pub fn is_a_relapse(&self, seen: &Observation, now: Timestamp) -> bool {
+        (seen.is_critical_advisory() || seen.signal == Signal::Guard)
+            && self.withdrawn_at.is_some_and(|at| at <= now.a_day_before())
+    }
 }
 
 /// Each says an insight to a developer once.
@@ -72,6 +79,9 @@ pub struct Notice {
     pub first_told_at: Option<Timestamp>,
     pub reaction: Option<(Reaction, Timestamp)>,
     pub snoozed_until: Option<Timestamp>,
+    /// Why one that was raised is silent for now. The decision stands, for the budget and the metrics.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lapsed: Option<Why>,
 }
 
 impl Notice {
@@ -84,13 +94,29 @@ impl Notice {
         self.decision.action.interrupts().then_some(self.decided_at)
     }
 
+    /// What holds for the developer now, and why.
+    pub fn outcome(&self) -> (Action, Why) {
+        self.lapsed.map_or((self.decision.action, self.decision.why), |why| (Action::Silent, why))
+    }
+
+    /// Why the grounds for raising it are gone, if they are by this later decision.
+    pub fn lapse_by(&self, later: &Decision) -> Option<Why> {
+        let has_eased = self.decision.conditions.costly_soon && !later.conditions.costly_soon;
+        match later.why {
+            Why::CriticalAdvisory => None,
+            Why::NeverTopic | Why::BelowThreshold => Some(later.why),
+            Why::NotTheirs => has_eased.then_some(Why::NotTheirs),
+            _ => has_eased.then_some(Why::NotCostlySoon),
+        }
+    }
+
     pub fn is_dismissed(&self) -> bool {
         self.reaction().is_some_and(Reaction::dismisses)
     }
 
     /// Whether it belongs in the developer's list.
     pub fn is_current(&self, now: Timestamp) -> bool {
-        self.decision.action >= Action::Draft
+        self.outcome().0 >= Action::Draft
             && !self.is_dismissed()
             && self.snoozed_until.is_none_or(|until| now >= until)
     }
@@ -98,8 +124,9 @@ impl Notice {
     /// From when this outlet may say it, if it is still to. Whoever has rated it has heard it.
     pub fn due(&self, outlet: Outlet) -> Option<Timestamp> {
         let is_heard = self.reaction().is_some_and(|it| it != Reaction::Later);
-        let raised_at = self.raised_at().filter(|_| !is_heard && !self.told.contains(&outlet));
-        raised_at.map(|_| self.snoozed_until.unwrap_or(Timestamp(0)))
+        let is_to_be_said =
+            self.outcome().0.interrupts() && !is_heard && !self.told.contains(&outlet);
+        is_to_be_said.then(|| self.snoozed_until.unwrap_or(Timestamp(0)))
     }
 
     pub fn is_due(&self, outlet: Outlet, now: Timestamp) -> bool {
@@ -119,7 +146,7 @@ impl Notice {
 
     /// What the developer's conduct says, if that is news. It never replaces a rating.
     pub fn inferred(&self, insight: &Insight, now: Timestamp) -> Option<Reaction> {
-        let told_at = self.first_told_at?;
+        let told_at = self.first_told_at.filter(|_| self.lapsed.is_none())?;
         let is_open = matches!(self.reaction(), None | Some(Reaction::Later));
         match insight.withdrawn_at {
             Some(_) if is_open || self.reaction() == Some(Reaction::Ignored) => {

@@ -71,8 +71,7 @@ impl Signal {
             Self::CiRed | Self::Guard => 0.9,
             Self::Conflict | Self::Advisory => 0.8,
             Self::BrokenAssumption | Self::BugFamily | Self::DependencyPosture => 0.7,
-            Self::Plugin(_) | Self::FlakyTest | Self::Typo | Self::DeadLink => 0.6,
-            Self::Lint => 0.5,
+            Self::Plugin(_) | Self::FlakyTest | Self::Typo | Self::DeadLink | Self::Lint => 0.6,
             Self::ExternalLink | Self::OutdatedDependency => 0.4,
             Self::StaleBranch | Self::MergedBranch => 0.3,
         }

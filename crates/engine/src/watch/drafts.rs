@@ -22,7 +22,7 @@ impl Round<'_> {
             insights.retain(|insight| insight.finding.is_none() && insight.seen.is_fixable());
             let mut drafted = 0;
             for insight in insights {
-                if store.drafted_since(repo, self.now.a_day_before())? >= limit {
+                if store.drafted_around(repo, self.now)? >= limit {
                     break;
                 }
                 let notices = store.notices_of(insight.id)?;

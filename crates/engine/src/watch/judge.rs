@@ -57,7 +57,7 @@ impl Round<'_> {
         {
             match notices.remove(&insight.id) {
                 Some(notice) if notice.raised_at().is_some() && !is_outgrown(&notice, insight) => {
-                    self.infer(store, notice, insight)?
+                    self.follow_up(store, person, notice, insight)?
                 }
                 Some(_) if insight.finding.is_some() && !insight.seen.is_critical_advisory() => {}
                 earlier => open.push((insight, earlier)),
@@ -99,9 +99,10 @@ impl Round<'_> {
                 |it: &&Notice| (it.decision.action, it.frozen) == (decision.action, frozen);
             let earlier_stands = earlier.filter(|it| !is_outgrown(it, insight));
             let unchanged = earlier_stands.filter(is_unchanged);
-            // A dismissal does not silence what has since become a critical advisory.
-            let is_raised_despite_it =
-                |(it, _): &(Reaction, _)| it.dismisses() && decision.action.interrupts();
+            // To have put it aside does not silence what has since become a critical advisory.
+            let is_raised_despite_it = |(it, _): &(Reaction, _)| {
+                (it.dismisses() || *it == Reaction::Ignored) && decision.action.interrupts()
+            };
             Notice {
                 insight: insight.id,
                 developer: developer.clone(),
@@ -113,6 +114,7 @@ impl Round<'_> {
                 first_told_at: None,
                 reaction: earlier.and_then(|it| it.reaction).filter(|it| !is_raised_despite_it(it)),
                 snoozed_until: earlier_stands.and_then(|it| it.snoozed_until),
+                lapsed: None,
             }
         };
 
@@ -122,7 +124,7 @@ impl Round<'_> {
         hopefuls.sort_by(|(a, ..), (b, ..)| a.rank(b));
         let tightened = self.scene.project.config.watch.daily_budget;
         let budget = self.config.daily_budget.min(tightened.unwrap_or(u32::MAX));
-        let spent = store.raised_since(developer, self.now.a_day_before())?;
+        let spent = store.raised_around(developer, self.now)?;
         let (mut raised, mut awaited) = (0, BTreeSet::new());
         for (hopeful, insight, earlier) in hopefuls {
             let kept_free = if sceptic == Sceptic::YetToRead { awaited.len() as u32 } else { 0 };
@@ -160,15 +162,28 @@ impl Round<'_> {
         Ok(waiting.into_iter().map(|(insight, _)| insight.id).collect())
     }
 
-    fn infer(&self, store: &Transaction<'_>, notice: Notice, insight: &Insight) -> Result<()> {
-        let Some(reaction) = notice.inferred(insight, self.now) else { return Ok(()) };
-        Ok(store.save_notice(&Notice { reaction: Some((reaction, self.now)), ..notice })?)
+    /// One that was raised is not decided again. But it may lapse, or turn out to be ignored.
+    fn follow_up(
+        &self,
+        store: &Transaction<'_>,
+        Person { developer, context, .. }: &Person,
+        earlier: Notice,
+        insight: &Insight,
+    ) -> Result<()> {
+        let later =
+            decide(&insight.seen, insight.first_evidence, &Reader::fresh(developer, context));
+        let mut notice = Notice { lapsed: earlier.lapse_by(&later), ..earlier.clone() };
+        if let Some(reaction) = notice.inferred(insight, self.now) {
+            notice.reaction = Some((reaction, self.now));
+        }
+        if notice != earlier {
+            store.save_notice(&notice)?;
+        }
+        Ok(())
     }
 }
 
-/// Whether it was put aside before it became a critical advisory.
+/// Whether it has become a critical advisory since it was decided.
 fn is_outgrown(notice: &Notice, insight: &Insight) -> bool {
-    insight.seen.is_critical_advisory()
-        && notice.decision.why != Why::CriticalAdvisory
-        && (notice.is_dismissed() || notice.snoozed_until.is_some())
+    insight.seen.is_critical_advisory() && notice.decision.why != Why::CriticalAdvisory
 }

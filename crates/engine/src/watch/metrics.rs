@@ -73,10 +73,11 @@ impl InsightFigures {
                             format!(": no decision on {} is stored", label.id),
                         ));
                     }
-                    let grounding = label.evidence.as_ref().map(|reference| {
-                        let is_supported = label.supported.unwrap_or(true);
-                        overlap(&insights[&label.id].evidence, reference) * f64::from(is_supported)
-                    });
+                    let cited = &insights[&label.id].evidence;
+                    let grounding = match label.supported {
+                        Some(false) => Some(0.0),
+                        _ => label.evidence.as_ref().map(|reference| overlap(cited, reference)),
+                    };
                     let meant = notices.iter().filter(is_meant);
                     cases.extend(meant.map(|notice| Case {
                         notice,

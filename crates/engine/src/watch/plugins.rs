@@ -56,7 +56,7 @@ impl Round<'_> {
         });
         for signal in removed {
             let name = signal.to_string();
-            self.take_in(Source { name: &name, reach: Reach::Repository }, Ok(Vec::new()))?;
+            self.stand_down(Source { name: &name, reach: Reach::Repository })?;
             self.store.write(|store| store.forget(self.repo.id, MemoryKind::PluginRun, &name))?;
         }
         Ok(())

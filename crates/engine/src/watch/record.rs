@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use driveby_core::insight::{Insight, Observation, Witness};
+use driveby_core::insight::{Insight, Notice, Observation, Reaction, Witness};
 use driveby_git::Repo;
 use driveby_spool::redact;
 use driveby_store::{Store, Transaction};
@@ -52,6 +52,18 @@ impl Round<'_> {
         })
     }
 
+    /// For a source that was turned off. What it saw is withdrawn, but nobody has acted on that.
+    pub(super) fn stand_down(&mut self, source: Source<'_>) -> Result<()> {
+        let store = self.store;
+        store.write(|store| {
+            for insight in self.witnessed(store, source)? {
+                store.save_insight(&Insight { withdrawn_at: Some(self.now), ..insight })?;
+                self.watched.withdrawn += 1;
+            }
+            Ok(())
+        })
+    }
+
     /// The standing insights that this source may withdraw.
     pub(super) fn witnessed(&self, store: &Store, source: Source<'_>) -> Result<Vec<Insight>> {
         let mut insights = store.standing_insights(self.repo.id)?;
@@ -65,7 +77,16 @@ impl Round<'_> {
     }
 
     fn keep(&mut self, store: &Transaction<'_>, seen: Observation, by: &Witness) -> Result<()> {
-        let known = store.insight_for(self.repo.id, &seen)?;
+        let mut known = store.insight_for(self.repo.id, &seen)?;
+        if let Some(mended) = known.take_if(|it| it.is_a_relapse(&seen, self.now)) {
+            store.supersede_insight(mended.id)?;
+        }
+        if let Some(back) = known.as_ref().filter(|it| it.withdrawn_at.is_some()) {
+            let notices = store.notices_of(back.id)?.into_iter();
+            for notice in notices.filter(|it| it.reaction() == Some(Reaction::ActedOn)) {
+                store.save_notice(&Notice { reaction: None, ..notice })?;
+            }
+        }
         let insight = match known.clone() {
             Some(known) => Insight {
                 // Its earlier finding may have ended with it. If not, the intake finds that again.

@@ -42,16 +42,17 @@ impl InsightView {
             (seen.message, seen.next_step) = (WITHHELD.into(), None);
             seen.question = Some(WITHHELD.into());
         }
+        let (action, why) = notice.outcome();
         Self {
             id: insight.id,
-            action: notice.decision.action,
+            action,
             question: question(&seen, notice).map(Into::into),
             signal: seen.signal,
             message: seen.message,
             next_step: seen.next_step,
             severity: seen.severity,
             evidence: seen.evidence,
-            reason: notice.decision.why.to_string(),
+            reason: why.to_string(),
             feedback: notice.reaction(),
             finding: insight.finding,
             noticed_at: rfc3339(insight.noticed_at),
@@ -64,7 +65,7 @@ impl InsightView {
 /// What is asked of the developer, until they have answered.
 pub(crate) fn question<'a>(seen: &'a Observation, notice: &Notice) -> Option<&'a str> {
     let is_answered = matches!(notice.reaction(), Some(Reaction::Yes | Reaction::No));
-    (notice.decision.action == Action::Question && !is_answered)
+    (notice.outcome().0 == Action::Question && !is_answered)
         .then(|| seen.question.as_deref().unwrap_or("Should driveby fix it?"))
 }
 

@@ -45,6 +45,7 @@ fn raised(store: &Store, repo: RepoId) -> (Insight, Notice) {
         first_told_at: None,
         reaction: None,
         snoozed_until: None,
+        lapsed: None,
     };
     (insight, notice)
 }
@@ -59,7 +60,8 @@ fn a_notice_is_found_for_as_long_as_it_waits(database: &Database) {
     let (ann, waits) = ("ann".into(), |at| store.has_notice_for_a_hook(Timestamp(at)).unwrap());
     save(&insight, &notice);
     assert_eq!(store.standing_notices(repo, &ann).unwrap(), [notice.clone()]);
-    assert_eq!([9, 10].map(|at| store.raised_since(&ann, Timestamp(at)).unwrap()), [1, 0]);
+    let spent = |later: i64| store.raised_around(&ann, Timestamp(10 + later)).unwrap();
+    assert_eq!([-86_400, -60, 86_399, 86_400].map(spent), [0, 1, 1, 0]);
     assert!(waits(10));
 
     notice.tell(Outlet::Hook, Timestamp(11));
@@ -74,9 +76,12 @@ fn a_notice_is_found_for_as_long_as_it_waits(database: &Database) {
     insight.withdrawn_at = Some(Timestamp(60));
     save(&insight, &notice);
     assert!(!waits(99) && store.standing_insights(repo).unwrap().is_empty());
-    assert_eq!(store.insight_for(repo, &insight.seen).unwrap(), Some(insight));
+    assert_eq!(store.insight_for(repo, &insight.seen).unwrap(), Some(insight.clone()));
+    store.write(|store| store.supersede_insight(insight.id)).unwrap();
+    assert_eq!(store.insight_for(repo, &insight.seen).unwrap(), None);
+    assert_eq!(store.insights(repo).unwrap(), [insight]);
     assert_eq!(store.notices(repo).unwrap(), [notice]);
-    assert_eq!(store.drafted_since(repo, Timestamp(0)).unwrap(), 0);
+    assert_eq!(store.drafted_around(repo, Timestamp(0)).unwrap(), 0);
 }
 
 fn a_memory_is_replaced_and_forgotten(database: &Database) {

@@ -41,3 +41,56 @@ fn a_critical_advisory_is_said_whatever_the_budget_the_topics_and_an_earlier_dis
     world.ok(&["feedback", "n1", "noise"]);
     assert_eq!(said(&world), NONE);
 }
+
+fn patrolled_at_each_watch() -> World {
+    let world = World::with(&[("package-lock.json", LOCKFILE)]);
+    world.configure("[patrols.advisories]\ndirectory = 'osv'\nevery = 0\n");
+    world
+}
+
+fn upgraded() -> String {
+    LOCKFILE.replace("1.0.0", "1.0.1")
+}
+
+#[test]
+fn one_that_was_left_open_is_said_again_when_it_becomes_critical() {
+    let world = patrolled_at_each_watch();
+    publish(&world, "left", "HIGH");
+    assert_eq!([said(&world).len(), said(&world.later("+8d")).len()], [1, 0]);
+    publish(&world, "left", "CRITICAL");
+    assert_eq!(["+9d", "+10d"].map(|offset| said(&world.later(offset)).len()), [1, 0]);
+}
+
+#[test]
+fn a_critical_one_that_is_back_after_a_day_is_news() {
+    for (severity, offset, expected) in
+        [("CRITICAL", "+2d", 1), ("CRITICAL", "+2h", 0), ("HIGH", "+2d", 0)]
+    {
+        let world = patrolled_at_each_watch();
+        publish(&world, "left", severity);
+        said(&world);
+        world.commit_files(&[("package-lock.json", &upgraded())]);
+        said(&world);
+        world.commit_files(&[("package-lock.json", LOCKFILE)]);
+        let later = world.later(offset);
+        assert_eq!([said(&later).len(), said(&later).len()], [expected, 0], "{severity} {offset}");
+        assert_eq!(listed(&later, &[]).len(), 1);
+        assert_eq!(listed(&later, &["--history"]).len(), 1 + expected);
+    }
+}
+
+#[test]
+fn one_that_gained_a_name_while_it_was_withdrawn_stays_dismissed() {
+    let world = patrolled_at_each_watch();
+    publish(&world, "left", "HIGH");
+    said(&world);
+    world.ok(&["feedback", "n1", "noise"]);
+    world.commit_files(&[("package-lock.json", &upgraded())]);
+    said(&world);
+    let file = world.home().join("osv/left.json");
+    let record = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
+    write(&file, with(record, "aliases", json!(["CVE-2026-1"])).to_string().as_bytes());
+    world.commit_files(&[("package-lock.json", LOCKFILE)]);
+    assert_eq!(said(&world), NONE);
+    assert_eq!(listed(&world, &["--history"]).len(), 1);
+}

@@ -91,3 +91,29 @@ fn a_bad_label_is_reported_with_its_line() {
         world.call(&["report", "--labels", "labels"]).fails(2, "usage").says(problem);
     }
 }
+
+#[test]
+fn neither_what_comes_back_nor_a_source_that_is_turned_off_counts_as_acted_on() {
+    let world = watched("");
+    sees(&world, "alpha", &[pressing("a")]);
+    said(&world);
+    let feedback_after = |signals: &[Value]| {
+        sees(&world, "alpha", signals);
+        said(&world);
+        world.ok(&["insights", "--history"])[0]["feedback"].clone()
+    };
+    assert_eq!(feedback_after(&[]), "acted-on");
+    assert_eq!(feedback_after(&[pressing("a")]), Value::Null);
+    world.configure("");
+    assert_eq!(feedback_after(&[]), Value::Null);
+    assert_eq!(listed(&world, &["--all"]), NONE);
+}
+
+#[test]
+fn a_message_that_is_labelled_unsupported_has_no_grounding() {
+    let world = watched("");
+    sees(&world, "alpha", &[pressing("a")]);
+    said(&world);
+    world.write("labels", r#"{"id": "n1", "action": "notify", "supported": false}"#);
+    assert_eq!(world.ok(&["report", "--labels", "labels"])["insights"]["context_grounding"], 0.0);
+}

@@ -126,3 +126,35 @@ fn an_agent_reads_no_orders_and_takes_no_news_from_the_person() {
     }
     assert_eq!(said(&world), [order, "b"]);
 }
+
+#[test]
+fn what_was_raised_lapses_while_it_is_slight_or_unwanted_and_is_not_said_again() {
+    let world = watched("");
+    sees(&world, "alpha", &[pressing("eased")]);
+    sees(&world, "beta", &[pressing("unwanted")]);
+    assert_eq!(said(&world), ["eased", "unwanted"]);
+    let file = std::path::PathBuf::from(text(&world.ok(&["context", "--init"])["file"]));
+    write(&file, b"[preferences]\nnever = ['plugin:beta']\n");
+    sees(&world, "alpha", &[with(pressing("eased"), "urgency", json!("someday"))]);
+    assert_eq!(said(&world.later("+8d")), NONE);
+    assert_eq!(listed(&world, &[]), NONE);
+    assert_eq!(listed(&world, &["--all"]), ["silent eased", "silent unwanted"]);
+    let agent = world.with_env("CLAUDECODE", "1");
+    assert_eq!(said(&agent), NONE);
+    let explained = world.ok(&["insights", "--explain", &id_of(&world, "unwanted")]);
+    assert!(text(&explained["reason"]).contains("`never`") && explained["feedback"].is_null());
+
+    sees(&world, "alpha", &[pressing("eased")]);
+    assert_eq!(said(&world), NONE);
+    assert_eq!(listed(&world, &[]), ["notify eased"]);
+    assert_eq!(said(&agent), ["eased"]);
+}
+
+#[test]
+fn a_clock_that_was_far_ahead_does_not_spend_the_budget() {
+    let world = watched("daily_budget = 1");
+    sees(&world, "alpha", &[pressing("a")]);
+    assert_eq!(said(&world.later("+365d")), ["a"]);
+    sees(&world, "alpha", &[pressing("a"), pressing("b")]);
+    assert_eq!(said(&world), ["b"]);
+}

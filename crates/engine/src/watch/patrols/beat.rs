@@ -83,7 +83,7 @@ impl<'a> Round<'a> {
 
     pub(super) fn walk(&self, beat: &Beat<'a>, standing: &Standing) -> Result<Seen> {
         match (beat.patrol, beat.input) {
-            (Patrol::Advisories, _) => self.advisories(standing),
+            (Patrol::Advisories, _) => self.advisories(),
             (Patrol::Guard, _) => self.with_notes(beat, |rota| self.guard(beat.pace.cap, rota)),
             (Patrol::Typos, _) => self.defects(Builtin::Typo),
             (Patrol::DeadLinks, _) => self.defects(Builtin::DeadLink),

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use driveby_core::insight::{Observation, Signal};
-use driveby_core::{CitedFile, Source, State};
+use driveby_core::{CitedFile, Source, State, current_path};
 use driveby_spool::redact;
 use driveby_watch::patrols::Seen;
 
@@ -11,7 +11,7 @@ use super::{Round, Standing};
 use crate::Result;
 use crate::intake::Known;
 
-/// No more is added while so many caps' worth stand, and are no findings.
+/// Nothing is added while so many caps' worth stand that are as grave, and are no findings.
 const CAPS_STANDING: usize = 10;
 
 impl Round<'_> {
@@ -19,25 +19,30 @@ impl Round<'_> {
     /// turned down as one, is not new. A critical advisory and the guard's news are never left out.
     pub(super) fn within_cap(
         &self,
-        seen: Seen,
+        mut seen: Seen,
         standing: &Standing,
         cap: usize,
     ) -> Result<Vec<Observation>> {
-        let identity = |it: &Observation| (it.signal.clone(), redact(&it.key));
+        self.follow_renames(&mut seen.observations, standing)?;
         let earlier: HashMap<_, _> = standing.iter().map(|it| (identity(&it.seen), it)).collect();
         let current: HashSet<_> = seen.observations.iter().map(identity).collect();
         let waiting =
             earlier.iter().filter(|(key, it)| it.finding.is_none() && current.contains(*key));
-        let mut room = cap.min(cap.saturating_mul(CAPS_STANDING).saturating_sub(waiting.count()));
+        let mut waiting = Vec::from_iter(waiting.map(|(_, it)| it.seen.severity));
+        let mut room = cap;
         let mut known = Known::new(self.store, &self.scene.project, self.repo.id, Source::Patrol);
         let (mut taken, mut file) = (Vec::new(), None);
         for seen in seen.observations {
             let is_new = !earlier.contains_key(&identity(&seen));
             let is_exempt = seen.is_critical_advisory() || seen.signal == Signal::Guard;
+            let is_crowded_out = || {
+                let as_grave = waiting.iter().filter(|severity| **severity >= seen.severity);
+                as_grave.count() >= cap.saturating_mul(CAPS_STANDING)
+            };
             if is_exempt {
                 taken.push(seen);
                 continue;
-            } else if is_new && room == 0 {
+            } else if is_new && (room == 0 || is_crowded_out()) {
                 continue;
             }
             match self.state_as_a_finding(&seen, &mut known, &mut file)? {
@@ -45,6 +50,7 @@ impl Round<'_> {
                 Some(_) if is_new => continue,
                 _ => room -= usize::from(is_new),
             }
+            waiting.extend(is_new.then_some(seen.severity));
             taken.push(seen);
         }
         if !seen.gaps.is_empty() {
@@ -52,6 +58,32 @@ impl Round<'_> {
             taken.extend(unseen.map(|(_, insight)| insight.seen.clone()));
         }
         Ok(taken)
+    }
+
+    /// A result keeps its key when its file is renamed, so that it is not said again.
+    fn follow_renames(&self, seen: &mut [Observation], standing: &Standing) -> Result<()> {
+        let gist = |it: &Observation| {
+            Some((redact(&it.message), redact(it.location.as_ref()?.cited_line())))
+        };
+        let current: HashSet<_> = seen.iter().map(identity).collect();
+        let earlier: HashSet<_> = standing.iter().map(|it| identity(&it.seen)).collect();
+        let mut lost = HashMap::<_, Vec<_>>::new();
+        for was in standing.iter().map(|it| &it.seen).filter(|it| !current.contains(&identity(it)))
+        {
+            let Some(at) = &was.location else { continue };
+            if let Some(path) = current_path(&self.scene.project.tree, &at.path)? {
+                lost.entry(path).or_default().push(was);
+            }
+        }
+        for now in seen.iter_mut().filter(|it| !earlier.contains(&identity(it))) {
+            let Some(here) = now.location.as_ref().and_then(|at| lost.get_mut(&at.path)) else {
+                continue;
+            };
+            if let Some(at) = here.iter().position(|was| gist(was) == gist(now)) {
+                now.key.clone_from(&here.remove(at).key);
+            }
+        }
+        Ok(())
     }
 
     /// `file` is the one that was read last.
@@ -68,4 +100,8 @@ impl Round<'_> {
         let Some(file) = file else { return Ok(None) };
         Ok(known.carrier(seen.check.as_ref(), file, at.line, &at.text)?.map(|it| it.state()))
     }
+}
+
+fn identity(seen: &Observation) -> (Signal, String) {
+    (seen.signal.clone(), redact(&seen.key))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use driveby_attempt::{Guarded, Work};
 use driveby_core::insight::{Confidence, Evidence, Observation, Severity, Signal, Urgency};
-use driveby_core::{Check, Digest, Finding, Location, State, Status};
+use driveby_core::{Check, CitedFile, Digest, Finding, Location, State, Status, Tree};
 use driveby_watch::patrols::{Rota, Seen};
 use serde::{Deserialize, Serialize};
 
@@ -57,8 +57,9 @@ impl Round<'_> {
             };
             by_check.entry(key).or_default().push((finding, relapse));
         }
-        let observations = by_check.iter().filter_map(|(key, all)| observe(key, all)).collect();
-        Ok(Seen { observations, gaps })
+        let tree = &self.scene.project.tree;
+        let observations = by_check.iter().filter_map(|(key, all)| observe(key, all, tree));
+        Ok(Seen { observations: observations.collect(), gaps })
     }
 
     fn landed(&self) -> Result<BTreeMap<String, Finding>> {
@@ -94,7 +95,7 @@ impl Round<'_> {
     }
 }
 
-fn observe(key: &str, relapses: &[(&Finding, &Relapse)]) -> Option<Observation> {
+fn observe(key: &str, relapses: &[(&Finding, &Relapse)], head: &dyn Tree) -> Option<Observation> {
     let (Finding { id, check, .. }, first) = relapses.first()?;
     let (which, severity) = match check.as_ref()? {
         Check::Builtin(check) => (format!("The {} check", check.name()), Severity::Low),
@@ -102,8 +103,12 @@ fn observe(key: &str, relapses: &[(&Finding, &Relapse)]) -> Option<Observation> 
         Check::FreeForm(_) => ("The check".into(), Severity::High),
     };
     let message = format!("{which} that proved the fix of {id} fails again");
+    // The location may still quote the line as it was before the fix.
     let lines = relapses.iter().map(|(_, Relapse { location: at, .. })| {
-        Evidence::line(at.path.clone(), at.line, at.cited_line())
+        let file = CitedFile::find(head, &at.path).ok().flatten();
+        let text =
+            file.as_ref().and_then(|it| it.text.lines().nth(at.line.checked_sub(1)? as usize));
+        Evidence::line(at.path.clone(), at.line, text.unwrap_or_default())
     });
     let evidence = lines.take(10).chain([Evidence::Log { excerpt: first.output.clone() }]);
     Some(Observation {

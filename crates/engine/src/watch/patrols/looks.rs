@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use driveby_attempt::inspector;
 use driveby_core::Builtin;
+use driveby_core::insight::Signal;
 use driveby_sandbox::PublicWeb;
 use driveby_watch::patrols::{
     Internet, Inventory, LinkRules, OsvSource, Seen, advisories, defect_observations,
     external_links, freshness,
 };
 
-use super::{Beat, Round, Standing, failed};
+use super::{Beat, Round, failed};
 use crate::Result;
 
 impl Round<'_> {
@@ -20,13 +21,15 @@ impl Round<'_> {
         Ok(defect_observations(check, &defects, tree)?.into())
     }
 
-    pub(super) fn advisories(&self, standing: &Standing) -> Result<Seen> {
+    pub(super) fn advisories(&self) -> Result<Seen> {
         let table = &self.engine.config()?.patrols.advisories;
         let directory = table.directory.as_deref().map(|path| self.operators_path(path));
         let api = table.api.then_some(OsvSource::Api(&table.url));
         let sources: Vec<_> =
             directory.as_deref().map(OsvSource::Directory).into_iter().chain(api).collect();
-        let earlier: Vec<_> = standing.iter().map(|insight| &insight.seen).collect();
+        let insights = self.store.insights(self.repo.id)?;
+        let earlier = insights.iter().map(|it| &it.seen).filter(|it| it.signal == Signal::Advisory);
+        let earlier = Vec::from_iter(earlier.rev());
         Ok(advisories(&Inventory::of(&self.scene.project.tree)?, &sources, &earlier))
     }
 

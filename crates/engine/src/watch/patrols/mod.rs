@@ -62,15 +62,19 @@ impl<'a> Round<'a> {
                 last => last,
             };
             let is_due = last.as_ref().is_none_or(|last| last.is_due(beat.pace.every, self.now));
+            let failures = last.map_or(0, |last| last.failures);
             if is_due || forced.contains(&beat.patrol) {
-                self.run_beat(beat, last.map_or(0, |last| last.failures))?;
+                self.run_beat(beat, failures)?;
+            } else if failures > 0 && !self.is_scheduled {
+                // Whoever asks must not take its silence for good news.
+                self.watched.faults.push(failed("it failed when it last ran").about(&beat.name));
             }
         }
         for removed in timetable {
             if !self.supersedes(&removed)? {
                 continue;
             }
-            self.take_in(source(&removed), Ok(Vec::new()))?;
+            self.stand_down(source(&removed))?;
             self.store.write(|store| {
                 store.forget(self.repo.id, MemoryKind::PatrolNotes, &removed.name)?;
                 store.forget(self.repo.id, MemoryKind::PatrolRun, &removed.row())

@@ -95,15 +95,15 @@ impl Round<'_> {
     fn commit_in(&self, report: &Report, root: &str) -> String {
         let below = report.name.strip_prefix(root).unwrap_or_default().to_ascii_lowercase();
         let words = below.split(|c: char| !c.is_ascii_alphanumeric());
-        let mut ids = words.filter(|it| {
+        let ids = words.filter(|it| {
             it.len() >= SHORTEST_COMMIT_ID && it.bytes().all(|c| c.is_ascii_hexdigit())
         });
         let known = |id: &str| self.scene.project.repo().resolve_quickly(id).ok().flatten();
-        // A number alone may be a date or a build.
-        let found = ids.find_map(|id| match known(id) {
-            Some(commit) => Some(commit.as_str()[..SHORTEST_COMMIT_ID].into()),
-            None => id.contains(char::is_alphabetic).then(|| id[..SHORTEST_COMMIT_ID].into()),
-        });
-        found.unwrap_or_default()
+        let commit = ids.clone().find_map(known);
+        // A number alone may be a date or a build. A short word may be part of a run's id.
+        let likeliest =
+            || ids.rev().filter(|id| id.contains(char::is_alphabetic)).max_by_key(|id| id.len());
+        let found = commit.as_ref().map(CommitId::as_str).or_else(likeliest);
+        found.map(|id| id[..SHORTEST_COMMIT_ID].into()).unwrap_or_default()
     }
 }

@@ -68,3 +68,15 @@ fn a_typo_that_comes_back_beside_its_fix_is_known_until_it_is_gone_again() {
     force(&world, "guard");
     assert_eq!(standing(&world, "guard"), NONE);
 }
+
+#[test]
+fn a_second_relapse_is_said_too_and_quotes_the_line_as_it_is() {
+    let world = landed(&["a"]);
+    world.commit_files(&[("a.bad", "")]);
+    assert_eq!(force(&world, "guard")["insights"][0]["evidence"][0]["text"], "ANSWER = 42");
+    world.git(&["rm", "-q", "a.bad"]);
+    world.commit("Mend it");
+    force(&world, "guard");
+    world.commit_files(&[("a.bad", "")]);
+    assert_eq!(texts(&force(&world.later("+2d"), "guard")["insights"], "signal"), ["guard"]);
+}

@@ -93,3 +93,74 @@ fn the_operators_junit_reports_are_compared_by_the_commit_in_their_path() {
     put(&format!("20240101/unit-{}.xml", &head[..8]), "<error/>");
     assert_eq!(force(&world, "flaky-tests")["noticed"], 1);
 }
+
+#[test]
+fn a_runs_id_in_the_path_of_a_report_is_not_taken_for_its_commit() {
+    let world = World::with(&[("a", "")]);
+    world.configure("[[patrols.flaky-tests.reports]]\npath = 'ci'\n");
+    let head = world.git(&["rev-parse", "--short", "HEAD"]);
+    for commit in [head, "ab12".repeat(10)] {
+        for (run, inside) in [("3fa85f64-5717", "<error/>"), ("9c1e77ab-4562", "")] {
+            let path = world.home().join(format!("ci/run-{run}/{commit}/1.xml"));
+            write(&path, junit(inside).replace("'t'", &format!("'{commit}'")).as_bytes());
+        }
+        assert_eq!(force(&world, "flaky-tests")["noticed"], 1, "{commit}");
+    }
+}
+
+/// A world with one file of three lines, which reads the report that [`linter_finds`] writes.
+fn linted(config: &str) -> World {
+    let world = World::with(&[("a.py", "one\ntwo\nthree\n")]);
+    world.configure(&format!("[patrols.lint]\n{config}\nreports = [{{ path = 'ci.sarif' }}]\n"));
+    world
+}
+
+/// Each result is a rule, and how grave it is for security.
+fn linter_finds(world: &World, path: &str, line: u32, results: &[(String, &str)]) {
+    let place = json!({"artifactLocation": {"uri": path}, "region": {"startLine": line}});
+    let result = |(rule, severity): &(String, &str)| {
+        json!({
+            "ruleId": rule,
+            "message": {"text": "no"},
+            "properties": {"security-severity": severity},
+            "locations": [{"physicalLocation": place}],
+        })
+    };
+    let results = Vec::from_iter(results.iter().map(result));
+    let log = json!({"version": "2.1.0", "runs": [{"results": results}]});
+    write(&world.home().join("ci.sarif"), log.to_string().as_bytes());
+}
+
+#[test]
+fn slight_results_do_not_crowd_out_a_grave_one() {
+    let world = linted("cap = 1");
+    let mut results = Vec::from_iter((0..12).map(|n| (format!("R{n}"), "1")));
+    linter_finds(&world, "a.py", 1, &results);
+    (0..11).for_each(|_| drop(force(&world, "lint")));
+    assert_eq!(standing(&world, "lint").len(), 10);
+    results.push(("Injection".into(), "9.8"));
+    linter_finds(&world, "a.py", 1, &results);
+    assert_eq!(texts(&force(&world, "lint")["insights"], "signal"), ["lint"]);
+}
+
+#[test]
+fn one_result_that_is_ignored_does_not_silence_the_next() {
+    let (world, results) = (linted(""), ["Injection", "Overflow"].map(|it| (it.into(), "9.8")));
+    linter_finds(&world, "a.py", 1, &results[..1]);
+    force(&world, "lint");
+    force(&world.later("+8d"), "lint");
+    linter_finds(&world, "a.py", 1, &results);
+    assert_eq!(texts(&force(&world.later("+9d"), "lint")["insights"], "signal"), ["lint"]);
+}
+
+#[test]
+fn a_result_is_not_said_again_after_its_file_is_renamed() {
+    let (world, results) = (linted(""), [("Injection".into(), "9.8")]);
+    linter_finds(&world, "a.py", 2, &results);
+    assert_eq!(force(&world, "lint")["raised"], 1);
+    world.git(&["mv", "a.py", "b.py"]);
+    world.commit("Rename");
+    linter_finds(&world, "b.py", 2, &results);
+    assert_eq!([(); 2].map(|()| force(&world, "lint")["noticed"].clone()), [0, 0]);
+    assert_eq!(world.ok(&["insights"])[0]["evidence"][0]["path"], "b.py");
+}

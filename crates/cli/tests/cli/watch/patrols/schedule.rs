@@ -44,6 +44,7 @@ fn one_that_fails_backs_off_and_stops_no_other() {
     assert_eq!(standing(&world, "dead-link"), ["the link to b.md is dead"]);
     let ran = ["+4m", "+6m", "+12m"].map(|offset| patrolled(&world.later(offset)).len());
     assert_eq!(ran, [0, 1, 0]);
+    world.later("+13m").plain(&["watch"]).exits(1).says("ci.sarif: it failed when it last ran");
     write(&world.home().join("ci.sarif"), br#"{"version": "2.1.0", "runs": []}"#);
     assert_eq!(world.later("+17m").ok(&["watch"])["patrolled"][0], "lint patrol of ci.sarif");
     assert_eq!(patrolled(&world.later("+2h")), NONE);
