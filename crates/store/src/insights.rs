@@ -154,6 +154,13 @@ impl Transaction<'_> {
         self.execute(sql, &row)
     }
 
+    /// For one whose key has changed. No other may have the new one.
+    pub fn rekey_insight(&self, insight: &Insight) -> Result<()> {
+        self.save_insight(insight)?;
+        let sql = "UPDATE insights SET identity = $2 WHERE id = $1";
+        self.execute(sql, &[insight.id.0.into(), identity(&insight.seen)])
+    }
+
     /// Keeps it for the record, and frees its signal and key for another.
     pub fn supersede_insight(&self, id: InsightId) -> Result<()> {
         let sql = "UPDATE insights SET identity = $2 WHERE id = $1";

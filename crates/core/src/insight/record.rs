@@ -31,6 +31,9 @@ pub struct Insight {
     /// How many pieces of evidence it had then.
     pub first_evidence: usize,
     pub withdrawn_at: Option<Timestamp>,
+    /// It was withdrawn because its source was turned off, and so may never have been mended.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unwatched: bool,
     pub finding: Option<FindingId>,
     /// Whether the webhook has had it, which is once for all developers.
     pub posted: bool,
@@ -47,6 +50,7 @@ impl Insight {
     /// new commit to come back, and must not be missed.
     pub fn is_a_relapse(&self, seen: &Observation, now: Timestamp) -> bool {
         (seen.is_critical_advisory() || seen.signal == Signal::Guard)
+            && !self.is_unwatched
             && self.withdrawn_at.is_some_and(|at| at <= now.a_day_before())
     }
 }
@@ -99,15 +103,22 @@ impl Notice {
         self.lapsed.map_or((self.decision.action, self.decision.why), |why| (Action::Silent, why))
     }
 
-    /// Why the grounds for raising it are gone, if they are by this later decision.
-    pub fn lapse_by(&self, later: &Decision) -> Option<Why> {
+    /// Lets one that was raised lapse, for as long as a later decision finds its grounds gone.
+    pub fn reconsider(&mut self, later: &Decision, now: Timestamp) {
         let has_eased = self.decision.conditions.costly_soon && !later.conditions.costly_soon;
-        match later.why {
+        let lapsed = match later.why {
             Why::CriticalAdvisory => None,
-            Why::NeverTopic | Why::BelowThreshold => Some(later.why),
+            Why::NeverTopic | Why::BelowThreshold | Why::Unsure | Why::NoNextStep => {
+                Some(later.why)
+            }
             Why::NotTheirs => has_eased.then_some(Why::NotTheirs),
             _ => has_eased.then_some(Why::NotCostlySoon),
+        };
+        // They cannot have ignored what was not in their list.
+        if self.lapsed.is_some() && lapsed.is_none() {
+            self.first_told_at = self.first_told_at.and(Some(now));
         }
+        self.lapsed = lapsed;
     }
 
     pub fn is_dismissed(&self) -> bool {
@@ -146,13 +157,16 @@ impl Notice {
 
     /// What the developer's conduct says, if that is news. It never replaces a rating.
     pub fn inferred(&self, insight: &Insight, now: Timestamp) -> Option<Reaction> {
-        let told_at = self.first_told_at.filter(|_| self.lapsed.is_none())?;
+        let told_at = self.first_told_at?;
         let is_open = matches!(self.reaction(), None | Some(Reaction::Later));
         match insight.withdrawn_at {
             Some(_) if is_open || self.reaction() == Some(Reaction::Ignored) => {
                 Some(Reaction::ActedOn)
             }
-            None if is_open && now.0 - told_at.0 >= IGNORED_AFTER_SECONDS => {
+            None if is_open
+                && self.lapsed.is_none()
+                && now.0 - told_at.0 >= IGNORED_AFTER_SECONDS =>
+            {
                 Some(Reaction::Ignored)
             }
             _ => None,

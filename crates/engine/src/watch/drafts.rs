@@ -155,6 +155,7 @@ mod tests {
                     noticed_at: Timestamp(0),
                     first_evidence: 1,
                     withdrawn_at: None,
+                    is_unwatched: false,
                     finding: None,
                     posted: false,
                     opinion: None,

@@ -97,12 +97,9 @@ impl Round<'_> {
             let frozen = said.unwrap_or_else(|| decide(&[], false, scrutiny).action);
             let is_unchanged =
                 |it: &&Notice| (it.decision.action, it.frozen) == (decision.action, frozen);
+            // What they made of a lesser advisory does not silence a critical one.
             let earlier_stands = earlier.filter(|it| !is_outgrown(it, insight));
             let unchanged = earlier_stands.filter(is_unchanged);
-            // To have put it aside does not silence what has since become a critical advisory.
-            let is_raised_despite_it = |(it, _): &(Reaction, _)| {
-                (it.dismisses() || *it == Reaction::Ignored) && decision.action.interrupts()
-            };
             Notice {
                 insight: insight.id,
                 developer: developer.clone(),
@@ -112,7 +109,7 @@ impl Round<'_> {
                 after_feedback: unchanged.map_or(!reactions.is_empty(), |it| it.after_feedback),
                 told: BTreeSet::new(),
                 first_told_at: None,
-                reaction: earlier.and_then(|it| it.reaction).filter(|it| !is_raised_despite_it(it)),
+                reaction: earlier_stands.and_then(|it| it.reaction),
                 snoozed_until: earlier_stands.and_then(|it| it.snoozed_until),
                 lapsed: None,
             }
@@ -172,7 +169,8 @@ impl Round<'_> {
     ) -> Result<()> {
         let later =
             decide(&insight.seen, insight.first_evidence, &Reader::fresh(developer, context));
-        let mut notice = Notice { lapsed: earlier.lapse_by(&later), ..earlier.clone() };
+        let mut notice = earlier.clone();
+        notice.reconsider(&later, self.now);
         if let Some(reaction) = notice.inferred(insight, self.now) {
             notice.reaction = Some((reaction, self.now));
         }

@@ -57,7 +57,8 @@ impl Round<'_> {
         let store = self.store;
         store.write(|store| {
             for insight in self.witnessed(store, source)? {
-                store.save_insight(&Insight { withdrawn_at: Some(self.now), ..insight })?;
+                let withdrawn_at = Some(self.now);
+                store.save_insight(&Insight { withdrawn_at, is_unwatched: true, ..insight })?;
                 self.watched.withdrawn += 1;
             }
             Ok(())
@@ -92,6 +93,10 @@ impl Round<'_> {
                 // Its earlier finding may have ended with it. If not, the intake finds that again.
                 finding: known.finding.filter(|_| known.withdrawn_at.is_none()),
                 withdrawn_at: None,
+                is_unwatched: false,
+                // That it has become critical is news to the webhook too.
+                posted: known.posted
+                    && (known.seen.is_critical_advisory() || !seen.is_critical_advisory()),
                 witness: by.clone(),
                 seen,
                 ..known
@@ -103,6 +108,7 @@ impl Round<'_> {
                 noticed_at: self.now,
                 first_evidence: seen.evidence.len(),
                 withdrawn_at: None,
+                is_unwatched: false,
                 finding: None,
                 posted: false,
                 opinion: None,

@@ -30,6 +30,7 @@ fn raised(store: &Store, repo: RepoId) -> (Insight, Notice) {
         noticed_at: Timestamp(10),
         first_evidence: 1,
         withdrawn_at: None,
+        is_unwatched: false,
         finding: None,
         posted: false,
         opinion: None,

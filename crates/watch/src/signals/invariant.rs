@@ -1,12 +1,12 @@
 //! `broken-assumption`, where the repository itself declared the assumption.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use driveby_core::insight::{
     Concerns, Confidence, Evidence, Invariant, Observation, Severity, Signal, Urgency,
 };
-use driveby_core::{CommitId, Digest, Globs, ReadError, RepoPath, Tree};
-use driveby_git::{Repo, Walk};
+use driveby_core::{CommitId, Digest, Entry, Globs, ReadError, RepoPath, Tree};
+use driveby_git::{GitTree, Repo, Walk};
 use serde::{Deserialize, Serialize};
 
 use super::wording::list;
@@ -41,8 +41,8 @@ pub(super) fn observe(
         let fresh = &open[open.len().saturating_sub(changes.len())..];
         let paths = BTreeSet::from_iter(fresh.iter().flat_map(|it| touched(it, &invariant.paths)));
         let (mut changed, mut causes) = (BTreeSet::new(), BTreeSet::new());
-        for path in paths {
-            for cause in lasting_changes(new.repo, path, open)? {
+        for (path, lasting) in lasting_changes(new.repo, &paths, open)? {
+            for (_, cause) in lasting {
                 if fresh.iter().any(|it| it.commit.id == *cause) {
                     changed.insert(path.clone());
                     causes.insert(cause);
@@ -63,28 +63,33 @@ fn lead_up(new: &NewCommits<'_>, first: &Change) -> Result<Vec<Change>, ReadErro
     Ok(NewCommits::of(repo, head, commits)?.changes)
 }
 
-/// Leaves out those that were undone, and those that undid them.
+/// A file's object and mode, if it is there.
+type Version = (Option<String>, Option<Entry>);
+/// Commits, each with the version that it replaced.
+type Lasting<'a> = Vec<(Version, &'a CommitId)>;
+
+/// For each of `paths`. It leaves out those that were undone, and those that undid them.
 fn lasting_changes<'a>(
     repo: &Repo,
-    path: &RepoPath,
+    paths: &BTreeSet<&RepoPath>,
     changes: &[&'a Change],
-) -> Result<Vec<&'a CommitId>, ReadError> {
-    let version = |commit: &CommitId| -> Result<_, ReadError> {
-        let tree = repo.tree(commit);
-        Ok((tree.object_name(path)?, tree.entry(path)?))
-    };
-    // Each with the version that it replaced.
-    let mut lasting = Vec::new();
-    for change in
-        changes.iter().filter(|it| it.files.iter().any(|it| it.paths().any(|it| it == path)))
-    {
-        lasting.push((version(&change.parent)?, &change.commit.id));
-        let written = version(&change.commit.id)?;
-        if let Some(undone) = lasting.iter().position(|(replaced, _)| *replaced == written) {
-            lasting.truncate(undone);
+) -> Result<BTreeMap<&'a RepoPath, Lasting<'a>>, ReadError> {
+    let mut all = BTreeMap::<_, Lasting<'_>>::new();
+    for change in changes {
+        let (before, after) = (repo.tree(&change.parent), repo.tree(&change.commit.id));
+        let touched = change.files.iter().flat_map(|file| file.paths());
+        for path in BTreeSet::from_iter(touched.filter(|path| paths.contains(path))) {
+            let version = |tree: &GitTree| -> Result<Version, ReadError> {
+                Ok((tree.object_name(path)?, tree.entry(path)?))
+            };
+            let (lasting, written) = (all.entry(path).or_default(), version(&after)?);
+            lasting.push((version(&before)?, &change.commit.id));
+            if let Some(undone) = lasting.iter().position(|(replaced, _)| *replaced == written) {
+                lasting.truncate(undone);
+            }
         }
     }
-    Ok(lasting.into_iter().map(|(_, commit)| commit).collect())
+    Ok(all)
 }
 
 fn touched<'a>(change: &'a Change, globs: &'a Globs) -> impl Iterator<Item = &'a RepoPath> {

@@ -28,6 +28,7 @@ pub(super) fn follow(repo: &Repo, seen: &Observation, suspects: Vec<Evidence>) -
     };
     lost.retain(|was| !claim(&|now| was.reads_as(now.text) && is_new(now)));
     lost.retain(|was| !claim(&|now| now.path.file_name() == was.path.file_name() && is_new(now)));
+    lost.retain(|_| !claim(&is_new));
     suspects.into_iter().zip(is_cited).filter_map(|(it, is_cited)| is_cited.then_some(it)).collect()
 }
 

@@ -96,10 +96,10 @@ fn examples_templates_and_credentials_are_never_sent() {
 fn an_address_counts_in_running_text_but_not_in_code_or_as_a_label() {
     let markdown = "See http://a.lan/bare_one_, (http://a.lan/round) or <http://a.lan/angled>.\r\n\r\n\
                     [http://a.lan/label](http://a.lan/target) `http://a.lan/code`\r\n\r\n\
-                    http://a.lan/<name>/x http://a.lan/{id} http://a.lan/more...\r\n\r\n\
+                    http://a.lan/<name>/x http://a.lan/{id} http://a.lan/more... <code>http://a.lan/tag</code>\r\n\r\n\
                     ```\r\nhttp://a.lan/block\r\n```\r\n";
     let rst = "See http://a.lan/plain. And `it <http://a.lan/named>`_, ``http://a.lan/code``::\n\n  \
-               http://a.lan/block\n";
+               http://a.lan/block\n\n:code:`http://a.lan/role`\n";
     let (web, tree) = (Scripted::default(), MemoryTree::of(&[("a.md", markdown), ("b.rst", rst)]));
     external_links(&tree, &web, &RULES, &mut Rota::default()).unwrap();
     let mut asked = web.asked.take();

@@ -292,6 +292,17 @@ fn a_flag_or_variable_that_a_library_makes_of_a_field_is_not_gone() {
     let cases = [
         (flag, "import typer\ndef main(path: str, dry_run: bool = False):\n".into(), false),
         (flag, "import typer\ndef main(path: str, test_run: bool = False):\n".into(), true),
+        (
+            flag,
+            "import typer\ndef main(\n  dry_run: bool = Option(\n  False, '--preview'),\n".into(),
+            true,
+        ),
+        (
+            flag,
+            "import typer\ndef main(dry_run: bool, level = Option(1, '--depth')):\n".into(),
+            false,
+        ),
+        (variable, format!("{settings}    db_url: str = Field(alias='DATABASE')\n"), true),
         (flag, "def main(path: str, dry_run: bool = False):\n".into(), true),
         (variable, format!("{settings}    db_url: str\n"), false),
         (variable, format!("{settings}    database: str\n"), true),

@@ -50,6 +50,9 @@ fn a_broken_assumption_drops_the_uses_that_were_mended_and_follows_the_others() 
     let change = [(".github/workflows/ci.yml", DELETED), (".github/workflows/all.yml", edited)];
     follows(&project, &mut seen, &change, &[".github/workflows/all.yml:2"]);
     assert!(!told(&seen).contains("ci.yml"), "{seen:?}");
+    let anew = (".github/workflows/new.yml", "- run: ./scripts/build.sh --debug\n");
+    let change = [(".github/workflows/all.yml", DELETED), anew];
+    follows(&project, &mut seen, &change, &[".github/workflows/new.yml:1"]);
 }
 
 #[test]

@@ -8,7 +8,9 @@ const LOCKFILE: &str = r#"{"lockfileVersion": 3, "packages": {
     "node_modules/right": {"version": "1.0.0"}
 }}"#;
 
-fn publish(world: &World, package: &str, severity: &str) {
+const AT_EACH_WATCH: &str = "[patrols.advisories]\ndirectory = 'osv'\nevery = 0\n";
+
+pub(super) fn publish(world: &World, package: &str, severity: &str) {
     let record = json!({
         "id": format!("TEST-{package}"),
         "modified": "2026-01-01T00:00:00Z",
@@ -42,9 +44,9 @@ fn a_critical_advisory_is_said_whatever_the_budget_the_topics_and_an_earlier_dis
     assert_eq!(said(&world), NONE);
 }
 
-fn patrolled_at_each_watch() -> World {
+pub(super) fn patrolled_at_each_watch() -> World {
     let world = World::with(&[("package-lock.json", LOCKFILE)]);
-    world.configure("[patrols.advisories]\ndirectory = 'osv'\nevery = 0\n");
+    world.configure(AT_EACH_WATCH);
     world
 }
 
@@ -53,12 +55,28 @@ fn upgraded() -> String {
 }
 
 #[test]
-fn one_that_was_left_open_is_said_again_when_it_becomes_critical() {
+fn one_that_becomes_critical_is_said_again_whatever_was_made_of_it() {
+    for verdict in [None, Some("useful"), Some("later")] {
+        let world = patrolled_at_each_watch();
+        publish(&world, "left", "HIGH");
+        assert_eq!([said(&world).len(), said(&world.later("+8d")).len()], [1, 0]);
+        verdict.into_iter().for_each(|it| drop(world.later("+8d").ok(&["feedback", "n1", it])));
+        publish(&world, "left", "CRITICAL");
+        let told = ["+9d", "+15d"].map(|offset| said(&world.later(offset)).len());
+        assert_eq!(told, [1, 0], "{verdict:?}");
+    }
+}
+
+#[test]
+fn one_whose_patrol_was_off_for_a_while_stays_dismissed() {
     let world = patrolled_at_each_watch();
-    publish(&world, "left", "HIGH");
-    assert_eq!([said(&world).len(), said(&world.later("+8d")).len()], [1, 0]);
     publish(&world, "left", "CRITICAL");
-    assert_eq!(["+9d", "+10d"].map(|offset| said(&world.later(offset)).len()), [1, 0]);
+    said(&world);
+    world.ok(&["feedback", "n1", "noise"]);
+    world.configure("");
+    assert_eq!(world.ok(&["watch"])["withdrawn"], 1);
+    world.configure(AT_EACH_WATCH);
+    assert_eq!(said(&world.later("+2d")), NONE);
 }
 
 #[test]

@@ -106,3 +106,14 @@ fn next_lists_what_stands_and_keeps_questions_for_a_person() {
     assert_eq!(texts(&world.ok(&["next"]), "command"), commands);
     assert_eq!(texts(&world.with_env("CLAUDECODE", "1").ok(&["next"]), "command"), commands[..1]);
 }
+
+#[test]
+fn the_webhook_hears_once_more_of_an_advisory_that_becomes_critical() {
+    let (world, (url, texts)) = (advisories::patrolled_at_each_watch(), webhook(&[200; 4]));
+    let posted = ["HIGH", "CRITICAL", "HIGH", "CRITICAL"].map(|severity| {
+        advisories::publish(&world, "left", severity);
+        said(&world.with_env("DRIVEBY_WEBHOOK_URL", &url));
+        texts.try_iter().count()
+    });
+    assert_eq!(posted, [1, 1, 0, 0]);
+}

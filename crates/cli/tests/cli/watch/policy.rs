@@ -145,9 +145,22 @@ fn what_was_raised_lapses_while_it_is_slight_or_unwanted_and_is_not_said_again()
     assert!(text(&explained["reason"]).contains("`never`") && explained["feedback"].is_null());
 
     sees(&world, "alpha", &[pressing("eased")]);
-    assert_eq!(said(&world), NONE);
+    assert_eq!(said(&world.later("+9d")), NONE);
     assert_eq!(listed(&world, &[]), ["notify eased"]);
-    assert_eq!(said(&agent), ["eased"]);
+    assert_eq!(said(&agent.later("+9d")), ["eased"]);
+}
+
+#[test]
+fn what_has_lost_its_evidence_lapses_and_may_still_be_acted_on() {
+    let world = watched("");
+    sees(&world, "alpha", &[pressing("a")]);
+    said(&world);
+    world.commit_files(&[("app.py", "")]);
+    assert_eq!(said(&world.with_env("CLAUDECODE", "1")), NONE);
+    assert_eq!(listed(&world, &[]), NONE);
+    sees(&world, "alpha", &[]);
+    said(&world);
+    assert_eq!(world.ok(&["insights", "--history"])[0]["feedback"], "acted-on");
 }
 
 #[test]

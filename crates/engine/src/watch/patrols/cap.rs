@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use driveby_core::insight::{Observation, Signal};
-use driveby_core::{CitedFile, Source, State, current_path};
+use driveby_core::{CitedFile, Source, State};
 use driveby_spool::redact;
 use driveby_watch::patrols::Seen;
 
@@ -19,11 +19,11 @@ impl Round<'_> {
     /// turned down as one, is not new. A critical advisory and the guard's news are never left out.
     pub(super) fn within_cap(
         &self,
-        mut seen: Seen,
+        seen: Seen,
         standing: &Standing,
         cap: usize,
     ) -> Result<Vec<Observation>> {
-        self.follow_renames(&mut seen.observations, standing)?;
+        let identity = |it: &Observation| (it.signal.clone(), redact(&it.key));
         let earlier: HashMap<_, _> = standing.iter().map(|it| (identity(&it.seen), it)).collect();
         let current: HashSet<_> = seen.observations.iter().map(identity).collect();
         let waiting =
@@ -60,32 +60,6 @@ impl Round<'_> {
         Ok(taken)
     }
 
-    /// A result keeps its key when its file is renamed, so that it is not said again.
-    fn follow_renames(&self, seen: &mut [Observation], standing: &Standing) -> Result<()> {
-        let gist = |it: &Observation| {
-            Some((redact(&it.message), redact(it.location.as_ref()?.cited_line())))
-        };
-        let current: HashSet<_> = seen.iter().map(identity).collect();
-        let earlier: HashSet<_> = standing.iter().map(|it| identity(&it.seen)).collect();
-        let mut lost = HashMap::<_, Vec<_>>::new();
-        for was in standing.iter().map(|it| &it.seen).filter(|it| !current.contains(&identity(it)))
-        {
-            let Some(at) = &was.location else { continue };
-            if let Some(path) = current_path(&self.scene.project.tree, &at.path)? {
-                lost.entry(path).or_default().push(was);
-            }
-        }
-        for now in seen.iter_mut().filter(|it| !earlier.contains(&identity(it))) {
-            let Some(here) = now.location.as_ref().and_then(|at| lost.get_mut(&at.path)) else {
-                continue;
-            };
-            if let Some(at) = here.iter().position(|was| gist(was) == gist(now)) {
-                now.key.clone_from(&here.remove(at).key);
-            }
-        }
-        Ok(())
-    }
-
     /// `file` is the one that was read last.
     fn state_as_a_finding(
         &self,
@@ -100,8 +74,4 @@ impl Round<'_> {
         let Some(file) = file else { return Ok(None) };
         Ok(known.carrier(seen.check.as_ref(), file, at.line, &at.text)?.map(|it| it.state()))
     }
-}
-
-fn identity(seen: &Observation) -> (Signal, String) {
-    (seen.signal.clone(), redact(&seen.key))
 }

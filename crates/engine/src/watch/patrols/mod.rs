@@ -7,6 +7,7 @@ mod flaky_areas;
 mod guard;
 mod looks;
 mod output;
+mod renames;
 mod reports;
 mod timetable;
 
@@ -105,10 +106,11 @@ impl<'a> Round<'a> {
         };
         note(&run)?;
         self.engine.step(&format!("running the {}", beat.name));
-        let standing = self.witnessed(store, source(&run))?;
+        let mut standing = self.witnessed(store, source(&run))?;
         let mut gaps = Vec::new();
         let seen = self.walk(beat, &standing).and_then(|seen| {
             gaps = seen.gaps.clone();
+            self.follow_renames(&seen.observations, &mut standing)?;
             self.within_cap(seen, &standing, beat.pace.cap)
         });
         let was_read = self.take_in(source(&run), seen)?;

@@ -127,7 +127,10 @@ fn targets(path: &RepoPath, text: &str) -> Vec<Range<usize>> {
     for span in links::prose(path, text) {
         let bare = finder.links(&text[span.clone()]);
         let bare = bare.map(|link| span.start + link.start()..span.start + link.end());
-        targets.extend(bare.filter(|it| !is_a_placeholder(&text[it.end..])));
+        let is_code = |before: &str| before.ends_with('`') || before.ends_with("<code>");
+        targets.extend(
+            bare.filter(|it| !is_code(&text[..it.start]) && !is_a_placeholder(&text[it.end..])),
+        );
     }
     targets.sort_by_key(|target| target.start);
     targets

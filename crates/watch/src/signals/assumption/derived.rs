@@ -7,6 +7,8 @@ use crate::signals::text::{Source, is_word_char};
 const FLAG_MAKERS: &str =
     "typer tyro Fire cyclopts defopt draccus jsonargparse simple_parsing HfArgumentParser";
 const VARIABLE_MAKERS: &str = "BaseSettings envy envconfig";
+/// With these, a declaration takes another name than its own.
+const RENAMES: [&str; 5] = ["\"--", "'--", "alias=", "env=", "envconfig:\""];
 
 pub(super) fn has_a_maker(source: &Source) -> bool {
     [FLAG_MAKERS, VARIABLE_MAKERS].iter().any(|makers| names_one_of(source, makers))
@@ -19,8 +21,25 @@ pub(super) fn is_made_by(source: &Source, removal: &Removal) -> bool {
         Kind::Variable => (VARIABLE_MAKERS, variable_fields(&removal.name, &source.text)),
         _ => return false,
     };
-    names_one_of(source, makers)
-        && source.text.lines().flat_map(declared).any(|it| fields.contains(&plain(it)))
+    let makes_it = |&(start, name): &(usize, &str)| {
+        fields.contains(&plain(name)) && {
+            let declaration = declaration(&source.text[start..]);
+            declaration.contains(&removal.name)
+                || !RENAMES.iter().any(|it| declaration.contains(it))
+        }
+    };
+    names_one_of(source, makers) && declared(&source.text).iter().any(makes_it)
+}
+
+/// Up to the comma or the end of a line that is in no bracket of its own.
+fn declaration(text: &str) -> &str {
+    let mut depth = 0_usize;
+    let end = text.find(|c| {
+        let is_the_end = depth == 0 && ",)\n".contains(c);
+        depth = (depth + usize::from("([".contains(c))).saturating_sub(")]".contains(c).into());
+        is_the_end
+    });
+    &text[..end.unwrap_or(text.len())]
 }
 
 fn names_one_of(source: &Source, makers: &str) -> bool {
@@ -51,10 +70,21 @@ fn variable_fields(variable: &str, text: &str) -> Vec<String> {
     ends.map(|(at, _)| &variable[at..]).chain([variable]).map(plain).collect()
 }
 
-/// The names with which a line, or a parameter of the function that it begins, starts.
-fn declared(line: &str) -> impl Iterator<Item = &str> {
-    let line = line.trim_start().trim_start_matches("pub ");
-    let most = if line.trim_start_matches("async ").starts_with("def ") { usize::MAX } else { 1 };
-    let parts = line.split(['(', ',']).take(most);
-    parts.filter_map(|part| part.trim_start().split(|c| !is_word_char(c)).next())
+/// The names with which a line, or a parameter of the function that it begins, starts, and where.
+fn declared(text: &str) -> Vec<(usize, &str)> {
+    let (mut names, mut end) = (Vec::new(), 0);
+    for line in text.split_inclusive('\n') {
+        let code = line.trim_start().trim_start_matches("pub ");
+        let most =
+            if code.trim_start_matches("async ").starts_with("def ") { usize::MAX } else { 1 };
+        end += line.len();
+        let mut start = end - code.len();
+        for part in code.split(['(', ',']).take(most) {
+            let word = part.trim_start();
+            let name = word.split(|c| !is_word_char(c)).next();
+            names.extend(name.map(|name| (start + part.len() - word.len(), name)));
+            start += part.len() + 1;
+        }
+    }
+    names
 }

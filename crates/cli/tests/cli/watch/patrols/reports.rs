@@ -163,4 +163,8 @@ fn a_result_is_not_said_again_after_its_file_is_renamed() {
     linter_finds(&world, "b.py", 2, &results);
     assert_eq!([(); 2].map(|()| force(&world, "lint")["noticed"].clone()), [0, 0]);
     assert_eq!(world.ok(&["insights"])[0]["evidence"][0]["path"], "b.py");
+    for results in [&[][..], &results] {
+        linter_finds(&world, "b.py", 2, results);
+        assert_eq!(force(&world, "lint")["raised"], 0);
+    }
 }
