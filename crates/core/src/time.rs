@@ -18,4 +18,8 @@ impl Timestamp {
     pub fn a_day_before(self) -> Self {
         Self(self.0 - 24 * 3600)
     }
+
+    pub fn a_day_after(self) -> Self {
+        Self(self.0.saturating_add(24 * 3600))
+    }
 }

@@ -34,8 +34,7 @@ fn identity(seen: &Observation) -> Value {
 
 /// Clocks differ a little. But one that was far ahead must not spend the budget of all the days until then.
 fn within_a_day(now: Timestamp) -> [Value; 2] {
-    let day = now.0 - now.a_day_before().0;
-    [(now.0 - day).into(), now.0.saturating_add(day).into()]
+    [now.a_day_before(), now.a_day_after()].map(|at| at.0.into())
 }
 
 impl Store {
@@ -157,14 +156,16 @@ impl Transaction<'_> {
     /// For one whose key has changed. No other may have the new one.
     pub fn rekey_insight(&self, insight: &Insight) -> Result<()> {
         self.save_insight(insight)?;
-        let sql = "UPDATE insights SET identity = $2 WHERE id = $1";
-        self.execute(sql, &[insight.id.0.into(), identity(&insight.seen)])
+        self.set_insight_identity(insight.id, identity(&insight.seen))
     }
 
     /// Keeps it for the record, and frees its signal and key for another.
     pub fn supersede_insight(&self, id: InsightId) -> Result<()> {
-        let sql = "UPDATE insights SET identity = $2 WHERE id = $1";
-        self.execute(sql, &[id.0.into(), format!("superseded {id}").as_str().into()])
+        self.set_insight_identity(id, format!("superseded {id}").as_str().into())
+    }
+
+    fn set_insight_identity(&self, id: InsightId, identity: Value) -> Result<()> {
+        self.execute("UPDATE insights SET identity = $2 WHERE id = $1", &[id.0.into(), identity])
     }
 
     pub fn save_notice(&self, notice: &Notice) -> Result<()> {

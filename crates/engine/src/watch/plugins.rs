@@ -11,7 +11,7 @@ use driveby_attempt::{Spec, TrialResult, try_check};
 use driveby_core::insight::{Confidence, Observation, Signal};
 use driveby_core::{CommitId, Digest, Patch, Timestamp};
 use driveby_store::MemoryKind;
-use driveby_watch::signals::{MAX_PLUGIN_BYTES, is_borne_out, parse_plugin_output};
+use driveby_watch::signals::{MAX_PLUGIN_BYTES, OpenBranch, is_borne_out, parse_plugin_output};
 use rustix::process::{Pid, Signal as Kill, kill_process_group};
 use serde::{Deserialize, Serialize};
 
@@ -81,7 +81,9 @@ impl Round<'_> {
             Owner::Repository => self.run_confined(plugin),
         };
         let seen = output.and_then(|output| parse_plugin_output(signal, &output).map_err(failed));
-        let seen = seen.map(|all| all.into_iter().map(|it| self.borne_out(it)).collect());
+        let branches = self.scene.branches();
+        let seen =
+            seen.map(|all| all.into_iter().map(|it| self.borne_out(it, &branches)).collect());
         let was_read = self.take_in(Source { name: &name, reach: Reach::Repository }, seen)?;
         let last = LastRun { at: self.now, command, on: was_read.then(|| head.clone()) };
         Ok(self
@@ -90,11 +92,10 @@ impl Round<'_> {
     }
 
     /// Another clone may yet have what this one lacks, so it is kept, but cannot interrupt.
-    fn borne_out(&self, seen: Observation) -> Observation {
+    fn borne_out(&self, seen: Observation, branches: &[OpenBranch]) -> Observation {
         let project = &self.scene.project;
-        let mut named = self.scene.branches();
-        named.retain(|it| seen.concerns.branches.contains(&it.name));
-        let heads = [project.head()].into_iter().chain(named.iter().map(|it| &it.head));
+        let named = branches.iter().filter(|it| seen.concerns.branches.contains(&it.name));
+        let heads = [project.head()].into_iter().chain(named.map(|it| &it.head));
         if is_borne_out(project.repo(), &Vec::from_iter(heads), &seen) {
             return seen;
         }

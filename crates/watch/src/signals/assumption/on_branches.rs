@@ -74,7 +74,6 @@ pub(in crate::signals) fn on_open_branches(
     // The lowest branch of a stack speaks for those above it.
     branches.sort_by_key(|branch| branch.work.commits);
     for branch in branches {
-        let title = branch.title();
         let since = cache.since.get(branch.work.fork.as_str()).map_or(&[][..], Vec::as_slice);
         let passed = cache.at_odds.get(&branch.name).into_iter().flatten();
         let since = since.iter().chain(passed.filter(|id| !since.contains(id)));
@@ -83,6 +82,7 @@ pub(in crate::signals) fn on_open_branches(
         if removed.is_empty() {
             continue;
         }
+        let title = branch.title();
         let inputs = [title.as_str(), branch.head.as_str()].into_iter();
         let inputs = inputs.chain(removed.iter().map(|(id, _)| id.as_str()));
         let key = Digest::of_parts(inputs.map(str::as_bytes)).short().to_owned();
